@@ -1,0 +1,49 @@
+"""Builds cltap into build/.
+
+    scons                    the command, the library and the .icd file
+    scons tests              those, and the test programs
+    scons bench              those, and the benchmark's programs
+    scons sanitize=1 ...     the same with ASan and UBSan, into build/sanitize/
+    scons install prefix=DIR [destdir=DIR]
+    scons compile_commands.json
+
+CC, CFLAGS, CPPFLAGS and LDFLAGS are taken from the environment. werror=1 makes warnings errors.
+"""
+
+import os
+import sys
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, Dir("src/api").abspath)
+
+Help(__doc__)
+SetOption("num_jobs", os.cpu_count() or 1)
+SConsignFile("build/sconsign")
+
+sanitize = ARGUMENTS.get("sanitize", "0") == "1"
+env = Environment(
+    tools=["gcc", "gnulink", "textfile", "compilation_db", "install"],
+    ENV=os.environ,
+    CC=os.environ.get("CC", "cc"),
+    OUT="#build/sanitize" if sanitize else "#build",
+    CFLAGS=["-std=c11", "-O1" if sanitize else "-O2", "-g", "-Wall", "-Wextra", "-Wshadow", "-Wformat=2",
+            "-Wmissing-prototypes", "-Wno-unused-result"],
+    CPPDEFINES=["_GNU_SOURCE"],
+    CPPPATH=["#", "#src", "$OUT/generated"],
+    LINKFLAGS=["-Wl,--as-needed", "-Wl,--gc-sections"],
+)
+if not os.environ.get("VERBOSE"):
+    env.Replace(CCCOMSTR="cc $SOURCE", SHCCCOMSTR="cc $SOURCE", LINKCOMSTR="link $TARGET", SHLINKCOMSTR="link $TARGET")
+if ARGUMENTS.get("werror", "0") == "1":
+    env.Append(CFLAGS=["-Werror"])
+if sanitize:
+    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
+    env.Append(CFLAGS=flags, LINKFLAGS=flags)
+env.Append(CFLAGS=os.environ.get("CPPFLAGS", "").split() + os.environ.get("CFLAGS", "").split(),
+           LINKFLAGS=os.environ.get("LDFLAGS", "").split())
+env.CompilationDatabase("compile_commands.json")
+
+VariantDir(env.subst("$OUT/objects"), ".", duplicate=False)
+product = SConscript(env.subst("$OUT/objects/src/SConscript"), exports="env")
+for part in ("tests", "bench"):
+    SConscript(env.subst(f"$OUT/objects/{part}/SConscript"), exports=["env", "product"], must_exist=False)

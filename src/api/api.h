@@ -1,0 +1,146 @@
+/* The OpenCL API as data. The tables are generated from src/api/description. */
+#pragma once
+
+#include "api/ids.h"
+#include "api/opencl.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+_Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "cltap needs a 64-bit little-endian machine");
+
+enum api_kind {
+    API_KIND_UNSIGNED,
+    API_KIND_SIGNED,
+    API_KIND_FLOAT,
+    API_KIND_HEX,
+    API_KIND_VERSION,
+    API_KIND_ADDRESS,
+    API_KIND_SVM,
+    API_KIND_CALLBACK,
+    API_KIND_HANDLE,
+    API_KIND_ENUM,
+    API_KIND_FLAGS,
+    API_KIND_STRING, /* the kinds above are numbers; from here on they are memory */
+    API_KIND_BYTES,
+    API_KIND_ANSWER,
+    API_KIND_ARGUMENT,
+    API_KIND_COLOR,
+    API_KIND_ARRAY,
+    API_KIND_STRUCT,
+    API_KIND_RECORD, /* a structure with pointers, stored as one nested value for each member */
+    API_KIND_PROPERTIES,
+};
+
+/* A constant of an enum, a key of a property list, or a member of a structure. */
+struct api_member {
+    const char *name;
+    uint64_t value;              /* in a structure, the offset */
+    const struct api_type *type; /* of the query's answer, the key's value or the member; or NULL */
+    uint16_t size;               /* in a structure */
+    bool is_list;                /* the key is followed by values up to list_end */
+    int8_t list_end;
+};
+
+struct api_type {
+    const char *name;
+    enum api_kind kind;
+    uint16_t size;
+    bool holds_handles;
+    const struct api_type *element; /* of an array */
+    const struct api_type *family;  /* `mem` for a buffer, an image or a pipe; else the type itself */
+    enum api_function_id callback;
+    const struct api_member *members;
+    size_t member_count;
+};
+
+/* How a field gets from the program to the driver or back. */
+enum api_passing {
+    API_IN_WORD,
+    API_IN_CALLBACK, /* its user_data is the next parameter */
+    API_IN_MEMORY,
+    API_IN_STRING,
+    API_IN_STRINGS,
+    API_IN_PROPERTIES,
+    API_LATE,       /* an input that is read after the call, when the driver has vouched for it */
+    API_HOOKED,     /* an input that only the function's hook can read */
+    API_OUT,        /* defined after success */
+    API_OUT_ALWAYS, /* defined after failure too */
+    API_OUT_STATUS,
+    API_OUT_EVENT,
+    API_RETURNED,
+    API_FACTS,
+    API_TIMES,
+};
+
+/* We record at most this many elements of a list, or bytes of an answer. */
+enum { API_COUNT_LIMIT = 1 << 26 };
+
+/* Members that are positions name a parameter of the same function, or are -1. */
+struct api_field {
+    const char *name;
+    const struct api_type *type;
+    enum api_passing passing;
+    uint32_t limit; /* the most elements; without `count`, their number */
+    uint16_t unit;  /* bytes in an element */
+    int8_t count;
+    int8_t written;  /* where the driver says how many it had; for strings, their lengths */
+    int8_t selector; /* the constant that gives an answer's type */
+    bool creates;
+};
+
+enum api_moves {
+    API_MOVES_NOTHING,
+    API_MOVES_WRITE,
+    API_MOVES_READ,
+    API_MOVES_COPY,
+    API_MOVES_FILL,
+    API_MOVES_MAP,
+    API_MOVES_COUNT
+};
+
+/* Which revisions of an extension a signature is for. */
+struct api_revision {
+    const char *extension; /* NULL if the signature never changed */
+    cl_version version;
+    bool before; /* else: since */
+};
+
+struct api_function {
+    const char *name;
+    const char *groups; /* separated by spaces */
+    enum api_function_id id;
+    const struct api_field *fields; /* the parameters come first */
+    uint8_t param_count, field_count;
+    uint16_t first_field; /* among the fields of all functions */
+    int16_t slot;         /* in the dispatch table, or -1 */
+    struct api_revision revision;
+    enum api_moves moves;
+
+    /* Positions of fields, or -1. `extent` is a size or a region. */
+    int8_t queue, event, kernel, arg_index, blocking, extent, image, freed, returned, facts, times;
+
+    bool has_status, is_callback;
+    bool retains, releases; /* its first parameter */
+    bool needs_event;       /* NULL for the event is an error */
+    bool waits;             /* commands may have completed when it returns */
+    bool collects;          /* it could notice the events that we hold */
+    bool repeats;           /* a callback that the driver may call any number of times */
+};
+
+extern const struct api_type api_types[API_TYPE_COUNT];
+extern const struct api_function api_functions[API_FUNCTION_COUNT];
+
+/* These return NULL if there is none. */
+const struct api_type *api_find_type(const char *name);
+const struct api_member *api_find_member(const struct api_type *type, uint64_t value);
+/* The first function of that name that follows `after`, which may be NULL. Revisions share a name. */
+const struct api_function *api_find_function(const char *name, const struct api_function *after);
+
+/* The position of the first parameter of a type, or -1. */
+int api_find_param(const struct api_function *function, enum api_type_id type);
+
+/* How many words the entry at the start of a property list takes, key and inner terminator included.
+ * Reads at most `count` words, and returns more than `count` if the entry does not end within them. */
+size_t api_property_words(const struct api_type *type, const void *list, size_t count);

@@ -1,0 +1,1 @@
+"""Turns the API description into C tables and thunks. SCons runs it."""

@@ -1,0 +1,64 @@
+"""Emits the thunks that tracer/thunks.h declares. They only move arguments in and out of an array."""
+
+from .description import Description
+from .functions import Function
+from .tables import BANNER, emit_callback_types, emit_fields, emit_function, initializer
+
+# Keep equal to THUNK_BINDINGS; the generated code asserts it.
+BINDINGS = 8
+
+
+def hook_of(function: Function) -> str:
+    return f"hook_{function.attributes['hook']}" if "hook" in function.attributes else "NULL"
+
+
+def emit_invoker(function: Function) -> str:
+    args = ", ".join(f"({param.c})a[{i}]" for i, param in enumerate(function.params))
+    call = f"(({function.c_result} (*)({function.c_params}))target)({args})"
+    body = f"{call}; return 0;" if function.c_result == "void" else f"return (uint64_t){call};"
+    return f"static inline uint64_t invoke_{function.symbol}(void *target, const uint64_t *a) {{ (void)a; {body} }}"
+
+
+def emit_entry(function: Function, name: str, run: str) -> str:
+    args = ", ".join(f"(uint64_t)a{i}" for i in range(len(function.params))) or "0"
+    result = "" if function.c_result == "void" else f"return ({function.c_result})"
+    return f"static {function.c_result} {name}({function.c_params}) {{ uint64_t a[] = {{{args}}}; {result}{run}; }}"
+
+
+def emit_hot_runner(function: Function, description: Description) -> str:
+    """A copy of the function's row that the compiler can see through."""
+    name = function.symbol
+    return (f"{emit_fields(function, description, f'{name}_fields')}\n"
+            f"static const struct api_function {name}_row = {emit_function(function, description, f'{name}_fields')};\n"
+            f"__attribute__((noinline)) static uint64_t run_{name}(const struct binding *binding, const uint64_t *a)\n"
+            f"{{ return call_run_inline(&{name}_row, invoke_{name}, {hook_of(function)}, binding, a); }}")
+
+
+def entry_names(function: Function) -> list[str]:
+    return [f"enter_{function.symbol}_{n}" for n in range(1 if function.origin == "callback" else BINDINGS)]
+
+
+def emit_thunks(description: Description) -> str:
+    lines = [BANNER, "#define CALL_ROWS_ARE_CONSTANT", '#include "tracer/call_inline.h"', '#include "tracer/hooks/hooks.h"',
+             "#include <CL/cl_va_api_media_sharing_intel.h>",
+             f'_Static_assert(THUNK_BINDINGS == {BINDINGS}, "the generator disagrees");']
+    lines += emit_callback_types(description)
+    for function in description.functions:
+        symbol = f"API_{function.symbol}"
+        lines.append(emit_invoker(function))
+        if "hot" in function.attributes:
+            lines.append(emit_hot_runner(function, description))
+        for n, name in enumerate(entry_names(function)):
+            binding = f"&thunk_bindings[{symbol}][{n}]"
+            if function.origin == "callback":
+                run = f"callback_run({symbol}, a)"
+            elif "hot" in function.attributes:
+                run = f"run_{function.symbol}({binding}, a)"
+            else:
+                run = f"call_run({symbol}, {binding}, a)"
+            lines.append(emit_entry(function, name, run))
+    lines.append("const struct thunk thunks[API_FUNCTION_COUNT] = {")
+    for function in description.functions:
+        entries = "{" + ", ".join(f"(void *){name}" for name in entry_names(function)) + "}"
+        lines.append(f"    {initializer(invoke=f'invoke_{function.symbol}', hook=hook_of(function), entries=entries)},")
+    return "\n".join(lines + ["};"]) + "\n"

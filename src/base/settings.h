@@ -1,0 +1,42 @@
+/* What the user chose for a recording, by flag or by variable. */
+#pragma once
+
+#include "base/problem.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef bool setting_flag;
+typedef const char *setting_text; /* NULL if not given */
+typedef uint64_t setting_size;
+
+struct settings {
+#define SETTING(member, kind, ...) setting_##kind member;
+#include "base/settings.def"
+#undef SETTING
+};
+
+struct setting {
+    const char *flag; /* NULL if there is only the variable */
+    char letter;
+    const char *variable;
+    const char *value_name; /* NULL for an on-off setting */
+    const char *fallback;
+    const char *help;
+    size_t offset;
+    bool (*parse)(const char *text, void *value, struct problem *problem);
+};
+
+/* Ends with a row of zeros. */
+extern const struct setting setting_table[];
+
+bool setting_parse_text(const char *text, void *value, struct problem *problem);
+bool setting_parse_flag(const char *text, void *value, struct problem *problem);
+/* These give a uint64_t: bytes, nanoseconds, and a number above 0. */
+bool setting_parse_size(const char *text, void *value, struct problem *problem);
+bool setting_parse_duration(const char *text, void *value, struct problem *problem);
+bool setting_parse_count(const char *text, void *value, struct problem *problem);
+
+/* Defaults, overridden by variables. Text stays in the environment's memory. A set-uid program gets the
+ * defaults. After a problem, the other settings are still read. */
+bool settings_from_environment(struct settings *settings, struct problem *problem);
