@@ -1,0 +1,23 @@
+/* What the two ways in, as an ICD and as a layer, have in common. */
+#pragma once
+
+#include "base/settings.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum { MOST_PLATFORMS = 64 };
+
+struct attachment {
+    struct settings settings;
+    bool is_in_charge; /* false if another copy of this library came first */
+    bool is_tracing;
+};
+
+/* Reads the settings and starts the tracer, the first time. */
+const struct attachment *attach(void);
+
+/* Prepares for tracing the calls that come through the loader at that address. */
+void attach_loader(uintptr_t address_in_loader);
+
+/* Says why the program has no platform, once, though both ways in may find it. */
+void attach_complain(const struct problem *problem);

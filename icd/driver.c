@@ -1,0 +1,85 @@
+#include "icd/driver.h"
+
+#include "base/module.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool platform_is_icd2(cl_platform_id platform)
+{
+    return (uintptr_t)platform_table(platform)->slots[API_SLOT(clGetPlatformIDs)] == 0x4F50454E434C3331;
+}
+
+const char *platform_text(const struct platform *platform, cl_platform_info name, char *to, size_t capacity)
+{
+    memset(to, 0, capacity);
+    if (platform->get_info(platform->id, name, capacity - 1, to, NULL) != CL_SUCCESS)
+        *to = '\0';
+    return to;
+}
+
+static void add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up)
+{
+    if (!id || !platform_table(id))
+        return;
+    void *(*look_up_icd2)(cl_platform_id, const char *) =
+        platform_is_icd2(id) ? look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
+    struct platform platform = {id, platform_table(id)->cl.clGetPlatformInfo, look_up};
+    if (look_up_icd2)
+        platform.get_info = look_up_icd2(id, "clGetPlatformInfo");
+    if (platform.get_info)
+        driver->platforms[driver->platform_count++] = platform;
+}
+
+static const char *list_platforms(struct driver *driver)
+{
+    driver_look_up look_up = dlsym(driver->handle, "clGetExtensionFunctionAddress");
+    /* A loader would deadlock at our first question. dlsym() also finds one that the library depends on. */
+    struct module owner;
+    if (module_find((uintptr_t)look_up, &owner) &&
+        strncmp(basename(owner.path), "libOpenCL", strlen("libOpenCL")) == 0 &&
+        module_find_string(&owner, "OCL_ICD_VENDORS"))
+        return "it is an ICD loader, not a driver";
+    cl_int (*get_ids)(cl_uint, cl_platform_id *, cl_uint *) = look_up ? look_up("clIcdGetPlatformIDsKHR") : NULL;
+    if (look_up && !get_ids)
+        get_ids = dlsym(driver->handle, "clIcdGetPlatformIDsKHR");
+    if (!get_ids)
+        return "it is not an OpenCL driver";
+    cl_uint count = 0;
+    if (get_ids(0, NULL, &count) != CL_SUCCESS || count == 0)
+        return "it finds no platform on this machine";
+    cl_platform_id *ids = calloc(count, sizeof(void *));
+    driver->platforms = calloc(count, sizeof *driver->platforms);
+    if (ids && driver->platforms && get_ids(count, ids, NULL) == CL_SUCCESS)
+        for (size_t i = 0; i < count; i++)
+            add_platform(driver, ids[i], look_up);
+    free(ids);
+    return driver->platform_count ? NULL : "it does not list its platforms";
+}
+
+static const char *load(struct driver *driver)
+{
+    if (!*driver->library)
+        return "no library is named";
+    driver->handle = dlopen(driver->library, RTLD_LAZY | RTLD_LOCAL);
+    if (!driver->handle)
+        return dlerror();
+    driver->is_cltap = dlsym(driver->handle, DRIVER_MARKER) != NULL;
+    return driver->is_cltap ? "it is cltap itself" : list_platforms(driver);
+}
+
+void driver_open(struct driver *driver)
+{
+    const char *failure = load(driver);
+    driver->failure = failure ? strdup(failure) : NULL;
+    dlerror(); /* not the program's to find */
+}
+
+void driver_finish(struct driver *driver)
+{
+    free(driver->origin);
+    free(driver->library);
+    free(driver->failure);
+    free(driver->platforms);
+}

@@ -1,0 +1,42 @@
+/* A vendor's library, opened as a loader would open it. It is never closed. */
+#pragma once
+
+#include "api/opencl.h"
+
+#include <stdbool.h>
+
+/* Every copy of libcltap.so exports this, and no other library does. */
+#define DRIVER_MARKER "cltap_is_in_charge"
+
+typedef void *(*driver_look_up)(const char *name);
+
+struct platform {
+    cl_platform_id id;
+    cl_int (*get_info)(cl_platform_id, cl_platform_info, size_t, void *, size_t *);
+    driver_look_up look_up;
+};
+
+struct driver {
+    char *origin;  /* the .icd file or the variable that names it */
+    char *library; /* as named there */
+
+    void *handle;
+    bool is_cltap;
+    char *failure; /* why it has no platform, or NULL */
+    struct platform *platforms;
+    size_t platform_count;
+};
+
+void driver_open(struct driver *driver);
+void driver_finish(struct driver *driver);
+
+static inline union api_dispatch *platform_table(cl_platform_id platform)
+{
+    return *(union api_dispatch **)platform;
+}
+
+/* Whether it follows cl_khr_icd 2.0, under which loaders that know it do not use the platform's table. */
+bool platform_is_icd2(cl_platform_id platform);
+
+/* Empty if the driver does not tell. */
+const char *platform_text(const struct platform *platform, cl_platform_info name, char *to, size_t capacity);

@@ -1,0 +1,153 @@
+/* libcltap.so as an ICD. It gives the loader the drivers' own platforms, and arranges to see their calls. */
+#include "api/info.h"
+#include "base/words.h"
+#include "icd/attach.h"
+#include "icd/layer.h"
+#include "icd/patch.h"
+#include "icd/placeholder.h"
+#include "icd/vendors.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+/* What we have given to any loader. The latest loader to ask gets those from `offer_start` on. */
+static struct platform given[MOST_PLATFORMS];
+static size_t given_count, offer_start;
+
+static void give(const struct platform *platform)
+{
+    if (given_count < MOST_PLATFORMS)
+        given[given_count++] = *platform;
+}
+
+static const struct platform *find_given(cl_platform_id id)
+{
+    for (size_t i = 0; i < given_count; i++)
+        if (given[i].id == id)
+            return &given[i];
+    return NULL;
+}
+
+/* Gives the wanted platforms that the loader does not find by itself. */
+static void give_wanted(const struct loader *loader, const struct vendors *own, const struct attachment *attachment)
+{
+    struct vendors wanted;
+    struct problem problem;
+    if (!vendors_wanted(&wanted, loader, attachment->settings.driver, &problem) && attachment->is_tracing)
+        attach_complain(&problem);
+    for (const struct driver *driver = wanted.drivers; driver < wanted.drivers + wanted.count; driver++) {
+        for (size_t i = 0; i < driver->platform_count; i++) {
+            struct platform platform = driver->platforms[i];
+            if (attachment->is_tracing && !loader->has_layers)
+                platform.look_up = patch_platform(&platform);
+            if (!vendors_find_platform(own, platform.id))
+                give(&platform);
+        }
+    }
+    vendors_finish(&wanted);
+}
+
+static void make_offer(uintptr_t caller)
+{
+    static uintptr_t last_loader;
+    const struct attachment *attachment = attach();
+    struct loader loader;
+    loader_inspect(&loader, caller);
+    /* ocl-icd asks once for each file that names us. */
+    bool is_first_ask = attachment->is_in_charge && loader.module.low != last_loader;
+    last_loader = loader.module.low;
+    if (is_first_ask)
+        attach_loader(caller);
+    if (attachment->is_tracing && !loader.has_layers)
+        patch_note_start_up(&loader);
+
+    struct vendors own;
+    vendors_of_loader(&own, &loader);
+    offer_start = given_count;
+    if (is_first_ask)
+        give_wanted(&loader, &own, attachment);
+    size_t platform_count = vendors_platform_count(&own) + given_count - offer_start;
+    /* Without layers nothing can hide a placeholder, so we give none where ocl-icd's fault does no harm. */
+    bool is_last = own.count == 0 || own.drivers[own.count - 1].is_cltap;
+    bool needs_placeholder = given_count == offer_start && loader.is_ocl_icd && (loader.has_layers || !is_last);
+    vendors_finish(&own);
+    if (needs_placeholder)
+        give(&placeholder);
+
+    /* To sort, ocl-icd counts devices, which starts a driver's threads: a program could no longer fork after
+     * listing the platforms. It does not sort a single platform, so the placeholder must not make it. */
+    bool reads_layers = loader.has_layers && (loader.is_ocl_icd || !getauxval(AT_SECURE));
+    if (attachment->is_in_charge && reads_layers)
+        layer_announce(needs_placeholder && platform_count == 1);
+}
+
+/* Loaders ask for the number first, and then for the list. */
+static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
+{
+    int saved_errno = errno;
+    if (!platforms)
+        make_offer((uintptr_t)__builtin_return_address(0));
+    errno = saved_errno;
+    cl_platform_id ids[MOST_PLATFORMS];
+    size_t count = given_count - offer_start;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = given[offer_start + i].id;
+    cl_int status = info_reply_list(capacity, platforms, count_ret, ids, count);
+    return status == CL_SUCCESS && count == 0 ? CL_PLATFORM_NOT_FOUND_KHR : status;
+}
+
+static cl_int get_platform_info(cl_platform_id id, cl_platform_info name, size_t capacity, void *value,
+                                size_t *size_ret)
+{
+    const struct platform *platform = find_given(id);
+    return platform ? platform->get_info(id, name, capacity, value, size_ret) : CL_INVALID_PLATFORM;
+}
+
+/* The two functions of cl_khr_icd 2.0. Every loader that knows them has layers, so nothing is patched. */
+static void *get_function_for_platform(cl_platform_id id, const char *name)
+{
+    const struct platform *platform = find_given(id);
+    void *(*function)(cl_platform_id, const char *) =
+        platform ? platform->look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
+    return function ? function(id, name) : NULL;
+}
+
+static cl_int set_dispatch_data(cl_platform_id id, void *data)
+{
+    const struct platform *platform = find_given(id);
+    cl_int (*function)(cl_platform_id, void *) = platform ? platform->look_up("clIcdSetPlatformDispatchDataKHR") : NULL;
+    return function ? function(id, data) : CL_INVALID_PLATFORM;
+}
+
+/* The loader chose us by a platform's suffix, and so we choose the driver. */
+static void *look_up_by_suffix(const char *name)
+{
+    const struct platform *takes_all = NULL;
+    for (const struct platform *platform = given; platform < given + given_count; platform++) {
+        char suffix[128];
+        size_t length = strlen(platform_text(platform, CL_PLATFORM_ICD_SUFFIX_KHR, suffix, sizeof suffix));
+        if (length == 0 && !takes_all && platform->id != placeholder.id)
+            takes_all = platform;
+        if (length > 0 && length <= strlen(name) && strcmp(name + strlen(name) - length, suffix) == 0)
+            return platform->look_up(name);
+    }
+    return takes_all ? takes_all->look_up(name) : NULL;
+}
+
+EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
+{
+    static const struct {
+        const char *name;
+        void *function;
+    } ours[] = {
+        {"clIcdGetPlatformIDsKHR", get_platform_ids},
+        {"clGetPlatformInfo", get_platform_info},
+        {"clIcdGetFunctionAddressForPlatformKHR", get_function_for_platform},
+        {"clIcdSetPlatformDispatchDataKHR", set_dispatch_data},
+    };
+    for (size_t i = 0; func_name && i < COUNT_OF(ours); i++)
+        if (strcmp(func_name, ours[i].name) == 0)
+            return ours[i].function;
+    return func_name ? look_up_by_suffix(func_name) : NULL;
+}

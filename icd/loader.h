@@ -1,0 +1,20 @@
+/* What an ICD loader does. Loaders have no query for that, and calling one during its start-up deadlocks.
+ * But a loader that reads a variable has the variable's name among its constants. */
+#pragma once
+
+#include "base/module.h"
+
+struct loader {
+    struct module module;
+    bool is_ocl_icd; /* else Khronos' loader, or one derived from it such as CUDA's */
+    bool has_layers;
+    bool reads_filenames; /* OCL_ICD_FILENAMES */
+    const char *built_in_folder;
+};
+
+#define LOADER_USUAL_FOLDER "/etc/OpenCL/vendors"
+
+void loader_inspect(struct loader *loader, uintptr_t address_in_loader);
+
+/* The folder that it reads without OCL_ICD_VENDORS. */
+const char *loader_default_folder(const struct loader *loader);

@@ -1,0 +1,212 @@
+#include "icd/vendors.h"
+
+#include "base/files.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void add_library(struct vendors *vendors, const struct loader *loader, const char *origin, const char *library)
+{
+    struct driver driver = {.origin = strdup(origin), .library = strdup(library)};
+    struct driver *larger =
+        driver.origin && driver.library ? reallocarray(vendors->drivers, vendors->count + 1, sizeof driver) : NULL;
+    if (!larger) {
+        driver_finish(&driver);
+        return;
+    }
+    driver_open(&driver);
+    /* ocl-icd lists a library as often as it is named; the others, once. */
+    for (size_t i = 0; i < vendors->count && !loader->is_ocl_icd; i++)
+        if (larger[i].handle == driver.handle)
+            driver.platform_count = 0;
+    vendors->drivers = larger;
+    vendors->drivers[vendors->count++] = driver;
+}
+
+/* As strict as the loader is: a driver that the program would not have had must not appear. */
+static bool add_icd_file(struct vendors *vendors, const struct loader *loader, const char *path)
+{
+    char text[PATH_MAX];
+    ssize_t size = file_read_start(path, text, sizeof text);
+    if (loader->is_ocl_icd)
+        text[strcspn(text, "\n")] = '\0';
+    else if (size > 0 && text[size - 1] == '\n')
+        text[size - 1] = '\0';
+    if (size >= 0)
+        add_library(vendors, loader, path, text);
+    return size >= 0;
+}
+
+static bool add_in_folder(struct vendors *vendors, const struct loader *loader, const char *folder, const char *name)
+{
+    char *path = path_format("%s/%s", folder, name);
+    bool added = path && add_icd_file(vendors, loader, path);
+    free(path);
+    return added;
+}
+
+/* `value` is that of OCL_ICD_VENDORS, or NULL. */
+static void add_vendors(struct vendors *vendors, const struct loader *loader, const char *value)
+{
+    if (!value || (!*value && loader->is_ocl_icd))
+        value = loader_default_folder(loader);
+    DIR *folder = opendir(value);
+    if (folder) {
+        for (const struct dirent *entry = NULL; (entry = readdir(folder));)
+            if (path_has_suffix(entry->d_name, ".icd"))
+                add_in_folder(vendors, loader, value, entry->d_name);
+        closedir(folder);
+    } else if (loader->is_ocl_icd && path_has_suffix(value, ".icd")) {
+        if (strchr(value, '/') || !add_in_folder(vendors, loader, loader_default_folder(loader), value))
+            add_icd_file(vendors, loader, value);
+    } else if (loader->is_ocl_icd && value != loader_default_folder(loader)) {
+        add_library(vendors, loader, "OCL_ICD_VENDORS", value);
+    }
+}
+
+static void add_filenames(struct vendors *vendors, const struct loader *loader, const char *value)
+{
+    char *copy = loader->reads_filenames && value ? strdup(value) : NULL;
+    char *rest = NULL;
+    for (char *name = copy ? strtok_r(copy, ":", &rest) : NULL; name; name = strtok_r(NULL, ":", &rest))
+        add_library(vendors, loader, "OCL_ICD_FILENAMES", name);
+    free(copy);
+}
+
+void vendors_of_loader(struct vendors *vendors, const struct loader *loader)
+{
+    *vendors = (struct vendors){0};
+    add_filenames(vendors, loader, secure_getenv("OCL_ICD_FILENAMES"));
+    add_vendors(vendors, loader, secure_getenv("OCL_ICD_VENDORS"));
+}
+
+static bool added_only_cltap(const struct vendors *vendors, size_t count_before)
+{
+    for (size_t i = count_before; i < vendors->count; i++)
+        if (!vendors->drivers[i].is_cltap)
+            return false;
+    return vendors->count > count_before;
+}
+
+/* A folder that has nothing but cltap stands for the one that the loader would have read otherwise. */
+static void add_usual(struct vendors *vendors, const struct loader *loader)
+{
+    add_filenames(vendors, loader, secure_getenv("OCL_ICD_FILENAMES"));
+    add_filenames(vendors, loader, secure_getenv(VENDORS_SAVED_FILENAMES));
+    const char *values[] = {secure_getenv("OCL_ICD_VENDORS"), secure_getenv(VENDORS_SAVED_FOLDER), NULL,
+                            loader->built_in_folder};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        size_t count_before = vendors->count;
+        add_vendors(vendors, loader, values[i]);
+        if (!added_only_cltap(vendors, count_before))
+            return;
+    }
+}
+
+/* A file that the user names is read as people save it, whatever a loader would make of it. */
+static bool add_chosen_file(struct vendors *vendors, const struct loader *loader, const char *path,
+                            struct problem *problem)
+{
+    char text[PATH_MAX];
+    char *in_folder = strchr(path, '/') ? NULL : path_format("%s/%s", loader_default_folder(loader), path);
+    bool is_read = file_read_start(path, text, sizeof text) >= 0 ||
+                   (in_folder && file_read_start(in_folder, text, sizeof text) >= 0) ||
+                   problem_set(problem, "cannot read %s: %m", path);
+    free(in_folder);
+    if (!is_read)
+        return false;
+    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)
+        return problem_set(problem, "%s is in UTF-16; save it as UTF-8", path);
+    char *name = text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    name += strspn(name, " \t\r\n");
+    size_t length = strcspn(name, "\r\n");
+    while (length > 0 && strchr(" \t", name[length - 1]))
+        length--;
+    name[length] = '\0';
+    add_library(vendors, loader, path, name);
+    return true;
+}
+
+/* "pocl" is no part of "Portable Computing Language", so the vendor and the suffix count as the name too. */
+static bool is_named(const struct platform *platform, const char *part)
+{
+    static const cl_platform_info names[] = {CL_PLATFORM_NAME, CL_PLATFORM_VENDOR, CL_PLATFORM_ICD_SUFFIX_KHR};
+    char text[256];
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcasestr(platform_text(platform, names[i], text, sizeof text), part))
+            return true;
+    return false;
+}
+
+static bool keep_named(struct vendors *vendors, const char *part, struct problem *problem)
+{
+    char others[512] = "";
+    for (struct driver *driver = vendors->drivers; driver < vendors->drivers + vendors->count; driver++) {
+        size_t kept = 0;
+        for (const struct platform *each = driver->platforms; each < driver->platforms + driver->platform_count;
+             each++) {
+            char name[128];
+            size_t used = strlen(others);
+            if (is_named(each, part))
+                driver->platforms[kept++] = *each;
+            else
+                snprintf(others + used, sizeof others - used, "%s'%s'", used ? ", " : "",
+                         platform_text(each, CL_PLATFORM_NAME, name, sizeof name));
+        }
+        driver->platform_count = kept;
+    }
+    return vendors_platform_count(vendors) > 0 ||
+           problem_set(problem,
+                       "no platform has '%s' in its name; there %s%s. A driver's library or .icd file works too", part,
+                       *others ? "is " : "is none", others);
+}
+
+bool vendors_wanted(struct vendors *vendors, const struct loader *loader, const char *choice, struct problem *problem)
+{
+    *vendors = (struct vendors){0};
+    if (choice && path_has_suffix(choice, ".icd")) {
+        if (!add_chosen_file(vendors, loader, choice, problem))
+            return false;
+    } else if (choice && (strchr(choice, '/') || strstr(choice, ".so"))) {
+        add_library(vendors, loader, "CLTAP_DRIVER", choice);
+    } else {
+        add_usual(vendors, loader);
+        if (choice)
+            return keep_named(vendors, choice, problem);
+        return vendors_platform_count(vendors) > 0 ||
+               problem_set(problem, "no OpenCL driver was found. pocl runs on any processor (Debian: pocl-opencl-icd); "
+                                    "`cltap doctor` tells more");
+    }
+    return vendors_platform_count(vendors) > 0 ||
+           problem_set(problem, "cannot use the driver %s: %s", choice,
+                       vendors->count && vendors->drivers->failure ? vendors->drivers->failure : "out of memory");
+}
+
+void vendors_finish(struct vendors *vendors)
+{
+    for (size_t i = 0; i < vendors->count; i++)
+        driver_finish(&vendors->drivers[i]);
+    free(vendors->drivers);
+    *vendors = (struct vendors){0};
+}
+
+size_t vendors_platform_count(const struct vendors *vendors)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < vendors->count; i++)
+        count += vendors->drivers[i].platform_count;
+    return count;
+}
+
+const struct platform *vendors_find_platform(const struct vendors *vendors, cl_platform_id id)
+{
+    for (size_t i = 0; i < vendors->count; i++)
+        for (size_t j = 0; j < vendors->drivers[i].platform_count; j++)
+            if (vendors->drivers[i].platforms[j].id == id)
+                return &vendors->drivers[i].platforms[j];
+    return NULL;
+}

@@ -1,0 +1,66 @@
+/* One call on its way through the tracer. */
+#pragma once
+
+#include "api/info.h"
+#include "tracer/guest.h"
+
+/* What one of our entry points stands for. */
+struct binding {
+    void *target;
+    const union api_dispatch *next;
+};
+
+typedef uint64_t (*call_invoker)(void *target, const uint64_t *args);
+
+struct call {
+    const struct api_function *function;
+    const struct binding *binding;
+    call_invoker invoke;
+    const uint64_t *args;          /* as the program passed them */
+    uint64_t sent[API_MAX_FIELDS]; /* as the driver gets them */
+    struct thread *thread;
+    struct level *level; /* NULL if the call is not recorded */
+    struct guest guest;
+    int program_errno;
+
+    uint64_t result;
+    cl_int status;
+    uint64_t start_ns, end_ns;
+
+    /* Outputs that the driver writes here, so that we get them whether or not the program asked. */
+    cl_int errcode;
+    cl_event event;
+    uint64_t written;
+
+    struct closure *closure;
+    uint64_t times;     /* the offset of the slot for its device times */
+    struct blob hooked; /* the API_HOOKED field */
+    struct blob facts;
+};
+
+/* Does what tables cannot say. It calls call_forward(), or call_answer() in the driver's place. */
+typedef void (*call_hook)(struct call *call);
+
+uint64_t call_run(enum api_function_id id, const struct binding *binding, const uint64_t *args);
+
+/* Passes `sent` to the driver; sets result, status and end_ns. May be called again. */
+void call_forward(struct call *call);
+
+void call_answer(struct call *call, cl_int status);
+
+static inline const cl_icd_dispatch *call_next(const struct call *call)
+{
+    return &call->binding->next->cl;
+}
+
+static inline void *call_pointer(const struct call *call, int param)
+{
+    return word_pointer(call->args[param]);
+}
+
+/* The last three parameters of a query. */
+static inline struct info_query call_query(const struct call *call)
+{
+    const uint64_t *last = &call->sent[call->function->param_count - 3];
+    return (struct info_query){last[0], word_pointer(last[1]), word_pointer(last[2])};
+}

@@ -1,0 +1,151 @@
+/* The path of every call. call.c compiles it once for all functions; the generated thunks compile it again
+ * for each function that the description marks `hot`. */
+#pragma once
+
+#include "tracer/callbacks.h"
+#include "tracer/commands.h"
+#include "tracer/record.h"
+#include "tracer/recording.h"
+#include "tracer/stacks.h"
+#include "tracer/thunks.h"
+
+#include <errno.h>
+#include <limits.h>
+
+/* What our stand-ins for outputs hold until the driver writes them. */
+#define CALL_UNSET_ERRCODE INT_MAX
+#define CALL_UNSET_EVENT ((cl_event)&recording)
+
+ALWAYS_INLINE void call_mark_end(struct call *call)
+{
+    if (LIKELY(call->level))
+        call->end_ns = clock_now_ns(&call->thread->clock, false);
+}
+
+ALWAYS_INLINE void call_forward_inline(struct call *call, const struct api_function *function, call_invoker invoke)
+{
+    call->errcode = CALL_UNSET_ERRCODE;
+    errno = call->program_errno;
+    call->result = invoke(call->binding->target, call->sent);
+    call->program_errno = errno;
+    call_mark_end(call);
+    if (function->returned < 0)
+        call->status = function->has_status ? (cl_int)call->result : CL_SUCCESS;
+    else
+        call->status = call->errcode == CALL_UNSET_ERRCODE ? CL_SUCCESS : call->errcode;
+}
+
+/* Returns false for a call that is recorded already and only has to be passed on. */
+ALWAYS_INLINE bool call_find_level(struct call *call, const struct api_function *function, uintptr_t frame)
+{
+    struct level *level = call->thread->first;
+    if (UNLIKELY(!level || level->in_flight)) {
+        bool is_echo = false;
+        level = thread_find_level(function, frame, &is_echo);
+        if (!level)
+            return !is_echo;
+    }
+    level->in_flight = function;
+    level->frame = frame;
+    call->level = level;
+    if (UNLIKELY(recording.stacks))
+        stacks_record(level);
+    return true;
+}
+
+ALWAYS_INLINE void call_substitute(struct call *call, const struct api_function *function, bool is_timed)
+{
+    EACH_FIELD (int i = 0; i < function->param_count; i++)
+        call->sent[i] = call->args[i];
+    EACH_FIELD (int i = 0; i < function->param_count; i++) {
+        const struct api_field *field = &function->fields[i];
+        uint64_t arg = call->args[i];
+        if (field->passing == API_OUT_STATUS)
+            call->sent[i] = (uintptr_t)&call->errcode;
+        if (field->passing == API_OUT_EVENT && (arg || (is_timed && !function->needs_event)))
+            call->sent[i] = (uintptr_t)&call->event;
+        /* Only beside a list: to give neither is an error that the program must get. */
+        if (field->passing == API_OUT && field->written >= 0 && arg && !call->args[field->written])
+            call->sent[field->written] = (uintptr_t)&call->written;
+        if (field->passing == API_IN_CALLBACK && arg)
+            callback_wrap(call, i);
+    }
+}
+
+ALWAYS_INLINE void call_hand_back(struct call *call, const struct api_function *function)
+{
+    EACH_FIELD (int i = 0; i < function->param_count; i++) {
+        enum api_passing passing = function->fields[i].passing;
+        if (passing == API_OUT_STATUS && call->args[i] && call->errcode != CALL_UNSET_ERRCODE)
+            *(cl_int *)call_pointer(call, i) = call->errcode;
+        if (passing == API_OUT_EVENT && call->event == CALL_UNSET_EVENT)
+            call->event = NULL;
+        else if (passing == API_OUT_EVENT && call->args[i])
+            *(cl_event *)call_pointer(call, i) = call->event;
+    }
+    if (call->closure && call->status != CL_SUCCESS)
+        callback_cancel(call->closure);
+}
+
+ALWAYS_INLINE void call_init(struct call *call, const struct api_function *function, uintptr_t frame)
+{
+    const struct thread *thread = call->thread;
+    /* On a coroutine's stack, we know nothing about what lies above us. */
+    bool on_own_stack = frame >= thread->stack_low && frame < thread->stack_high;
+    call->function = function;
+    call->guest = (struct guest){frame, on_own_stack ? thread->stack_high : 0, 0};
+    call->start_ns = call->end_ns = call->times = 0;
+    call->event = CALL_UNSET_EVENT;
+    call->written = UINT64_MAX;
+    call->closure = NULL;
+    call->hooked = call->facts = (struct blob){0};
+}
+
+ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, call_invoker invoke, call_hook hook,
+                                       const struct binding *binding, const uint64_t *args)
+{
+    struct call call; /* not zeroed as a whole, which would cost a tenth of a quick call */
+    call.program_errno = errno;
+    call.binding = binding;
+    call.invoke = invoke;
+    call.args = args;
+    call.thread = &this_thread;
+    call.level = NULL;
+    if (function->collects)
+        commands_collect();
+
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
+    if (LIKELY(mode != RECORDING_OFF) && UNLIKELY(!call_find_level(&call, function, frame))) {
+        errno = call.program_errno;
+        return invoke(binding->target, args);
+    }
+    struct level *level = call.level;
+    call_init(&call, function, frame);
+    if (LIKELY(level) && UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN)))
+        call.level = NULL;
+
+    struct queue *queue = NULL;
+    bool is_timed = function->event >= 0 && call.level && mode == RECORDING_ON && commands_will_time(&call, &queue);
+    call_substitute(&call, function, is_timed);
+    if (hook)
+        hook(&call);
+    else
+        call_forward_inline(&call, function, invoke);
+    if (is_timed && call.status == CL_SUCCESS && call.event && call.event != CALL_UNSET_EVENT)
+        commands_add(&call, queue);
+    call_hand_back(&call, function);
+
+    if (LIKELY(call.level))
+        record_exit(&call, function, mode == RECORDING_HIDDEN);
+    if (LIKELY(level))
+        level->in_flight = NULL;
+    if (hook) {
+        blob_free(&call.hooked);
+        blob_free(&call.facts);
+    }
+    if (function->waits || (function->blocking >= 0 && args[function->blocking]))
+        commands_collect();
+    errno = call.program_errno;
+    return call.result;
+}

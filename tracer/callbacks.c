@@ -1,0 +1,66 @@
+#include "tracer/callbacks.h"
+
+#include "tracer/recording.h"
+#include "tracer/thread.h"
+#include "tracer/thunks.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+struct closure {
+    struct binding binding;
+    uint64_t user_data;
+};
+
+/* Nothing says when the driver has made its last call of a callback that repeats. So those closures are
+ * kept for good, and equal ones are shared. */
+static void *lasting_closures;
+
+static int compare_closures(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct closure));
+}
+
+static struct closure *share(struct closure *closure)
+{
+    pthread_mutex_lock(&recording.lock);
+    struct closure **node = tsearch(closure, &lasting_closures, compare_closures);
+    struct closure *shared = node ? *node : closure;
+    pthread_mutex_unlock(&recording.lock);
+    if (shared != closure)
+        free(closure);
+    return shared;
+}
+
+void callback_wrap(struct call *call, int param)
+{
+    enum api_function_id id = call->function->fields[param].type->callback;
+    struct closure *closure = malloc(sizeof *closure);
+    if (!closure)
+        return;
+    *closure = (struct closure){{call_pointer(call, param), call->binding->next}, call->args[param + 1]};
+    if (api_functions[id].repeats)
+        closure = share(closure);
+    else
+        call->closure = closure;
+    call->sent[param] = (uintptr_t)thunks[id].entries[0];
+    call->sent[param + 1] = (uintptr_t)closure;
+}
+
+void callback_cancel(struct closure *closure)
+{
+    free(closure);
+}
+
+void callback_run(enum api_function_id id, uint64_t *args)
+{
+    const struct api_function *function = &api_functions[id];
+    uint64_t *user_data = &args[function->param_count - 1];
+    struct closure closure = *(struct closure *)word_pointer(*user_data);
+    if (!function->repeats)
+        free(word_pointer(*user_data));
+    *user_data = closure.user_data;
+    /* An error in answering one of our own questions is none of the program's business. */
+    if (id != API_context_callback || !this_thread.is_probing)
+        call_run(id, &closure.binding, args);
+}

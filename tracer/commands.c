@@ -1,0 +1,238 @@
+#include "tracer/commands.h"
+
+#include "trace/times_writer.h"
+#include "tracer/recording.h"
+#include "tracer/thread.h"
+
+#include <stdlib.h>
+
+enum {
+    POLL_EVERY = 512, /* commands, for programs that never wait */
+    SHORT_LIST = 64,  /* an out-of-order queue with no more than this is always looked through */
+};
+
+/* In its queue's list, which any thread appends to and only the collecting thread removes from. */
+struct command {
+    struct command *next;
+    cl_event event;
+    uint64_t call_start_ns, call_end_ns;
+    struct times_slot slot;
+    bool is_watched;
+};
+
+static struct times_writer times_writer;
+static struct queue **active;
+static size_t active_capacity;
+static _Atomic size_t active_count;
+
+bool commands_will_time(const struct call *call, struct queue **queue)
+{
+    if (!recording.device_times || call->function->queue < 0)
+        return recording.device_times;
+    pthread_mutex_lock(&queue_lock);
+    *queue = queues_find(call_pointer(call, call->function->queue));
+    bool is_timed = *queue && (*queue)->is_timed;
+    pthread_mutex_unlock(&queue_lock);
+    return is_timed;
+}
+
+cl_command_queue commands_queue_of(const struct call *call, cl_event event)
+{
+    cl_command_queue queue = NULL;
+    call->thread->is_probing = true;
+    cl_int status = call_next(call)->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(void *), &queue, NULL);
+    call->thread->is_probing = false;
+    return status == CL_SUCCESS ? queue : NULL;
+}
+
+static bool activate(struct queue *queue)
+{
+    if (queue->active_place)
+        return true;
+    if (active_count == active_capacity) {
+        struct queue **larger = reallocarray(active, 2 * active_capacity + 8, sizeof(void *));
+        if (!larger)
+            return false;
+        active = larger;
+        active_capacity = 2 * active_capacity + 8;
+    }
+    active[active_count] = queue;
+    queue->active_place = ++active_count;
+    return true;
+}
+
+static void deactivate(struct queue *queue)
+{
+    struct queue *moved = active[--active_count];
+    active[queue->active_place - 1] = moved;
+    moved->active_place = queue->active_place;
+    queue->active_place = 0;
+}
+
+/* Returns false if the command has not ended. */
+static bool read_times(const cl_icd_dispatch *next, cl_event event, struct trace_times *times)
+{
+    this_thread.is_probing = true;
+    if (next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof times->status, &times->status, NULL))
+        times->status = CL_INVALID_EVENT;
+    uint64_t *stamps[] = {&times->queued_ns, &times->submit_ns, &times->start_ns, &times->end_ns};
+    for (cl_uint i = 0; i < COUNT_OF(stamps) && times->status == CL_COMPLETE; i++)
+        if (next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof *stamps[i], stamps[i], NULL))
+            *stamps[i] = 0;
+    this_thread.is_probing = false;
+    return times->status <= CL_COMPLETE;
+}
+
+static void collect_queue(struct queue *queue);
+
+static void CL_CALLBACK on_watched_command(cl_event event, cl_int status, void *queue)
+{
+    (void)event;
+    (void)status;
+    pthread_mutex_lock(&queue_lock);
+    collect_queue(queue);
+    pthread_mutex_unlock(&queue_lock);
+}
+
+static void remove_command(struct queue *queue, struct command *before, struct command *command,
+                           struct trace_times *times)
+{
+    *(before ? &before->next : &queue->first) = command->next;
+    if (queue->last == command)
+        queue->last = before;
+    queue->pending--;
+    struct device_bounds bounds = {command->call_start_ns, command->call_end_ns,
+                                   clock_now_ns(&this_thread.clock, false)};
+    device_clock_convert(queue->clock, bounds, times);
+    times_writer_fill(command->slot, times);
+}
+
+static void release_command(const cl_icd_dispatch *next, struct command *command)
+{
+    if (command)
+        next->clReleaseEvent(command->event);
+    free(command);
+}
+
+/* One pass over the list. Drops queue_lock around each call to the driver. */
+static void collect_once(struct queue *queue)
+{
+    /* The program may never call us again about a queue that it has released, and our events could keep the
+     * context alive. Only there do we rely on callbacks, which drivers run late or not at all. */
+    bool watch = queue->references == 0 && queue->next->clSetEventCallback;
+    /* Looking past a running command pays only out of order, and each time the list has doubled. */
+    bool scan = watch ? !(queue->last && queue->last->is_watched)
+                      : queue->is_out_of_order &&
+                            (queue->pending <= SHORT_LIST || queue->pending >= 2 * queue->pending_after_scan);
+    struct command *before = NULL;
+    struct command *done = NULL;
+    for (size_t left = queue->pending; left > 0; left--) {
+        struct command *command = before ? before->next : queue->first;
+        pthread_mutex_unlock(&queue_lock);
+        release_command(queue->next, done);
+        struct trace_times times = {0};
+        done = read_times(queue->next, command->event, &times) ? command : NULL;
+        if (!done && watch && !command->is_watched) {
+            command->is_watched = true;
+            queue->next->clSetEventCallback(command->event, CL_COMPLETE, on_watched_command, queue);
+        }
+        pthread_mutex_lock(&queue_lock);
+        if (done)
+            remove_command(queue, before, command, &times);
+        else if (scan)
+            before = command;
+        else
+            break;
+    }
+    if (scan || queue->pending < queue->pending_after_scan)
+        queue->pending_after_scan = queue->pending;
+    queue->pending_after_poll = queue->pending;
+    pthread_mutex_unlock(&queue_lock);
+    release_command(queue->next, done);
+    pthread_mutex_lock(&queue_lock);
+}
+
+/* Needs queue_lock. If another thread is at it, or this one further up its stack, that one goes again. */
+static void collect_queue(struct queue *queue)
+{
+    queue->collect_again = true;
+    if (queue->is_collecting)
+        return;
+    queue->is_collecting = true;
+    while (queue->collect_again) {
+        queue->collect_again = false;
+        collect_once(queue);
+    }
+    queue->is_collecting = false;
+    if (queue->pending == 0 && queue->active_place)
+        deactivate(queue);
+}
+
+void commands_collect(void)
+{
+    if (active_count == 0)
+        return;
+    pthread_mutex_lock(&queue_lock);
+    /* Downward, because a queue that leaves is replaced by the last one. */
+    for (size_t i = active_count; i > 0; i = word_min(i - 1, active_count))
+        collect_queue(active[i - 1]);
+    pthread_mutex_unlock(&queue_lock);
+}
+
+/* Needs queue_lock. */
+static bool append_command(struct call *call, struct queue *queue, struct command *command)
+{
+    struct trace_writer *writer = call->level->stream.writer;
+    if (!command || !queue || !queue->is_timed || !writer || !activate(queue))
+        return false;
+    *command = (struct command){.event = call->event, .call_start_ns = call->start_ns, .call_end_ns = call->end_ns};
+    call->times = times_writer_reserve(&times_writer, writer, &command->slot);
+    if (!call->times)
+        return false;
+    *(queue->last ? &queue->last->next : &queue->first) = command;
+    queue->last = command;
+    if (++queue->pending >= queue->pending_after_poll + POLL_EVERY)
+        collect_queue(queue);
+    return true;
+}
+
+void commands_add(struct call *call, struct queue *queue)
+{
+    const cl_icd_dispatch *next = call_next(call);
+    if (call->args[call->function->event] && next->clRetainEvent(call->event) != CL_SUCCESS)
+        return;
+    cl_command_queue handle = queue ? NULL : commands_queue_of(call, call->event);
+    struct command *command = malloc(sizeof *command);
+    pthread_mutex_lock(&queue_lock);
+    bool is_kept = append_command(call, queue ? queue : queues_find(handle), command);
+    pthread_mutex_unlock(&queue_lock);
+    if (!is_kept) {
+        next->clReleaseEvent(call->event);
+        free(command);
+    }
+}
+
+bool commands_hold(cl_command_queue handle, cl_event event)
+{
+    pthread_mutex_lock(&queue_lock);
+    const struct queue *queue = queues_find(handle);
+    const struct command *command = !queue                                       ? NULL
+                                    : queue->last && queue->last->event == event ? queue->last
+                                                                                 : queue->first;
+    while (command && command->event != event)
+        command = command->next;
+    pthread_mutex_unlock(&queue_lock);
+    return command != NULL;
+}
+
+void commands_forget(void)
+{
+    while (active_count > 0) {
+        struct queue *queue = active[0];
+        queue->first = queue->last = NULL;
+        queue->pending = queue->pending_after_scan = queue->pending_after_poll = 0;
+        queue->is_collecting = false;
+        deactivate(queue);
+    }
+    times_writer = (struct times_writer){0};
+}

@@ -1,0 +1,52 @@
+#include "tracer/probe.h"
+
+#include "tracer/thread.h"
+#include "tracer/thunks.h"
+
+static bool ask(const struct call *call, struct question question, struct info_query query)
+{
+    const struct api_function *function = &api_functions[question.function];
+    void *target = call->binding->next->slots[function->slot];
+    uint64_t args[] = {question.handle, question.detail, 0, 0, 0, 0};
+    uint64_t *last = &args[function->param_count - 4];
+    last[0] = question.key;
+    last[1] = query.capacity;
+    last[2] = (uintptr_t)query.value;
+    last[3] = (uintptr_t)query.size_ret;
+    call->thread->is_probing = true;
+    bool answered = target && (cl_int)thunks[question.function].invoke(target, args) == CL_SUCCESS;
+    call->thread->is_probing = false;
+    return answered;
+}
+
+bool probe_ask(const struct call *call, struct question question, struct blob *answer)
+{
+    size_t size = 0;
+    answer->size = 0;
+    if (!ask(call, question, (struct info_query){0, NULL, &size}) || size == 0 || size > API_COUNT_LIMIT ||
+        !blob_reserve(answer, size))
+        return false;
+    memset(answer->bytes, 0, size + 1);
+    if (ask(call, question, (struct info_query){size, answer->bytes, NULL}))
+        answer->size = size;
+    return answer->size > 0;
+}
+
+uint64_t probe_number(const struct call *call, struct question question)
+{
+    struct blob answer = {0};
+    uint64_t number = probe_ask(call, question, &answer) ? word_load(answer.bytes, answer.size) : 0;
+    blob_free(&answer);
+    return number;
+}
+
+bool probe_add_fact(struct call *call, struct question question)
+{
+    struct blob answer = {0};
+    bool answered = probe_ask(call, question, &answer);
+    if (answered)
+        trace_fact_add(&call->facts, (struct trace_fact){question.handle, question.key, question.detail,
+                                                         trace_value_of_blob(&answer)});
+    blob_free(&answer);
+    return answered;
+}

@@ -1,0 +1,27 @@
+/* This process's recording: what is recorded, and to which file. */
+#pragma once
+
+#include "base/settings.h"
+#include "trace/writer.h"
+
+enum recording_mode {
+    RECORDING_OFF,
+    RECORDING_ON,
+    RECORDING_HIDDEN, /* filtered out, but readers need it to name objects */
+};
+
+struct recording {
+    _Atomic uint8_t modes[API_FUNCTION_COUNT];
+    bool stacks, device_times;
+    pthread_mutex_t lock; /* guards all of the tracer's rarely changed state, except the queues */
+};
+
+extern struct recording recording;
+
+void recording_init(const struct settings *settings);
+
+/* Creates the file at first use. NULL if there is none, and the user has been told. */
+struct trace_writer *recording_writer(void);
+
+/* In the child of a fork: its calls go to a file of its own. */
+void recording_restart(void);

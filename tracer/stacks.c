@@ -1,0 +1,70 @@
+#include "tracer/stacks.h"
+
+#include "base/hash.h"
+#include "base/module.h"
+#include "tracer/recording.h"
+#include "tracer/tracer.h"
+
+#include <execinfo.h>
+#include <stdlib.h>
+
+enum { KNOWN_STACKS = 4096, OWN_FRAMES = 12, MOST_HIDDEN = 8 };
+
+static struct module hidden[MOST_HIDDEN];
+static _Atomic size_t hidden_count;
+
+static bool is_hidden(uintptr_t address)
+{
+    for (size_t i = 0; i < hidden_count; i++)
+        if (module_contains(&hidden[i], address))
+            return true;
+    return false;
+}
+
+void tracer_hide_frames(uintptr_t address_in_module)
+{
+    pthread_mutex_lock(&recording.lock);
+    struct module *module = &hidden[hidden_count];
+    /* A loader that is linked into the executable cannot be told from the program. */
+    if (hidden_count < MOST_HIDDEN && !is_hidden(address_in_module) && module_find(address_in_module, module) &&
+        *module->path)
+        hidden_count++;
+    pthread_mutex_unlock(&recording.lock);
+}
+
+/* A frame is its module's path and build ID, and the return address as the module's file has it. */
+static void add_frame(struct blob *to, uintptr_t address)
+{
+    struct module module;
+    char *path = module_find(address, &module) ? realpath(*module.path ? module.path : "/proc/self/exe", NULL) : NULL;
+    size_t id_size = 0;
+    const uint8_t *id = module_build_id(&module, &id_size);
+    trace_value_add(to, trace_value_of_text(path ? path : module.path));
+    trace_value_add(to, (struct trace_value){id, id_size});
+    blob_add_varint(to, address - module.bias);
+    free(path);
+}
+
+void stacks_record(struct level *level)
+{
+    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
+    size_t found = (size_t)backtrace(frames, COUNT_OF(frames));
+    size_t count = 0;
+    size_t first = 0;
+    while (first < found && !is_hidden((uintptr_t)frames[first]))
+        first++; /* a sanitizer's wrapper of backtrace() comes before our own frames */
+    for (size_t i = first; i < found && count < TRACE_MAX_FRAMES; i++)
+        if (!is_hidden((uintptr_t)frames[i]))
+            frames[count++] = frames[i];
+    uint64_t hash = hash_bytes(frames, count * sizeof *frames, module_unload_count()) | 1;
+
+    if (!level->known_stacks && !(level->known_stacks = calloc(KNOWN_STACKS, sizeof *level->known_stacks)))
+        return;
+    uint64_t *known = &level->known_stacks[(hash >> 1) % KNOWN_STACKS];
+    struct blob description = {0};
+    for (size_t i = 0; i < count && *known != hash; i++)
+        add_frame(&description, (uintptr_t)frames[i]);
+    trace_stream_add_stack(&level->stream, hash, *known == hash ? NULL : &description);
+    *known = hash;
+    blob_free(&description);
+}

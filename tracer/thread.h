@@ -1,0 +1,33 @@
+/* What the tracer keeps for each thread. */
+#pragma once
+
+#include "base/clock.h"
+#include "trace/stream.h"
+
+/* A thread has one level for the calls that it makes directly, and one more for each depth of calls made
+ * inside those: callbacks, and what they call. When the thread ends, another takes its levels over. */
+struct level {
+    const struct api_function *in_flight;
+    uintptr_t frame;     /* of that call */
+    struct level *inner; /* or, in the pool, the next free level */
+    uint64_t *known_stacks;
+    struct trace_stream stream;
+};
+
+struct thread {
+    struct level *first;
+    uintptr_t stack_low, stack_high;
+    struct clock clock;
+    bool is_probing; /* the driver is answering us, not the program */
+};
+
+extern _Thread_local struct thread this_thread;
+
+void thread_init(void);
+
+/* In the child of a fork: drops every level, since the file is the parent's. */
+void thread_forget(void);
+
+/* The level for a call that is not simply the first on an idle thread; NULL if it cannot be recorded.
+ * Sets *is_echo if it is the call in flight arriving again, through a second of our entry points. */
+struct level *thread_find_level(const struct api_function *function, uintptr_t frame, bool *is_echo);
