@@ -1,0 +1,11 @@
+/* A call as one line of `cltap dump`. */
+#pragma once
+
+#include "analysis/printer.h"
+
+void print_call(struct printer *printer, const struct trace_call *call);
+
+/* For device times that come after their call has been printed. */
+void print_late_times(struct printer *printer, uint64_t seq, const struct trace_times *times);
+
+void printer_finish(struct printer *printer);

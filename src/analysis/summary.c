@@ -1,0 +1,209 @@
+#include "analysis/summary.h"
+
+static void free_row(void *data)
+{
+    struct summary_row *row = data;
+    histogram_finish(&row->host);
+    histogram_finish(&row->device);
+    g_free(row->name);
+    g_free(row);
+}
+
+static guint hash_error(const void *data)
+{
+    const struct summary_error *error = data;
+    return g_direct_hash(error->function) * 31 + (guint)error->status;
+}
+
+static gboolean errors_are_equal(const void *a_data, const void *b_data)
+{
+    const struct summary_error *a = a_data;
+    const struct summary_error *b = b_data;
+    return a->function == b->function && a->status == b->status && a->is_on_device == b->is_on_device;
+}
+
+void summary_init(struct summary *summary)
+{
+    *summary = (struct summary){
+        .functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_row),
+        .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_row),
+        .by_layout = g_ptr_array_new(),
+        .errors = g_hash_table_new_full(hash_error, errors_are_equal, g_free, NULL),
+        .devices = g_ptr_array_new_with_free_func(g_free),
+    };
+}
+
+void summary_finish(struct summary *summary)
+{
+    g_hash_table_unref(summary->functions);
+    g_hash_table_unref(summary->kernels);
+    g_ptr_array_unref(summary->by_layout);
+    g_hash_table_unref(summary->errors);
+    g_ptr_array_unref(summary->devices);
+}
+
+static struct summary_row *find_row(GHashTable *rows, const char *name)
+{
+    struct summary_row *row = g_hash_table_lookup(rows, name);
+    if (!row) {
+        row = g_new0(struct summary_row, 1);
+        row->name = g_strdup(name);
+        g_hash_table_insert(rows, row->name, row);
+    }
+    return row;
+}
+
+static struct summary_row *function_row(struct summary *summary, const struct layout *layout)
+{
+    if (layout->number >= summary->by_layout->len)
+        g_ptr_array_set_size(summary->by_layout, (gint)layout->number + 1);
+    void **row = &summary->by_layout->pdata[layout->number];
+    return *row ? *row : (*row = find_row(summary->functions, layout->function->name));
+}
+
+static void add_error(struct summary *summary, struct summary_row *row, const struct trace_call *call, cl_int status,
+                      bool is_on_device)
+{
+    struct summary_error key = {row->name, status, is_on_device, 0, call->seq};
+    struct summary_error *error = g_hash_table_lookup(summary->errors, &key);
+    if (!error)
+        g_hash_table_add(summary->errors, error = g_memdup2(&key, sizeof key));
+    error->count++;
+    row->errors++;
+}
+
+static void add_command(struct summary *summary, struct summary_row *row, const struct trace_call *call)
+{
+    const struct api_function *function = call->function;
+    struct trace_times times;
+    bool has_ended = trace_call_times(call, &times);
+    bool has_failed = has_ended && times.status != CL_COMPLETE;
+    bool is_timed = has_ended && times.end_ns;
+    uint64_t host_ns = call->end_ns - call->start_ns;
+    uint64_t device_ns = is_timed ? times.end_ns - times.start_ns : 0;
+    if (has_failed)
+        add_error(summary, row, call, times.status, true);
+    if (is_timed)
+        histogram_add(&row->device, device_ns);
+    if (function->kernel >= 0) {
+        const struct object *kernel = trace_call_object(call, function->kernel);
+        struct summary_row *launches = find_row(summary->kernels, kernel && kernel->name ? kernel->name : "?");
+        launches->count++;
+        launches->errors += has_failed;
+        histogram_add(&launches->host, host_ns);
+        if (is_timed)
+            histogram_add(&launches->device, device_ns);
+    }
+    if (function->moves != API_MOVES_NOTHING && !has_failed) {
+        struct summary_transfers *transfers = &summary->transfers[function->moves];
+        uint64_t bytes = trace_call_bytes(call);
+        transfers->count++;
+        transfers->bytes += bytes;
+        if (is_timed || trace_call_number(call, function->blocking)) {
+            transfers->timed_bytes += bytes;
+            transfers->timed_ns += is_timed ? device_ns : host_ns;
+        }
+    }
+}
+
+static void add_devices(struct summary *summary, const struct trace_call *call)
+{
+    struct cursor facts = trace_call_facts(call);
+    for (struct trace_fact fact; trace_fact_take(&facts, &fact);) {
+        g_autofree char *name = fact.key == CL_DEVICE_NAME ? layout_plain_name(fact.answer) : NULL;
+        if (name && !g_ptr_array_find_with_equal_func(summary->devices, name, g_str_equal, NULL))
+            g_ptr_array_add(summary->devices, g_steal_pointer(&name));
+    }
+}
+
+void summary_add(struct summary *summary, const struct trace_call *call)
+{
+    struct summary_row *row = function_row(summary, call->layout);
+    summary->calls++;
+    summary->last_ns = word_max(summary->last_ns, call->end_ns);
+    row->count++;
+    if (!call->is_finished) {
+        summary->unfinished++;
+        return;
+    }
+    histogram_add(&row->host, call->end_ns - call->start_ns);
+    if (trace_call_failed(call))
+        add_error(summary, row, call, call->status, false);
+    else if (call->function->times >= 0)
+        add_command(summary, row, call);
+    else if (call->function->facts >= 0)
+        add_devices(summary, call);
+}
+
+static int compare_rows(uint64_t a_ns, uint64_t b_ns, const struct summary_row *a, const struct summary_row *b)
+{
+    return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) : strcmp(a->name, b->name);
+}
+
+static int compare_functions(const void *a, const void *b)
+{
+    return compare_rows(((const struct summary_row *)a)->host.total, ((const struct summary_row *)b)->host.total, a, b);
+}
+
+static int compare_kernels(const void *a, const void *b)
+{
+    return compare_rows(((const struct summary_row *)a)->device.total, ((const struct summary_row *)b)->device.total, a,
+                        b);
+}
+
+static int compare_errors(const void *a, const void *b)
+{
+    uint64_t a_seq = ((const struct summary_error *)a)->first_seq;
+    uint64_t b_seq = ((const struct summary_error *)b)->first_seq;
+    return (a_seq > b_seq) - (a_seq < b_seq);
+}
+
+GList *summary_sorted_functions(const struct summary *summary)
+{
+    return g_list_sort(g_hash_table_get_values(summary->functions), compare_functions);
+}
+
+GList *summary_sorted_kernels(const struct summary *summary)
+{
+    return g_list_sort(g_hash_table_get_values(summary->kernels), compare_kernels);
+}
+
+GList *summary_sorted_errors(const struct summary *summary)
+{
+    return g_list_sort(g_hash_table_get_keys(summary->errors), compare_errors);
+}
+
+const char *summary_transfer_name(enum api_moves moves)
+{
+    static const char *const names[API_MOVES_COUNT] = {[API_MOVES_WRITE] = "write",
+                                                       [API_MOVES_READ] = "read",
+                                                       [API_MOVES_COPY] = "copy",
+                                                       [API_MOVES_FILL] = "fill",
+                                                       [API_MOVES_MAP] = "map"};
+    return names[moves];
+}
+
+char *summary_status_name(cl_int status)
+{
+    if (status == CL_SUCCESS) /* an allocation, which fails without a status */
+        return g_strdup("NULL");
+    const struct api_member *member = api_find_member(&api_types[API_TYPE_STATUS], (uint32_t)status);
+    return member ? g_strdup(member->name) : g_strdup_printf("%d", status);
+}
+
+char *summary_command_line(const struct trace_header *header)
+{
+    size_t length = sizeof header->command;
+    while (length > 0 && header->command[length - 1] == '\0')
+        length--;
+    g_autofree char *line = g_memdup2(header->command, length + 1);
+    for (size_t i = 0; i < length; i++)
+        if (line[i] == '\0')
+            line[i] = ' ';
+    return g_utf8_make_valid(line, -1);
+}
+
+uint64_t summary_span_ns(const struct summary *summary, const struct trace_reader *reader)
+{
+    return summary->last_ns > reader->origin_ns ? summary->last_ns - reader->origin_ns : 0;
+}

@@ -1,0 +1,103 @@
+#include "analysis/summary.h"
+
+#include <jansson.h>
+
+static json_int_t integer(uint64_t number)
+{
+    return (json_int_t)word_min(number, INT64_MAX);
+}
+
+static json_t *valid_text(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+static json_t *describe_times(const struct histogram *times)
+{
+    return json_pack("{sIsIsIsIsIsIsI}", "total_ns", integer(times->total), "mean_ns", integer(histogram_mean(times)),
+                     "min_ns", integer(times->least), "p50_ns", integer(histogram_percentile(times, 50)), "p90_ns",
+                     integer(histogram_percentile(times, 90)), "p99_ns", integer(histogram_percentile(times, 99)),
+                     "max_ns", integer(times->most));
+}
+
+/* Takes the list. A function's times are the host's, and a kernel's the device's. */
+static json_t *describe_rows(GList *rows, bool are_kernels)
+{
+    json_t *array = json_array();
+    for (const GList *each = rows; each; each = each->next) {
+        const struct summary_row *row = each->data;
+        json_t *object =
+            json_pack("{sssIsI}", "name", row->name, "count", integer(row->count), "errors", integer(row->errors));
+        json_object_update_new(object, describe_times(are_kernels ? &row->device : &row->host));
+        if (are_kernels)
+            json_object_set_new(object, "timed", json_integer(integer(row->device.count)));
+        else if (row->device.count)
+            json_object_set_new(object, "device", describe_times(&row->device));
+        json_array_append_new(array, object);
+    }
+    g_list_free(rows);
+    return array;
+}
+
+static json_t *describe_transfers(const struct summary *summary)
+{
+    json_t *array = json_array();
+    for (enum api_moves moves = API_MOVES_WRITE; moves < API_MOVES_COUNT; moves++) {
+        const struct summary_transfers *row = &summary->transfers[moves];
+        if (row->count)
+            json_array_append_new(
+                array, json_pack("{sssIsIsIso}", "kind", summary_transfer_name(moves), "count", integer(row->count),
+                                 "bytes", integer(row->bytes), "total_ns", integer(row->timed_ns), "bytes_per_second",
+                                 row->timed_ns ? json_real(1e9 * (double)row->timed_bytes / (double)row->timed_ns)
+                                               : json_null()));
+    }
+    return array;
+}
+
+static json_t *describe_errors(const struct summary *summary)
+{
+    json_t *array = json_array();
+    g_autoptr(GList) errors = summary_sorted_errors(summary);
+    for (const GList *each = errors; each; each = each->next) {
+        const struct summary_error *error = each->data;
+        g_autofree char *status = summary_status_name(error->status);
+        json_array_append_new(array, json_pack("{sssssbsIsI}", "call", error->function, "result", status, "on_device",
+                                               error->is_on_device, "count", integer(error->count), "first_seq",
+                                               integer(error->first_seq)));
+    }
+    return array;
+}
+
+static json_t *describe_processes(const struct trace_reader *reader)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < reader->processes->len; i++) {
+        const struct trace_file *file = &((struct trace_process *)reader->processes->pdata[i])->file;
+        const struct trace_header *header = &file->header;
+        g_autofree char *command = summary_command_line(header);
+        json_array_append_new(array, json_pack("{sIsIsssososbso}", "pid", integer(header->pid), "parent_pid",
+                                               integer(header->parent_pid), "command", command, "host",
+                                               valid_text(header->host), "file", valid_text(file->path), "damaged",
+                                               file->is_damaged, "stopped",
+                                               header->stop_ns ? valid_text(header->stop_reason) : json_null()));
+    }
+    return array;
+}
+
+bool summary_print_json(const struct summary *summary, const struct trace_reader *reader, FILE *out)
+{
+    json_t *devices = json_array();
+    for (size_t i = 0; i < summary->devices->len; i++)
+        json_array_append_new(devices, json_string(summary->devices->pdata[i]));
+    json_t *root =
+        json_pack("{sIsIsIsIsosososososo}", "calls", integer(summary->calls), "unfinished",
+                  integer(summary->unfinished), "span_ns", integer(summary_span_ns(summary, reader)),
+                  "peak_device_bytes", integer(reader->memory.peak_bytes), "processes", describe_processes(reader),
+                  "devices", devices, "functions", describe_rows(summary_sorted_functions(summary), false), "kernels",
+                  describe_rows(summary_sorted_kernels(summary), true), "transfers", describe_transfers(summary),
+                  "errors", describe_errors(summary));
+    bool ok = json_dumpf(root, out, JSON_COMPACT) == 0 && fputc('\n', out) != EOF && fflush(out) == 0;
+    json_decref(root);
+    return ok;
+}

@@ -1,0 +1,119 @@
+#include "cli/child.h"
+
+#include "base/problem.h"
+#include "base/words.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { DRIVER_SECONDS = 120 };
+
+static volatile pid_t program;
+
+/* What the terminal sends, or the program sends to its group, has reached the program already. */
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    int saved_errno = errno;
+    bool is_own_hang_up = number == SIGHUP && getsid(0) == getpid();
+    if (program > 0 && (info->si_code <= 0 ? info->si_pid != program : is_own_hang_up))
+        kill(program, number);
+    errno = saved_errno;
+}
+
+static void pass_signals_on(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT,  SIGQUIT,   SIGABRT, SIGUSR1,  SIGUSR2, SIGALRM, SIGTERM,
+                                  SIGURG, SIGXCPU, SIGVTALRM, SIGPROF, SIGWINCH, SIGIO,   SIGPWR};
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaction(numbers[i], &action, NULL);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaction(number, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+/* If we were started with SIGCHLD ignored, so is the program; but we need its status. */
+static struct sigaction reset_sigchld(void)
+{
+    static struct sigaction inherited;
+    static bool is_saved;
+    if (!is_saved)
+        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited);
+    is_saved = true;
+    return inherited;
+}
+
+pid_t child_start_program(char **argv)
+{
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &mask);
+    struct sigaction sigchld = reset_sigchld();
+    pid_t parent = getpid();
+    program = fork();
+    if (program != 0) {
+        pass_signals_on();
+        sigprocmask(SIG_SETMASK, &mask, NULL);
+        return program;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        raise(SIGKILL);
+    sigaction(SIGCHLD, &sigchld, NULL);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    execvp(argv[0], argv);
+    message("cannot run %s: %m", argv[0]);
+    _exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+bool child_wait(pid_t child, bool block, int *status)
+{
+    pid_t ended = TEMP_FAILURE_RETRY(waitpid(child, status, block ? 0 : WNOHANG));
+    if (ended == program)
+        program = 0;
+    return ended != 0;
+}
+
+void child_end_alike(int status)
+{
+    if (WIFSIGNALED(status)) {
+        prctl(PR_SET_DUMPABLE, 0); /* our core file would replace the program's */
+        sigset_t one;
+        sigemptyset(&one);
+        sigaddset(&one, WTERMSIG(status));
+        signal(WTERMSIG(status), SIG_DFL);
+        sigprocmask(SIG_UNBLOCK, &one, NULL);
+        raise(WTERMSIG(status));
+    }
+    exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+int child_isolate(int (*function)(const void *data), const void *data)
+{
+    reset_sigchld();
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(DRIVER_SECONDS);
+        int result = function(data);
+        fflush(stdout);
+        _exit(result);
+    }
+    int status = 0;
+    if (child < 0)
+        message("cannot start a process: %m");
+    else if (child_wait(child, true, &status) && WIFEXITED(status))
+        return WEXITSTATUS(status);
+    else if (WTERMSIG(status) == SIGALRM)
+        message("the loader or a driver did not answer in %d seconds", DRIVER_SECONDS);
+    else
+        message("the loader or a driver crashed: %s", strsignal(WTERMSIG(status)));
+    return -1;
+}

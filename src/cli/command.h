@@ -1,0 +1,33 @@
+/* The commands of `cltap`, and reading their options. */
+#pragma once
+
+#include "base/settings.h"
+
+enum { EXIT_FOUND = 1, EXIT_USAGE = 2 };
+
+struct command {
+    const char *name, *operands, *purpose, *example;
+    const struct setting *options; /* ends with a row of zeros; one without help is not shown */
+    int least_operands, most_operands;
+    bool takes_program; /* options end at the first operand */
+    int (*run)(int argc, char **argv);
+};
+
+extern const struct command record_command, dump_command, summary_command, install_command, uninstall_command,
+    doctor_command;
+
+/* A row of `options`, for a member of the structure that command_parse() fills. */
+#define OPTION(type, member, kind, flag, value_name, help)                                                             \
+    {                                                                                                                  \
+        flag, 0, NULL, value_name, NULL, help, offsetof(type, member), setting_parse_##kind                            \
+    }
+
+/* Fills `values`, and sets the variable of each given option that has one. Returns the operands, which end
+ * in NULL. After --help or wrong usage, exits. */
+char **command_parse(const struct command *command, int argc, char **argv, void *values);
+
+/* Says what is wrong and returns EXIT_USAGE. */
+int command_refuse(const struct problem *problem);
+
+/* Returns the exit status for output that could not be written, as errno describes. */
+int command_output_failed(void);

@@ -1,0 +1,102 @@
+#include "cli/installation.h"
+
+#include "base/files.h"
+#include "base/module.h"
+#include "icd/vendors.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static char *root_folder(void)
+{
+    g_autofree char *command = module_own_path();
+    g_autofree char *bin = g_path_get_dirname(command ? command : "");
+    return g_path_get_dirname(bin);
+}
+
+char *installation_library(struct problem *problem)
+{
+    g_autofree char *root = root_folder();
+    g_autofree char *path = g_build_filename(root, "lib", "libcltap.so", NULL);
+    char *library = realpath(path, NULL);
+    if (!library)
+        problem_set(problem, "cannot find %s, which belongs beside this command: %m", path);
+    else if (strpbrk(library, ":\n"))
+        problem_set(problem, "loaders cannot open %s, because its path has a colon or a line break", library);
+    else
+        return library;
+    free(library);
+    return NULL;
+}
+
+char *icd_file_read(const char *path)
+{
+    char text[PATH_MAX];
+    return file_read_start(path, text, sizeof text) < 0 ? NULL : g_strdup(g_strstrip(text));
+}
+
+bool icd_file_write(const char *path, const char *library, struct problem *problem)
+{
+    g_autofree char *line = g_strconcat(library, "\n", NULL);
+    g_autoptr(GError) error = NULL;
+    return (g_file_set_contents(path, line, -1, &error) && chmod(path, 0644) == 0) ||
+           problem_set(problem, "cannot write %s: %s", path, error ? error->message : g_strerror(errno));
+}
+
+static bool names_library(const char *folder, const char *library)
+{
+    g_autofree char *path = g_build_filename(folder, ICD_FILE_NAME, NULL);
+    g_autofree char *named = icd_file_read(path);
+    g_autofree char *real = named ? realpath(named, NULL) : NULL;
+    return g_strcmp0(real, library) == 0;
+}
+
+/* A folder with nothing but our .icd file. It must outlast this command, as the program's children may. */
+static char *find_private_folder(const char *library, struct problem *problem)
+{
+    static const char *const places[] = {"vendors/trace", "share/cltap/vendors/trace"};
+    g_autofree char *root = root_folder();
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *folder = g_build_filename(root, places[i], NULL);
+        if (names_library(folder, library))
+            return g_steal_pointer(&folder);
+    }
+    /* The tree has been moved, and its .icd file names the old place. */
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, library, -1);
+    g_autofree char *name = g_build_filename("vendors", hash, NULL);
+    g_autofree char *folder = folder_in_state(name);
+    if (!folder || !folder_make(folder, 0700)) {
+        problem_set(problem, "cltap has been moved, and there is no home folder to write a new " ICD_FILE_NAME
+                             " to; build or install it again");
+        return NULL;
+    }
+    g_autofree char *path = g_build_filename(folder, ICD_FILE_NAME, NULL);
+    return names_library(folder, library) || icd_file_write(path, library, problem) ? g_steal_pointer(&folder) : NULL;
+}
+
+static void save_variable(const char *name, const char *saved_name)
+{
+    const char *value = getenv(name);
+    if (value)
+        setenv(saved_name, value, 1);
+    unsetenv(name);
+}
+
+bool installation_activate(struct problem *problem)
+{
+    g_autofree char *library = installation_library(problem);
+    g_autofree char *folder = library ? find_private_folder(library, problem) : NULL;
+    if (!folder)
+        return false;
+    /* Under another `cltap record`, the user's value is saved already. */
+    if (g_strcmp0(getenv("OCL_ICD_VENDORS"), folder) != 0)
+        save_variable("OCL_ICD_VENDORS", VENDORS_SAVED_FOLDER);
+    save_variable("OCL_ICD_FILENAMES", VENDORS_SAVED_FILENAMES);
+    setenv("OCL_ICD_VENDORS", folder, 1);
+    /* For a program that chooses its drivers by setting OCL_ICD_VENDORS itself. */
+    if (!getenv("OPENCL_LAYERS"))
+        setenv("OPENCL_LAYERS", library, 1);
+    return true;
+}

@@ -1,0 +1,206 @@
+/* `cltap record`: checks what can be checked beforehand, sets the variables and runs the program. */
+#include "analysis/print_call.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "cli/child.h"
+#include "cli/command.h"
+#include "cli/find_loader.h"
+#include "cli/follow.h"
+#include "cli/installation.h"
+#include "icd/vendors.h"
+#include "trace/folder.h"
+#include "trace/writer.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct run {
+    struct settings settings;
+    char **argv;
+    char *program_path;
+    char *folder; /* absolute */
+    size_t files_before;
+    pid_t child;
+    int status;
+};
+
+/* Before anything is replaced: a mistyped name must not cost the user a trace. */
+static int find_program(struct run *run)
+{
+    const char *name = run->argv[0];
+    run->program_path = g_find_program_in_path(name);
+    if (run->program_path)
+        return 0;
+    bool exists = strchr(name, '/') && access(name, F_OK) == 0;
+    message("cannot run %s: %s", name, exists ? "it is not an executable file" : "no such program");
+    return exists ? EXIT_NOT_EXECUTABLE : EXIT_NOT_FOUND;
+}
+
+static int try_driver(const void *data)
+{
+    const struct run *run = data;
+    g_autofree char *linked = find_linked_loader(run->program_path);
+    struct loader loader = {.built_in_folder = LOADER_USUAL_FOLDER, .reads_filenames = true};
+    struct problem problem;
+    find_loader_open(linked, &loader, &problem);
+    struct vendors vendors;
+    if (vendors_wanted(&vendors, &loader, run->settings.driver, &problem))
+        return 0;
+    message("--driver: %s", problem.text);
+    return EXIT_USAGE;
+}
+
+/* The program may change its folder before it loads the driver. */
+static void make_driver_absolute(const char *driver)
+{
+    bool is_path = strchr(driver, '/') ||
+                   ((strstr(driver, ".so") || path_has_suffix(driver, ".icd")) && access(driver, R_OK) == 0);
+    g_autofree char *absolute = is_path ? realpath(driver, NULL) : NULL;
+    if (absolute && !g_path_is_absolute(driver))
+        setenv("CLTAP_DRIVER", absolute, 1);
+}
+
+static char *make_default_folder(const char *program, struct problem *problem)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
+    g_autofree char *name = g_path_get_basename(program);
+    for (unsigned n = 1;; n++) {
+        g_autofree char *folder =
+            n == 1 ? g_strdup_printf("%s-%s", name, time) : g_strdup_printf("%s-%s-%u", name, time, n);
+        if (mkdir(folder, 0700) == 0)
+            return g_steal_pointer(&folder);
+        if (errno != EEXIST) {
+            problem_set(problem, "cannot make the folder %s here: %m; choose another with -o", folder);
+            return NULL;
+        }
+    }
+}
+
+static size_t count_files(const char *path)
+{
+    struct trace_folder folder;
+    trace_folder_init(&folder, path);
+    size_t count = folder.count;
+    trace_folder_finish(&folder);
+    return count;
+}
+
+static bool prepare_folder(struct run *run, struct problem *problem)
+{
+    const struct settings *settings = &run->settings;
+    g_autofree char *folder =
+        settings->output ? g_strdup(settings->output) : make_default_folder(run->argv[0], problem);
+    /* First as if to append, so that an old trace goes only once we know that a new one can be written. */
+    if (!folder || !trace_folder_claim(folder, 0, true, false, problem) || !trace_writer_try_folder(folder, problem) ||
+        !trace_folder_claim(folder, clock_read_ns(CLOCK_REALTIME), settings->append, settings->force, problem))
+        return false;
+    run->folder = realpath(folder, NULL);
+    if (!run->folder)
+        return problem_set(problem, "cannot find %s: %m", folder);
+    run->files_before = count_files(run->folder);
+    setenv("CLTAP_OUTPUT", run->folder, 1);
+    setenv("CLTAP_APPEND", "1", 1);
+    unsetenv("CLTAP_FORCE");
+    unsetenv("CLTAP_LIVE");
+    return true;
+}
+
+static bool has_child_ended(void *data)
+{
+    struct run *run = data;
+    if (child_wait(run->child, false, &run->status))
+        run->child = 0;
+    return run->child == 0;
+}
+
+static bool run_program(struct run *run)
+{
+    struct trace_reader reader;
+    if (run->settings.live)
+        trace_reader_init_following(&reader, run->folder, true);
+    run->child = child_start_program(run->argv);
+    if (run->child > 0 && run->settings.live) {
+        struct printer printer = {.has_color = follow_wants_color(STDERR_FILENO)};
+        follow(&(struct follower){&reader, &printer, &(struct filter){.takes_all = true}, STDERR_FILENO,
+                                  has_child_ended, run});
+        printer_finish(&printer);
+    }
+    if (run->settings.live)
+        trace_reader_finish(&reader);
+    return run->child == 0 || (run->child > 0 && child_wait(run->child, true, &run->status));
+}
+
+static void report(const struct run *run)
+{
+    const struct settings *settings = &run->settings;
+    if (count_files(run->folder) > run->files_before) {
+        g_autofree char *name = g_path_get_basename(run->folder);
+        g_autofree char *quoted = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-+") == strlen(name)
+                                      ? g_strdup(name)
+                                      : g_shell_quote(name);
+        if (!settings->output)
+            message("recorded; to read it: cltap dump %s", quoted);
+        return;
+    }
+    if (!settings->output)
+        rmdir(run->folder);
+    if (settings->disable)
+        message("no call was recorded, because CLTAP_DISABLE is set");
+    else
+        message("no OpenCL call was recorded. The program may have made none%s, be set-uid, clear its environment, or "
+                "be linked "
+                "to a driver and not to a loader; `cltap doctor PROGRAM` tells more",
+                settings->only || settings->skip ? " that the filters let through" : "");
+}
+
+static int prepare(struct run *run, int argc, char **argv)
+{
+    struct settings flags = {0};
+    run->argv = command_parse(&record_command, argc, argv, &flags);
+    /* A flag wins over the other one's variable. */
+    if (flags.force != flags.append)
+        unsetenv(flags.force ? "CLTAP_APPEND" : "CLTAP_FORCE");
+    struct problem problem;
+    struct function_set functions;
+    if (!settings_from_environment(&run->settings, &problem) ||
+        !function_set_choose(&functions, run->settings.only, run->settings.skip, &problem))
+        return command_refuse(&problem);
+    int status = find_program(run);
+    if (status != 0)
+        return status;
+    if (run->settings.driver) {
+        make_driver_absolute(run->settings.driver);
+        run->settings.driver = getenv("CLTAP_DRIVER");
+        if (child_isolate(try_driver, run) != 0)
+            return EXIT_USAGE;
+    }
+    return installation_activate(&problem) && prepare_folder(run, &problem) ? 0 : command_refuse(&problem);
+}
+
+static int run_record(int argc, char **argv)
+{
+    static struct run run;
+    int status = prepare(&run, argc, argv);
+    if (status != 0)
+        return status;
+    if (!run_program(&run)) {
+        message("cannot start a process: %m");
+        return EXIT_USAGE;
+    }
+    report(&run);
+    child_end_alike(run.status);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .operands = "[OPTION]... -- PROGRAM [ARGUMENT]...",
+    .purpose = "Run a program and record its OpenCL calls",
+    .example = "cltap record -o blur --stacks -- ffmpeg -init_hw_device opencl ...",
+    .options = setting_table,
+    .least_operands = 1,
+    .most_operands = INT_MAX,
+    .takes_program = true,
+    .run = run_record,
+};

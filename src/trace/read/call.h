@@ -1,0 +1,70 @@
+/* A call as readers get it. */
+#pragma once
+
+#include "trace/read/file.h"
+#include "trace/read/layout.h"
+#include "trace/read/objects.h"
+
+struct trace_process {
+    struct trace_file file;
+    uint64_t shift_ns; /* from its host's clock to the trace's */
+    struct objects objects;
+    GHashTable *stacks;  /* hash to GBytes of frames */
+    GHashTable *streams; /* id to struct stream_reader */
+    size_t open_streams;
+};
+
+struct trace_call {
+    const struct api_function *function;
+    const struct layout *layout;
+    struct trace_process *process;
+    uint64_t seq; /* from 1 */
+    uint64_t start_ns, end_ns;
+    uint32_t tid, depth;
+    uint64_t stack;   /* or 0 */
+    bool is_finished; /* if not, the status and the outputs are zeros */
+    cl_int status;
+    struct trace_value values[TRACE_MAX_FIELDS + 1]; /* one for each of the function's fields */
+};
+
+/* The field's type; for an answer, that which the query gives it. */
+const struct api_type *trace_call_type(const struct trace_call *call, int field);
+
+/* The number or handle at a position such as function->queue; 0 for the position -1. */
+static inline uint64_t trace_call_number(const struct trace_call *call, int field)
+{
+    return field < 0 ? 0 : trace_value_number(call->values[field]);
+}
+
+/* The object at such a position, or NULL. */
+struct object *trace_call_object(const struct trace_call *call, int field);
+
+/* Also true for an allocation that has no status and gave NULL. */
+static inline bool trace_call_failed(const struct trace_call *call)
+{
+    const struct api_function *function = call->function;
+    return call->status != CL_SUCCESS ||
+           (!function->has_status && call->is_finished && function->returned >= 0 &&
+            function->fields[function->returned].creates && !call->values[function->returned].word);
+}
+
+/* On the trace's clock. Returns false if the call made no command, or its end was not seen. */
+bool trace_process_times(struct trace_process *process, uint64_t slot, struct trace_times *times);
+
+static inline bool trace_call_times(const struct trace_call *call, struct trace_times *times)
+{
+    return call->function->times >= 0 &&
+           trace_process_times(call->process, trace_call_number(call, call->function->times), times);
+}
+
+static inline struct cursor trace_call_facts(const struct trace_call *call)
+{
+    return trace_value_open(call->function->facts < 0 ? (struct trace_value){0} : call->values[call->function->facts]);
+}
+
+/* The bytes that a transfer moves. */
+uint64_t trace_call_bytes(const struct trace_call *call);
+
+/* Calls `visit` for each handle and each SVM pointer in a field. */
+typedef void (*handle_visitor)(void *data, const struct api_type *type, uint64_t handle);
+void trace_call_visit(const struct trace_call *call, int field, handle_visitor visit, void *data);

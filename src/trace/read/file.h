@@ -1,0 +1,50 @@
+/* One process's file: its header, where its chunks are, and its device times. */
+#pragma once
+
+#include "base/problem.h"
+#include "trace/format.h"
+
+#include <glib.h>
+
+struct chunk_place {
+    uint64_t offset, base_ns;
+    uint32_t bytes, stream, sequence;
+};
+
+struct trace_file {
+    char *path;
+    struct trace_header header;
+    bool is_live;    /* its process was running at the last scan */
+    bool is_damaged; /* and the user has been told how */
+
+    int fd; /* open only while needed, as a trace may have thousands of files */
+    uint64_t scanned_bytes;
+    uint64_t window_offset;
+    size_t window_bytes;
+    uint8_t *window;
+    bool window_was_live, has_bad_times;
+};
+
+enum trace_file_state {
+    TRACE_FILE_OPEN,
+    TRACE_FILE_BLANK, /* its process has not written the header, or died before it could */
+    TRACE_FILE_UNREADABLE,
+};
+
+/* Call trace_file_finish() whatever this returns. */
+enum trace_file_state trace_file_init(struct trace_file *file, const char *path, struct problem *problem);
+void trace_file_finish(struct trace_file *file);
+
+/* Closes the descriptor until the next read. */
+void trace_file_rest(struct trace_file *file);
+
+/* Appends the places of the chunks of calls that are new since the last scan. */
+void trace_file_scan(struct trace_file *file, GArray *places);
+
+/* Returns how many bytes there were. */
+size_t trace_file_read(struct trace_file *file, uint64_t offset, void *to, size_t bytes);
+
+/* Returns false if the slot has not been filled. */
+bool trace_file_times(struct trace_file *file, uint64_t offset, struct trace_times *times);
+
+void trace_file_report_damage(struct trace_file *file, const char *format, ...) __attribute__((format(printf, 2, 3)));

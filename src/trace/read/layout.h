@@ -1,0 +1,43 @@
+/* A trace's definition of a function, matched with our description of it. */
+#pragma once
+
+#include "trace/value.h"
+
+#include <glib.h>
+
+/* Where a field goes that only the trace knows. */
+enum { LAYOUT_SPARE_VALUE = TRACE_MAX_FIELDS };
+
+struct layout_part {
+    size_t count;
+    struct {
+        uint8_t value; /* the position among our function's fields */
+        bool is_memory;
+    } fields[TRACE_MAX_FIELDS];
+};
+
+struct layout {
+    /* Ours; or, for a function that only a later cltap describes, one made from the definition, whose id is
+     * API_FUNCTION_COUNT. */
+    const struct api_function *function;
+    size_t number; /* from 0, for tables with a row for each layout */
+    bool is_hidden, creates;
+    bool is_partial; /* the trace lacks some of our fields */
+    struct layout_part entry, exit;
+    uint32_t exit_fields, memory_fields, handle_fields; /* a bit for each of our fields */
+};
+
+struct layouts {
+    GHashTable *by_definition;
+    GStringChunk *names;
+};
+
+void layouts_init(struct layouts *layouts);
+void layouts_finish(struct layouts *layouts);
+
+/* NULL if the definition is malformed. */
+const struct layout *layouts_find(struct layouts *layouts, struct trace_value definition);
+
+/* A copy that needs no escaping in any output: other characters than those of C's names and types become
+ * question marks. */
+char *layout_plain_name(struct trace_value name);

@@ -1,0 +1,205 @@
+#include "trace/read/objects.h"
+
+#include "base/words.h"
+
+enum { MOST_RELEASED = 1 << 15 };
+
+static void clear_object(void *data)
+{
+    struct object *object = data;
+    g_free(object->name);
+    if (object->params)
+        g_array_unref(object->params);
+    if (object->parent)
+        g_rc_box_release_full(object->parent, clear_object);
+}
+
+static void drop(void *object)
+{
+    g_rc_box_release_full(object, clear_object);
+}
+
+void objects_recount_memory(struct objects *objects, struct object *object)
+{
+    for (; object && object->is_counted != (object->references > 0 || object->child_count > 0);
+         object = object->parent) {
+        object->is_counted = !object->is_counted;
+        uint64_t *total = object->parent ? &object->parent->child_count : &objects->memory->bytes;
+        uint64_t share = object->parent ? 1 : object->bytes;
+        *total = object->is_counted ? *total + share : *total - share;
+    }
+    objects->memory->peak_bytes = word_max(objects->memory->peak_bytes, objects->memory->bytes);
+}
+
+static int compare_addresses(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+void objects_init(struct objects *objects, struct memory_use *memory)
+{
+    *objects = (struct objects){
+        .by_handle = g_hash_table_new_full(NULL, NULL, NULL, drop),
+        .unborn = g_hash_table_new_full(NULL, NULL, NULL, drop),
+        .first_birth_ns = UINT64_MAX,
+        .allocations = g_tree_new_full(compare_addresses, NULL, NULL, drop),
+        .counts = g_new0(uint64_t, API_TYPE_COUNT),
+        .memory = memory,
+    };
+}
+
+static gboolean let_go(void *handle, void *data, void *objects)
+{
+    (void)handle;
+    struct object *object = data;
+    object->references = 0;
+    objects_recount_memory(objects, object);
+    return false;
+}
+
+void objects_finish(struct objects *objects)
+{
+    if (!objects->by_handle)
+        return;
+    objects_advance(objects, UINT64_MAX);
+    g_hash_table_find(objects->by_handle, let_go, objects);
+    g_tree_foreach(objects->allocations, let_go, objects);
+    g_hash_table_unref(objects->by_handle);
+    g_hash_table_unref(objects->unborn);
+    g_tree_unref(objects->allocations);
+    g_queue_clear_full(&objects->released, drop);
+    g_free(objects->counts);
+    *objects = (struct objects){0};
+}
+
+static struct object *find_allocation(const struct objects *objects, uint64_t address)
+{
+    GTreeNode *after = g_tree_upper_bound(objects->allocations, word_pointer(address));
+    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(objects->allocations);
+    struct object *object = node ? g_tree_node_value(node) : NULL;
+    return object && address - object->handle < word_max(object->bytes, 1) ? object : NULL;
+}
+
+struct object *objects_find(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new)
+{
+    if (is_new && objects->newest && objects->newest->handle == handle)
+        return objects->newest;
+    bool has_unborn = objects->first_birth_ns != UINT64_MAX;
+    struct object *unborn = has_unborn ? g_hash_table_lookup(objects->unborn, word_pointer(handle)) : NULL;
+    if (unborn && is_new)
+        return unborn;
+    if (type->kind == API_KIND_SVM)
+        return find_allocation(objects, handle);
+    struct object *object = objects->last_found;
+    if (!object || object->handle != handle)
+        object = objects->last_found = g_hash_table_lookup(objects->by_handle, word_pointer(handle));
+    /* A live object of another type is a mistake worth showing; a released one is only in the way. */
+    if (object && object->references == 0 && object->type->family != type->family)
+        object = NULL;
+    /* The callback of clLinkProgram can get the program before the call has returned it. */
+    if (unborn && unborn->type == &api_types[API_TYPE_PROGRAM] && (!object || object->references == 0))
+        return unborn;
+    return object;
+}
+
+/* Takes the caller's reference. */
+static void bind(struct objects *objects, struct object *object)
+{
+    void *key = word_pointer(object->handle);
+    bool is_svm = object->type->kind == API_KIND_SVM;
+    struct object *old =
+        is_svm ? g_tree_lookup(objects->allocations, key) : g_hash_table_lookup(objects->by_handle, key);
+    if (old) /* its release is not in the trace */
+        let_go(key, old, objects);
+    objects->last_found = NULL;
+    if (is_svm)
+        g_tree_insert(objects->allocations, key, object);
+    else
+        g_hash_table_insert(objects->by_handle, key, object);
+}
+
+static void bind_born(struct objects *objects, uint64_t now_ns)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, objects->unborn);
+    objects->first_birth_ns = UINT64_MAX;
+    for (void *data = NULL; g_hash_table_iter_next(&each, NULL, &data);) {
+        struct object *object = data;
+        if (object->bound_ns <= now_ns) {
+            g_hash_table_iter_steal(&each);
+            bind(objects, object);
+        } else {
+            objects->first_birth_ns = word_min(objects->first_birth_ns, object->bound_ns);
+        }
+    }
+}
+
+void objects_advance(struct objects *objects, uint64_t now_ns)
+{
+    objects->newest = NULL;
+    while (objects->freed.length > 0)
+        g_tree_remove(objects->allocations, g_queue_pop_head(&objects->freed));
+    if (now_ns >= objects->first_birth_ns)
+        bind_born(objects, now_ns);
+}
+
+struct object *objects_add(struct objects *objects, const struct api_type *type, uint64_t handle, uint64_t bytes,
+                           uint64_t bound_ns)
+{
+    struct object *object = g_rc_box_new(struct object);
+    *object = (struct object){.handle = handle,
+                              .type = type,
+                              .number = ++objects->counts[type - api_types],
+                              .references = 1,
+                              .bytes = bytes,
+                              .bound_ns = word_min(bound_ns, UINT64_MAX - 1),
+                              .element_bytes = 1};
+    /* Two creations of one address that overlap: the one that returns first lived and died within the other.
+     * It has the handle from now, and the other takes over when it returns. */
+    struct object *rival =
+        objects->first_birth_ns == UINT64_MAX ? NULL : g_hash_table_lookup(objects->unborn, word_pointer(handle));
+    objects->newest = object;
+    if (bound_ns == 0 || (rival && rival->bound_ns > bound_ns)) {
+        bind(objects, object);
+        return object;
+    }
+    if (rival) {
+        g_hash_table_steal(objects->unborn, word_pointer(handle));
+        bind(objects, rival);
+    }
+    g_hash_table_insert(objects->unborn, word_pointer(handle), object);
+    objects->first_birth_ns = word_min(objects->first_birth_ns, object->bound_ns);
+    return object;
+}
+
+void objects_retain(struct objects *objects, struct object *object)
+{
+    if (object->references++ == 0)
+        objects_recount_memory(objects, object);
+}
+
+static void forget_oldest(struct objects *objects)
+{
+    struct object *oldest = g_queue_pop_head(&objects->released);
+    void *key = word_pointer(oldest->handle);
+    if (oldest->references == 0 && g_hash_table_lookup(objects->by_handle, key) == oldest) {
+        g_hash_table_remove(objects->by_handle, key);
+        objects->last_found = NULL;
+    }
+    drop(oldest);
+}
+
+void objects_release(struct objects *objects, struct object *object)
+{
+    if (object->references == 0 || --object->references > 0)
+        return;
+    objects_recount_memory(objects, object);
+    if (object->type->kind == API_KIND_SVM) {
+        g_queue_push_tail(&objects->freed, word_pointer(object->handle));
+        return;
+    }
+    if (objects->released.length == MOST_RELEASED)
+        forget_oldest(objects);
+    g_queue_push_tail(&objects->released, g_rc_box_acquire(object));
+}

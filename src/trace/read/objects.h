@@ -1,0 +1,69 @@
+/* The objects of one process, as of the call that was read last. Drivers reuse addresses, so a handle means
+ * one object after another; each gets a number of its own within its type. */
+#pragma once
+
+#include "api/api.h"
+
+#include <glib.h>
+
+struct kernel_param {
+    char *name, *type_name; /* or NULL */
+};
+
+/* Counted by g_rc_box. */
+struct object {
+    uint64_t handle;
+    const struct api_type *type;
+    uint64_t number;
+    uint64_t references; /* the program's; 0 once released */
+    bool is_implicit;    /* its creation is not in the trace */
+    uint64_t bound_ns;   /* when its creation returned */
+
+    char *name;            /* of a kernel or a device; plain, see layout_plain_name() */
+    GArray *params;        /* of a kernel: struct kernel_param */
+    uint64_t bytes;        /* of memory */
+    struct object *parent; /* whose memory it is part of */
+    uint64_t child_count;
+    bool is_counted; /* in memory_use */
+    uint32_t element_bytes;
+    cl_image_format format;
+};
+
+struct memory_use {
+    uint64_t bytes, peak_bytes;
+};
+
+struct objects {
+    GHashTable *by_handle;
+    /* Those whose creation has begun and not returned. Until it does, another thread can still be using or
+     * releasing an older object at the same address. */
+    GHashTable *unborn;
+    uint64_t first_birth_ns;
+    GTree *allocations;                 /* SVM, by address */
+    GQueue freed;                       /* allocations, kept until the call that freed them has been shown */
+    GQueue released;                    /* the latest, kept to name what is used after its release */
+    struct object *last_found, *newest; /* borrowed; `newest` is NULL unless this call made it */
+    uint64_t *counts;                   /* for each type */
+    struct memory_use *memory;
+};
+
+void objects_init(struct objects *objects, struct memory_use *memory);
+void objects_finish(struct objects *objects);
+
+/* NULL if there is none. `is_new`: the handle is an output of the call that creates it. For the type svm,
+ * finds the allocation that the address lies in. */
+struct object *objects_find(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new);
+
+/* Moves on to a call that starts at that time. */
+void objects_advance(struct objects *objects, uint64_t now_ns);
+
+/* The handle means the new object from `bound_ns` on; 0 for at once. */
+struct object *objects_add(struct objects *objects, const struct api_type *type, uint64_t handle, uint64_t bytes,
+                           uint64_t bound_ns);
+
+void objects_retain(struct objects *objects, struct object *object);
+void objects_release(struct objects *objects, struct object *object);
+
+/* Memory counts while the program holds it, or something that is part of it. Call this for a new object,
+ * once its bytes and its parent are known. */
+void objects_recount_memory(struct objects *objects, struct object *object);
