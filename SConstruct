@@ -1,6 +1,7 @@
 """Builds cltap into build/.
 
     scons                    the command, the library and the .icd file
+    scons examples           those, and the examples
     scons tests              those, and the test programs
     scons bench              those, and the benchmark's programs
     scons sanitize=1 ...     the same with ASan and UBSan, into build/sanitize/
@@ -45,5 +46,5 @@ env.CompilationDatabase("compile_commands.json")
 
 VariantDir(env.subst("$OUT/objects"), ".", duplicate=False)
 product = SConscript(env.subst("$OUT/objects/src/SConscript"), exports="env")
-for part in ("tests", "bench"):
-    SConscript(env.subst(f"$OUT/objects/{part}/SConscript"), exports=["env", "product"], must_exist=False)
+for part in ("examples", "tests", "bench"):
+    SConscript(env.subst(f"$OUT/objects/{part}/SConscript"), exports=["env", "product"])

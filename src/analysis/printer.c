@@ -121,14 +121,15 @@ static int append_json(const char *text, size_t size, void *out)
 void print_string(struct printer *printer, const void *text, size_t length)
 {
     size_t shown = printer->is_json || printer->is_full ? length : word_min(length, SHORT_STRING);
-    g_autofree char *valid = g_utf8_make_valid(text, (gssize)shown);
     if (printer->is_json) {
+        g_autofree char *valid = g_utf8_make_valid(text, (gssize)shown);
         json_t *string = json_string_nocheck(valid);
         json_dump_callback(string, append_json, &printer->out, JSON_ENCODE_ANY);
         json_decref(string);
         return;
     }
-    g_autofree char *escaped = g_strescape(valid, NULL);
+    g_autofree char *copy = g_strndup(text, shown);
+    g_autofree char *escaped = g_strescape(copy, NULL);
     print_open(printer, COLOR_STRING);
     print_text(printer, "\"");
     print_text(printer, escaped);

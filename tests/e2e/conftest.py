@@ -1,0 +1,36 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Sandbox
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default="build", help="the build to test: build or build/sanitize")
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    return ROOT / request.config.getoption("--build")
+
+
+@pytest.fixture(scope="session")
+def base_environment(build):
+    """Nothing of the user's own OpenCL or cltap settings reaches a test."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("CLTAP_", "OCL_", "OPENCL_", "XDG_", "POCL_"))}
+    cache = ROOT / "build/test-cache"
+    kept.update(POCL_CACHE_DIR=str(cache / "pocl"), CLIENT_CACHE=str(cache), LC_ALL="C.UTF-8")
+    if build.name == "sanitize":
+        # Traced programs load the sanitized library, so the runtime must be there first. Drivers leak, and
+        # the tests of crashes need their signals.
+        runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
+        kept.update(LD_PRELOAD=f"{Path(runtime).resolve()} libstdc++.so.6",
+                    ASAN_OPTIONS="detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0:use_sigaltstack=0")
+    return kept
+
+
+@pytest.fixture
+def box(build, base_environment, tmp_path):
+    return Sandbox(build, base_environment, tmp_path)

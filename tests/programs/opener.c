@@ -1,0 +1,70 @@
+/* Opens a loader as it runs, lists the platforms and makes a few calls on each.
+ * Usage: opener LOADER [again|fork] */
+#include "api/opencl.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void *loader;
+
+#define CALL(function) ((__typeof__(&(function)))dlsym(loader, #function))
+
+static void use_platform(cl_platform_id platform)
+{
+    char name[128] = "";
+    CALL(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    printf("platform %s\n", name);
+    cl_device_id device = NULL;
+    if (CALL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS)
+        return;
+    cl_context context = CALL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL);
+    if (!context)
+        return;
+    cl_command_queue queue = CALL(clCreateCommandQueue)(context, device, 0, NULL);
+    cl_mem buffer = CALL(clCreateBuffer)(context, CL_MEM_COPY_HOST_PTR, sizeof(int), &(int){42}, NULL);
+    int number = 0;
+    CALL(clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, sizeof number, &number, 0, NULL, NULL);
+    printf("read %d\n", number);
+    CALL(clReleaseMemObject)(buffer);
+    CALL(clReleaseCommandQueue)(queue);
+    CALL(clReleaseContext)(context);
+}
+
+static int use_loader(const char *path, int forks)
+{
+    loader = dlopen(path, RTLD_NOW);
+    if (!loader)
+        return fprintf(stderr, "%s\n", dlerror()), 1;
+    cl_platform_id platforms[8];
+    cl_uint count = 0;
+    printf("status %d\n", CALL(clGetPlatformIDs)(8, platforms, &count));
+    fflush(stdout);
+    int status = 0;
+    if (forks && fork() > 0)
+        return wait(&status) < 0 || status != 0;
+    alarm(60);
+    for (cl_uint i = 0; i < count; i++)
+        use_platform(platforms[i]);
+    char name[128] = "";
+    cl_int found = CALL(clGetPlatformInfo)(NULL, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    printf("default %d %s\n", found, name);
+    return dlclose(loader);
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc > 2 ? argv[2] : "";
+    const char *layers = getenv("OPENCL_LAYERS");
+    char *before = layers ? strdup(layers) : NULL;
+    int status =
+        use_loader(argv[1], strcmp(mode, "fork") == 0) || (strcmp(mode, "again") == 0 && use_loader(argv[1], 0));
+    layers = getenv("OPENCL_LAYERS");
+    printf("environment kept: %d\n",
+           (before && layers ? strcmp(before, layers) == 0 : before == layers) && !getenv("OCL_ICD_PLATFORM_SORT"));
+    free(before);
+    return status;
+}
