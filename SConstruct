@@ -27,8 +27,17 @@ env = Environment(
     ENV=os.environ,
     CC=os.environ.get("CC", "cc"),
     OUT="#build/sanitize" if sanitize else "#build",
-    CFLAGS=["-std=c11", "-O1" if sanitize else "-O2", "-g", "-Wall", "-Wextra", "-Wshadow", "-Wformat=2",
-            "-Wmissing-prototypes", "-Wno-unused-result"],
+    CFLAGS=[
+        "-std=c11",
+        "-O1" if sanitize else "-O2",
+        "-g",
+        "-Wall",
+        "-Wextra",
+        "-Wshadow",
+        "-Wformat=2",
+        "-Wmissing-prototypes",
+        "-Wno-unused-result",
+    ],
     CPPDEFINES=["_GNU_SOURCE"],
     CPPPATH=["#", "#src", "$OUT/generated"],
     LINKFLAGS=["-Wl,--as-needed", "-Wl,--gc-sections"],
@@ -40,8 +49,10 @@ if ARGUMENTS.get("werror", "0") == "1":
 if sanitize:
     flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
     env.Append(CFLAGS=flags, LINKFLAGS=flags)
-env.Append(CFLAGS=os.environ.get("CPPFLAGS", "").split() + os.environ.get("CFLAGS", "").split(),
-           LINKFLAGS=os.environ.get("LDFLAGS", "").split())
+env.Append(
+    CFLAGS=os.environ.get("CPPFLAGS", "").split() + os.environ.get("CFLAGS", "").split(),
+    LINKFLAGS=os.environ.get("LDFLAGS", "").split(),
+)
 env.CompilationDatabase("compile_commands.json")
 
 VariantDir(env.subst("$OUT/objects"), ".", duplicate=False)

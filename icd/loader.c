@@ -5,6 +5,7 @@
 
 void loader_inspect(struct loader *loader, uintptr_t address_in_loader)
 {
+    *loader = (struct loader){0};
     const struct module *module = &loader->module;
     module_find(address_in_loader, &loader->module);
     loader->is_ocl_icd = module_find_string(module, "OCL_ICD_ASSUME_ICD_EXTENSION") != NULL;
@@ -12,6 +13,10 @@ void loader_inspect(struct loader *loader, uintptr_t address_in_loader)
     loader->reads_filenames = module_find_string(module, "OCL_ICD_FILENAMES") != NULL;
     /* conda's loaders, for one, look under their own prefix. */
     const char *folder = module_find_string(module, "/OpenCL/vendors");
+    if (!folder) {
+        folder = module_find_string(module, "/OpenCL/vendors/");
+        loader->omits_slash = folder && !loader->is_ocl_icd;
+    }
     loader->built_in_folder = folder ? strchr(folder, '/') : LOADER_USUAL_FOLDER;
 }
 

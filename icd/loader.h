@@ -9,6 +9,7 @@ struct loader {
     bool is_ocl_icd; /* else Khronos' loader, or one derived from it such as CUDA's */
     bool has_layers;
     bool reads_filenames; /* OCL_ICD_FILENAMES */
+    bool omits_slash;     /* between its folder and a file's name, as CUDA's does */
     const char *built_in_folder;
 };
 

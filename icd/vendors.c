@@ -43,7 +43,7 @@ static bool add_icd_file(struct vendors *vendors, const struct loader *loader, c
 
 static bool add_in_folder(struct vendors *vendors, const struct loader *loader, const char *folder, const char *name)
 {
-    char *path = path_format("%s/%s", folder, name);
+    char *path = path_format("%s%s%s", folder, loader->omits_slash ? "" : "/", name);
     bool added = path && add_icd_file(vendors, loader, path);
     free(path);
     return added;

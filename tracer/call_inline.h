@@ -109,7 +109,7 @@ ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, call
     call.binding = binding;
     call.invoke = invoke;
     call.args = args;
-    call.thread = &this_thread;
+    call.thread = thread_self();
     call.level = NULL;
     if (function->collects)
         commands_collect();

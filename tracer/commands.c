@@ -69,18 +69,41 @@ static void deactivate(struct queue *queue)
     queue->active_place = 0;
 }
 
-/* Returns false if the command has not ended. */
-static bool read_times(const cl_icd_dispatch *next, cl_event event, struct trace_times *times)
+static cl_int read_status(const cl_icd_dispatch *next, cl_event event)
 {
-    this_thread.is_probing = true;
-    if (next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof times->status, &times->status, NULL))
-        times->status = CL_INVALID_EVENT;
+    cl_int status = CL_COMPLETE;
+    cl_int failure = next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return failure ? failure : status;
+}
+
+/* Returns false if the command has not ended. Asking for the times of one that has not is an error, which some
+ * drivers log, so the status comes first unless we know. */
+static bool read_times(const cl_icd_dispatch *next, cl_event event, bool has_ended, struct trace_times *times)
+{
+    struct thread *thread = thread_self();
+    thread->is_probing = true;
+    times->status = has_ended ? CL_COMPLETE : read_status(next, event);
     uint64_t *stamps[] = {&times->queued_ns, &times->submit_ns, &times->start_ns, &times->end_ns};
-    for (cl_uint i = 0; i < COUNT_OF(stamps) && times->status == CL_COMPLETE; i++)
-        if (next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof *stamps[i], stamps[i], NULL))
+    for (cl_uint i = 0; i < COUNT_OF(stamps) && times->status == CL_COMPLETE; i++) {
+        if (next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof *stamps[i], stamps[i], NULL)) {
             *stamps[i] = 0;
-    this_thread.is_probing = false;
+            times->status = read_status(next, event);
+        }
+    }
+    thread->is_probing = false;
     return times->status <= CL_COMPLETE;
+}
+
+/* In order, one question can answer for the whole list. Drops queue_lock. */
+static bool have_all_ended(const struct queue *queue)
+{
+    if (queue->is_out_of_order || queue->pending < 3)
+        return false;
+    cl_event last = queue->last->event;
+    pthread_mutex_unlock(&queue_lock);
+    bool has_ended = read_status(queue->next, last) == CL_COMPLETE;
+    pthread_mutex_lock(&queue_lock);
+    return has_ended;
 }
 
 static void collect_queue(struct queue *queue);
@@ -126,12 +149,13 @@ static void collect_once(struct queue *queue)
                             (queue->pending <= SHORT_LIST || queue->pending >= 2 * queue->pending_after_scan);
     struct command *before = NULL;
     struct command *done = NULL;
-    for (size_t left = queue->pending; left > 0; left--) {
+    size_t left = queue->pending;
+    for (bool has_ended = have_all_ended(queue); left > 0; left--) {
         struct command *command = before ? before->next : queue->first;
         pthread_mutex_unlock(&queue_lock);
         release_command(queue->next, done);
         struct trace_times times = {0};
-        done = read_times(queue->next, command->event, &times) ? command : NULL;
+        done = read_times(queue->next, command->event, has_ended, &times) ? command : NULL;
         if (!done && watch && !command->is_watched) {
             command->is_watched = true;
             queue->next->clSetEventCallback(command->event, CL_COMPLETE, on_watched_command, queue);

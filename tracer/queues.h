@@ -21,7 +21,10 @@ struct queue {
 
     /* We switched profiling on, and the program must not notice. */
     bool is_forced;
-    bool list_was_changed;
+
+    /* How the program made it, if we changed its list of properties; else `create` is NULL. */
+    cl_command_queue (*create)(cl_context, cl_device_id, const cl_queue_properties *, cl_int *);
+    cl_context context;
     struct blob original_list;
 
     /* See commands.c. */

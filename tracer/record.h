@@ -134,10 +134,10 @@ ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *fu
     struct blob strings = {0};
     size_t bytes = 2 * record_fixed_bytes(function); /* so that the usual exit fits the same chunk */
     EACH_FIELD (int i = 0; i < function->field_count; i++) {
-        if (record_is_in_part(&function->fields[i], 0)) {
-            values[i] = record_input(call, &function->fields[i], call->args[i], &strings);
-            bytes += values[i].bytes ? values[i].word : 0;
-        }
+        const struct api_field *field = &function->fields[i];
+        values[i] =
+            record_is_in_part(field, 0) ? record_input(call, field, call->args[i], &strings) : (struct trace_value){0};
+        bytes += values[i].bytes ? values[i].word : 0;
     }
     struct trace_stream *stream = &call->level->stream;
     uint8_t *to = trace_stream_begin_entry(stream, function->id, hidden, bytes);
@@ -157,10 +157,9 @@ ALWAYS_INLINE void record_exit(struct call *call, const struct api_function *fun
     size_t bytes = record_fixed_bytes(function);
     call->guest.known_page = 0; /* a callback may have unmapped it */
     EACH_FIELD (int i = 0; i < function->field_count; i++) {
-        if (record_is_in_part(&function->fields[i], TRACE_WIRE_EXIT)) {
-            values[i] = record_output(call, function, i);
-            bytes += values[i].bytes ? values[i].word : 0;
-        }
+        bool is_output = record_is_in_part(&function->fields[i], TRACE_WIRE_EXIT);
+        values[i] = is_output ? record_output(call, function, i) : (struct trace_value){0};
+        bytes += values[i].bytes ? values[i].word : 0;
     }
     struct trace_stream *stream = &call->level->stream;
     uint8_t *to = trace_stream_begin_exit(stream, function->id, hidden, bytes);

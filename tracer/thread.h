@@ -23,6 +23,14 @@ struct thread {
 
 extern _Thread_local struct thread this_thread;
 
+/* In a shared library each use of this_thread is a call, which the compiler repeats rather than keep a register. */
+ALWAYS_INLINE struct thread *thread_self(void)
+{
+    struct thread *thread = &this_thread;
+    __asm__("" : "+r"(thread));
+    return thread;
+}
+
 void thread_init(void);
 
 /* In the child of a fork: drops every level, since the file is the parent's. */

@@ -72,7 +72,9 @@ static void add_error(struct summary *summary, struct summary_row *row, const st
     row->errors++;
 }
 
-static void add_command(struct summary *summary, struct summary_row *row, const struct trace_call *call)
+/* Not inlined, so that the far commoner calls do not pay for its registers. */
+__attribute__((noinline)) static void add_command(struct summary *summary, struct summary_row *row,
+                                                  const struct trace_call *call)
 {
     const struct api_function *function = call->function;
     struct trace_times times;

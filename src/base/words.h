@@ -83,6 +83,10 @@ ALWAYS_INLINE uint64_t cursor_varint(struct cursor *cursor)
 {
     if (LIKELY(cursor->at < cursor->end && *cursor->at < 0x80))
         return *cursor->at++;
+    if (LIKELY(cursor->end - cursor->at >= 2 && cursor->at[1] < 0x80)) {
+        cursor->at += 2;
+        return (uint64_t)(cursor->at[-2] & 0x7f) | (uint64_t)cursor->at[-1] << 7;
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
         uint8_t byte = *cursor->at++;

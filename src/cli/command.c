@@ -77,14 +77,6 @@ static void apply_option(const struct setting *option, const char *text, void *v
         setenv(option->variable, text, 1);
 }
 
-static const struct setting *find_option(const struct command *command, int code)
-{
-    const struct setting *option = command->options;
-    while (code < FIRST_LONG_OPTION && option->letter != code)
-        option++;
-    return code < FIRST_LONG_OPTION ? option : &option[code - FIRST_LONG_OPTION];
-}
-
 static void parse_options(const struct command *command, int argc, char **argv, void *values)
 {
     g_autoptr(GArray) flags = g_array_new(true, true, sizeof(struct option));
@@ -107,7 +99,9 @@ static void parse_options(const struct command *command, int argc, char **argv, 
             refuse_option(command,
                           optopt > 0 && optopt < FIRST_LONG_OPTION ? (char[]){'-', (char)optopt, 0} : argv[optind - 1],
                           code == ':');
-        apply_option(find_option(command, code), optarg ? optarg : "1", values);
+        for (const struct setting *each = command->options; each->parse; each++)
+            if (code == each->letter || code == FIRST_LONG_OPTION + (each - command->options))
+                apply_option(each, optarg ? optarg : "1", values);
     }
 }
 

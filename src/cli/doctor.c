@@ -97,6 +97,9 @@ static void examine_route(const struct loader *loader, const struct vendors *own
         say("", "every program is traced here, through %s", icd_file ? icd_file : "OPENCL_LAYERS");
     else
         say("", "programs are traced only under `cltap record`");
+    const char *folder = getenv("OCL_ICD_VENDORS");
+    if (loader->omits_slash && folder && !g_str_has_suffix(folder, "/") && !icd_file)
+        say("PROBLEM", "this loader finds no file in OCL_ICD_VENDORS unless that ends in a slash");
     if (is_layer && !loader->has_layers && !icd_file)
         say("PROBLEM", "OPENCL_LAYERS names cltap, but this loader has no layers");
     if (icd_file && loader->is_ocl_icd && !loader->has_layers && !own->drivers[own->count - 1].is_cltap)

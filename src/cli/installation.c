@@ -87,9 +87,10 @@ static void save_variable(const char *name, const char *saved_name)
 bool installation_activate(struct problem *problem)
 {
     g_autofree char *library = installation_library(problem);
-    g_autofree char *folder = library ? find_private_folder(library, problem) : NULL;
-    if (!folder)
+    g_autofree char *found = library ? find_private_folder(library, problem) : NULL;
+    if (!found)
         return false;
+    g_autofree char *folder = g_strconcat(found, "/", NULL); /* CUDA's loader adds no slash of its own */
     /* Under another `cltap record`, the user's value is saved already. */
     if (g_strcmp0(getenv("OCL_ICD_VENDORS"), folder) != 0)
         save_variable("OCL_ICD_VENDORS", VENDORS_SAVED_FOLDER);

@@ -88,7 +88,7 @@ void *clGetExtensionFunctionAddress(const char *func_name)
 static void *look_up_for_platform(cl_platform_id platform, const char *function)
 {
     (void)platform;
-    return strcmp(function, "clIcdGetPlatformIDsKHR") == 0 ? note : look_up(function);
+    return strcmp(function, "clIcdGetPlatformIDsKHR") == 0 ? (void *)note : look_up(function);
 }
 
 #define TWICE(...) __VA_ARGS__, __VA_ARGS__

@@ -26,8 +26,10 @@ def base_environment(build):
         # Traced programs load the sanitized library, so the runtime must be there first. Drivers leak, and
         # the tests of crashes need their signals.
         runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
-        kept.update(LD_PRELOAD=f"{Path(runtime).resolve()} libstdc++.so.6",
-                    ASAN_OPTIONS="detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0:use_sigaltstack=0")
+        kept.update(
+            LD_PRELOAD=f"{Path(runtime).resolve()} libstdc++.so.6",
+            ASAN_OPTIONS="detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0:use_sigaltstack=0",
+        )
     return kept
 
 

@@ -6,8 +6,10 @@ import struct
 import sys
 from ctypes import CFUNCTYPE, c_char_p, c_uint, c_uint64, c_void_p
 
-HANDLES = ("cl_platform_id cl_device_id cl_context cl_command_queue cl_mem cl_sampler cl_program cl_kernel cl_event "
-           "cl_semaphore_khr cl_command_buffer_khr cl_mutable_command_khr cl_accelerator_intel").split()
+HANDLES = (
+    "cl_platform_id cl_device_id cl_context cl_command_queue cl_mem cl_sampler cl_program cl_kernel cl_event "
+    "cl_semaphore_khr cl_command_buffer_khr cl_mutable_command_khr cl_accelerator_intel"
+).split()
 OPAQUE = "CLeglDisplayKHR CLeglImageKHR CLeglSyncKHR cl_GLsync".split()
 
 loader = ctypes.CDLL(sys.argv[2])
@@ -36,7 +38,7 @@ class Driver:
         """Returns the arguments of each call that reached the driver."""
         self.count.value = 0
         CFUNCTYPE(c_uint64, *[c_uint64] * len(args))(address)(*args)
-        return [list(self.log[i][:len(args)]) for i in range(self.count.value)]
+        return [list(self.log[i][: len(args)]) for i in range(self.count.value)]
 
 
 def make_argument(driver, param, position):
@@ -47,8 +49,16 @@ def make_argument(driver, param, position):
         return 0, False
     if "*" in words or param.endswith("[]"):
         is_platform_list = "cl_context_properties" in words
-        return memory(struct.pack("3Q", 0x1084, driver.object, 0) if is_platform_list
-                      else struct.pack("Q", driver.object) * 16 if is_handle else b""), False
+        return (
+            memory(
+                struct.pack("3Q", 0x1084, driver.object, 0)
+                if is_platform_list
+                else struct.pack("Q", driver.object) * 16
+                if is_handle
+                else b""
+            ),
+            False,
+        )
     return (driver.object, False) if is_handle or words[0] in OPAQUE else (position + 20, True)
 
 
@@ -84,8 +94,11 @@ def look_ups(driver):
     driver.call(loader.clGetExtensionFunctionAddress(b"clRetainDeviceEXT"), driver.object)
     unknown = driver.look_up("clSecretINTEL")
     own = ctypes.CFUNCTYPE(c_void_p, c_char_p)(("clGetExtensionFunctionAddress", driver.library))(b"clSecretINTEL")
-    return {"untouched": unknown == own, "missing": driver.look_up("clMissingINTEL"),
-            "stable": by_name == driver.look_up("clMemFreeINTEL")}
+    return {
+        "untouched": unknown == own,
+        "missing": driver.look_up("clMissingINTEL"),
+        "stable": by_name == driver.look_up("clMemFreeINTEL"),
+    }
 
 
 def revisions(early, late):
@@ -95,8 +108,10 @@ def revisions(early, late):
     linked = memory(struct.pack("IQIQ", 0, 0, 1, memory(struct.pack("IQ", 1, 0) + config)))
     early.call(early.look_up("clUpdateMutableCommandsKHR"), 0, linked)
     late.call(late.look_up("clUpdateMutableCommandsKHR"), 0, 1, memory(b""), memory(struct.pack("Q", memory(config))))
-    return [early.call(early.look_up("clCommandCopyBufferKHR"), 0, 0, 0, 0, 11, 22, 33, 0, 0, 0, 0),
-            late.call(late.look_up("clCommandCopyBufferKHR"), 0, 0, 0, 0, 0, 11, 22, 33, 0, 0, 0, 0)]
+    return [
+        early.call(early.look_up("clCommandCopyBufferKHR"), 0, 0, 0, 0, 11, 22, 33, 0, 0, 0, 0),
+        late.call(late.look_up("clCommandCopyBufferKHR"), 0, 0, 0, 0, 0, 11, 22, 33, 0, 0, 0, 0),
+    ]
 
 
 def short_table(driver):

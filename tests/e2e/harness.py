@@ -13,8 +13,11 @@ TIMEOUT = 200
 
 def system_loader():
     listing = subprocess.check_output(["/sbin/ldconfig", "-p"], text=True)
-    return next(path for path in re.findall(r"libOpenCL\.so\.1 .*=> (\S+)", listing)
-                if b"OCL_ICD_PLATFORM_SORT" in Path(path).read_bytes())
+    return next(
+        path
+        for path in re.findall(r"libOpenCL\.so\.1 .*=> (\S+)", listing)
+        if b"OCL_ICD_PLATFORM_SORT" in Path(path).read_bytes()
+    )
 
 
 class Sandbox:
@@ -24,7 +27,10 @@ class Sandbox:
         self.library = build / "lib/libcltap.so"
         self.trace = folder / "trace"
         # Whatever else this machine has installed, the tests see pocl alone.
-        self.environment = environment | {"HOME": str(folder), "OPENCL_VENDOR_PATH": str(self.vendors("system", "pocl"))}
+        self.environment = environment | {
+            "HOME": str(folder),
+            "OPENCL_VENDOR_PATH": str(self.vendors("system", "pocl")),
+        }
 
     def program(self, name):
         return self.build / "tests/programs" / name
@@ -44,6 +50,12 @@ class Sandbox:
             (folder / f"{number}.icd").write_text(text)
         return folder
 
+    def loader_without_slash(self):
+        """Like CUDA's, it has no layers and puts nothing between its folder and a file's name."""
+        path = self.loader_without_layers()
+        path.write_bytes(path.read_bytes().replace(b"%s/%s\0", b"%s%s\0\0"))
+        return path
+
     def loader_without_layers(self):
         """The system's ocl-icd with the variable's name blanked, which leaves it as it was before 2.3."""
         path = self.folder / "old" / "libOpenCL.so.1"
@@ -55,8 +67,15 @@ class Sandbox:
         return {"cwd": self.folder, "env": self.environment | {k: str(v) for k, v in (variables or {}).items()}}
 
     def run(self, *argv, env=None, status=0, text=True, **options):
-        done = subprocess.run([str(each) for each in argv], capture_output=True, timeout=TIMEOUT, text=text,
-                              stdin=subprocess.DEVNULL, **self._options(env), **options)
+        done = subprocess.run(
+            [str(each) for each in argv],
+            capture_output=True,
+            timeout=TIMEOUT,
+            text=text,
+            stdin=subprocess.DEVNULL,
+            **self._options(env),
+            **options,
+        )
         assert status is None or done.returncode == status, done.stderr
         return done
 
@@ -77,7 +96,7 @@ class Sandbox:
     def scenario_calls(self, *flags):
         """The calls that follow the rig's set-up, which ends with a flush."""
         calls = self.calls(*flags)
-        return calls[names(calls).index("clFlush") + 1:]
+        return calls[names(calls).index("clFlush") + 1 :]
 
     def lines(self, *flags):
         """The text dump without numbers of calls and threads, times or addresses."""

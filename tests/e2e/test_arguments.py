@@ -7,30 +7,36 @@ import pytest
 from harness import ROOT, named, names
 
 NO_WAIT = "num_events_in_wait_list=0, event_wait_list=NULL"
-LAUNCH = "clEnqueueNDRangeKernel(queue#1, kernel#1<add>, work_dim=1, global_work_offset=NULL, global_work_size=[64], local_work_size=NULL"
+LAUNCH = (
+    "clEnqueueNDRangeKernel(queue#1, kernel#1<add>, work_dim=1, global_work_offset=NULL, global_work_size=[64], "
+    "local_work_size=NULL"
+)
 
 
 def after_set_up(lines):
-    return lines[lines.index("clFlush(queue#1) = CL_SUCCESS") + 1:]
+    return lines[lines.index("clFlush(queue#1) = CL_SUCCESS") + 1 :]
 
 
 def test_every_kind_of_argument(box):
     box.record("arguments", "kinds")
     assert after_set_up(box.lines()) == [
         "clCreateContextFromType(properties={CL_CONTEXT_PLATFORM=platform#1}, "
-        "device_type=CL_DEVICE_TYPE_CPU|CL_DEVICE_TYPE_GPU, pfn_notify=NULL, user_data=NULL, errcode_ret=CL_SUCCESS) = context#2",
+        "device_type=CL_DEVICE_TYPE_CPU|CL_DEVICE_TYPE_GPU, pfn_notify=NULL, user_data=NULL, "
+        "errcode_ret=CL_SUCCESS) = context#2",
         "clGetContextInfo(context#2, param_name=CL_CONTEXT_PROPERTIES, param_value_size=64, "
         "param_value={CL_CONTEXT_PLATFORM=platform#1}, param_value_size_ret=NULL) = CL_SUCCESS",
         "clGetKernelInfo(kernel#1<add>, param_name=CL_KERNEL_FUNCTION_NAME, param_value_size=64, "
         'param_value="add", param_value_size_ret=4) = CL_SUCCESS',
         "clGetDeviceInfo(device#1, param_name=CL_DEVICE_NUMERIC_VERSION, param_value_size=64, "
         "param_value=3.0.0, param_value_size_ret=NULL) = CL_SUCCESS",
-        "clGetMemObjectInfo(buffer#1, param_name=CL_MEM_SIZE, param_value_size=0, param_value=NULL, param_value_size_ret=8) = CL_SUCCESS",
+        "clGetMemObjectInfo(buffer#1, param_name=CL_MEM_SIZE, param_value_size=0, param_value=NULL, "
+        "param_value_size_ret=8) = CL_SUCCESS",
         "clCreateBuffer(context#1, flags=CL_MEM_READ_ONLY|0x4000000000, size=0, host_ptr=NULL, "
         "errcode_ret=NULL) = NULL CL_INVALID_BUFFER_SIZE",
         "clCreateSubBuffer(buffer#1, flags=0, buffer_create_type=CL_BUFFER_CREATE_TYPE_REGION, "
         "buffer_create_info={origin=128, size=64}, errcode_ret=NULL) = buffer#2",
-        f"clEnqueueFillBuffer(queue#1, buffer#1, pattern=<01 fe>, pattern_size=2, offset=0, size=64, {NO_WAIT}, event=NULL) = CL_SUCCESS",
+        "clEnqueueFillBuffer(queue#1, buffer#1, pattern=<01 fe>, pattern_size=2, offset=0, "
+        f"size=64, {NO_WAIT}, event=NULL) = CL_SUCCESS",
         "clCreateImage(context#1, flags=CL_MEM_READ_WRITE, "
         "image_format={image_channel_order=CL_RGBA, image_channel_data_type=CL_SIGNED_INT32}, "
         "image_desc={image_type=CL_MEM_OBJECT_IMAGE2D, image_width=16, image_height=8, image_depth=0, "
@@ -56,7 +62,9 @@ def test_json_has_the_promised_keys(box):
     box.record("arguments", "kinds")
     calls = box.calls()
     assert [call["seq"] for call in calls] == list(range(1, len(calls) + 1))
-    assert all({"seq", "pid", "tid", "call", "args", "result", "start_ns", "duration_ns"} <= call.keys() for call in calls)
+    assert all(
+        {"seq", "pid", "tid", "call", "args", "result", "start_ns", "duration_ns"} <= call.keys() for call in calls
+    )
     assert all(a["start_ns"] + a["duration_ns"] <= b["start_ns"] for a, b in zip(calls, calls[1:]))
     failed = named(calls, "clCreateBuffer")[-1]
     assert (failed["result"], failed["returned"]) == ("CL_INVALID_BUFFER_SIZE", None)
@@ -68,15 +76,32 @@ def test_kernel_arguments_by_name_and_type(box):
     calls = named(box.scenario_calls(), "clSetKernelArg")
     assert {call["kernel"] for call in calls} == {"every"}
     assert [(call["arg_type"], call["arg_name"], call["args"]["arg_value"]) for call in calls] == [
-        ("float", "a", 0.1), ("int3", "b", [1, -2, 3]), ("ulong", "c", 123456789012), ("char", "d", 7), ("double", "e", -2.0),
-        ("float*", "f", "buffer#1"), ("int*", "g", None), ("sampler_t", "h", "sampler#1"), ("image2d_t", "i", "image#1")]
+        ("float", "a", 0.1),
+        ("int3", "b", [1, -2, 3]),
+        ("ulong", "c", 123456789012),
+        ("char", "d", 7),
+        ("double", "e", -2.0),
+        ("float*", "f", "buffer#1"),
+        ("int*", "g", None),
+        ("sampler_t", "h", "sampler#1"),
+        ("image2d_t", "i", "image#1"),
+    ]
 
 
 def test_kernel_arguments_without_a_signature(box):
     box.record("arguments", "untyped")
     values = [call["args"]["arg_value"] for call in named(box.scenario_calls(), "clSetKernelArg")]
-    assert values == ["0x3dcccccd<1036831949 or 0.1>", "<01 00 00 00 fe ff ff ff 03 00 00 00 00 00 00 00>", 123456789012, 7,
-                      "0xc000000000000000<-4611686018427387904 or -2.0>", "buffer#1", None, "sampler#1", "image#1"]
+    assert values == [
+        "0x3dcccccd<1036831949 or 0.1>",
+        "<01 00 00 00 fe ff ff ff 03 00 00 00 00 00 00 00>",
+        123456789012,
+        7,
+        "0xc000000000000000<-4611686018427387904 or -2.0>",
+        "buffer#1",
+        None,
+        "sampler#1",
+        "image#1",
+    ]
 
 
 def test_sources_options_and_logs(box):
@@ -103,13 +128,20 @@ def test_a_command_buffer_on_pocl(box):
     box.record("arguments", "command_buffer")
     calls = box.scenario_calls()
     recorded = named(calls, "clCommandNDRangeKernelKHR")[0]["args"]
-    assert (recorded["command_buffer"], recorded["kernel"], recorded["global_work_size"]) == ("command_buffer#1", "kernel#1<add>", [64])
+    assert (recorded["command_buffer"], recorded["kernel"], recorded["global_work_size"]) == (
+        "command_buffer#1",
+        "kernel#1<add>",
+        [64],
+    )
     assert "device" in named(calls, "clEnqueueCommandBufferKHR")[0]
 
 
 def test_stacks_give_function_file_and_line(box):
     source = (ROOT / "tests/programs/arguments.c").read_text().splitlines()
-    first, second = (next(i for i, line in enumerate(source, 1) if f"the stack's {word} line" in line) for word in ("first", "second"))
+    first, second = (
+        next(i for i, line in enumerate(source, 1) if f"the stack's {word} line" in line)
+        for word in ("first", "second")
+    )
     program = shutil.copy(box.program("arguments"), box.folder)
     box.cltap("record", "--stacks", "-o", box.trace, "--", program, "stack")
     calls = box.scenario_calls()

@@ -8,8 +8,17 @@ import pytest
 
 from harness import POCL_ICD, names, system_loader
 
-ON_POCL = ["clGetPlatformInfo", "clGetDeviceIDs", "clCreateContext", "clCreateCommandQueue", "clCreateBuffer",
-           "clEnqueueReadBuffer", "clReleaseMemObject", "clReleaseCommandQueue", "clReleaseContext"]
+ON_POCL = [
+    "clGetPlatformInfo",
+    "clGetDeviceIDs",
+    "clCreateContext",
+    "clCreateCommandQueue",
+    "clCreateBuffer",
+    "clEnqueueReadBuffer",
+    "clReleaseMemObject",
+    "clReleaseCommandQueue",
+    "clReleaseContext",
+]
 ON_FAKE = ["clGetPlatformInfo", "clGetDeviceIDs", "clCreateContext"]
 
 
@@ -32,8 +41,23 @@ def set_up_route(box, route, folder):
 
 
 @pytest.mark.parametrize("with_fake", [False, True], ids=["pocl", "two-drivers"])
-@pytest.mark.parametrize("route", ["record", "alone", "beside", "layer", "record+beside", "record+alone", "record+layer",
-                                   "alone+layer", "beside+layer", "beside+twice", "beside+copy", "layer+copy"])
+@pytest.mark.parametrize(
+    "route",
+    [
+        "record",
+        "alone",
+        "beside",
+        "layer",
+        "record+beside",
+        "record+alone",
+        "record+layer",
+        "alone+layer",
+        "beside+layer",
+        "beside+twice",
+        "beside+copy",
+        "layer+copy",
+    ],
+)
 def test_route(box, route, with_fake):
     folder = box.vendors("drivers", "pocl", *[box.fake_driver("ALPHA")] * with_fake)
     opener = [box.program("opener"), system_loader()]
@@ -58,6 +82,13 @@ def test_loader_without_layers(box, route):
     calls = box.calls()
     assert names(calls) == [*sum(on_each, []), "clGetPlatformInfo"]
     assert all("device" in call for call in calls if call["call"] == "clEnqueueReadBuffer")
+
+
+@pytest.mark.parametrize("route", ["record", "alone"])
+def test_loader_that_adds_no_slash_to_its_folder(box, route):
+    wrapper, env = set_up_route(box, route, box.vendors("drivers", "pocl"))
+    assert "read 42" in box.run(*wrapper, box.program("opener"), box.loader_without_slash(), env=env).stdout
+    assert names(box.calls()) == [*ON_POCL, "clGetPlatformInfo"]
 
 
 def folder_in_order(box, *drivers):
@@ -97,7 +128,9 @@ def test_fork_after_listing_and_reopening_the_loader(box, order, mode):
 
 def test_a_program_that_chooses_its_own_drivers_is_still_traced(box):
     folder = box.vendors("own", box.fake_driver("ALPHA"))
-    box.cltap("record", "-o", box.trace, "--", "env", f"OCL_ICD_VENDORS={folder}", box.program("opener"), system_loader())
+    box.cltap(
+        "record", "-o", box.trace, "--", "env", f"OCL_ICD_VENDORS={folder}", box.program("opener"), system_loader()
+    )
     assert names(box.calls())[1:-1] == ON_FAKE
 
 
@@ -111,20 +144,44 @@ def test_driver_choice(box, choice):
     (box.folder / "saved.icd").write_bytes(b"\xef\xbb\xbf\r\n " + library.encode() + b" \r\n\r\n")
     choice = {"library": library, "file": "saved.icd"}.get(choice, choice)
     env = {"OPENCL_VENDOR_PATH": box.vendors("both", "pocl", box.fake_driver("ALPHA"))}
-    done = box.cltap("record", "-o", box.trace, "--driver", choice, "--", "env", "-C", "/", box.program("opener"), system_loader(), env=env)
+    done = box.cltap(
+        "record",
+        "-o",
+        box.trace,
+        "--driver",
+        choice,
+        "--",
+        "env",
+        "-C",
+        "/",
+        box.program("opener"),
+        system_loader(),
+        env=env,
+    )
     assert platforms_of(done) == ["Portable Computing Language"]
 
 
 def test_driver_choice_beside_the_vendors(box):
-    env = {"OCL_ICD_VENDORS": box.vendors("all", "pocl", "cltap", box.fake_driver("ALPHA")), "CLTAP_DRIVER": "alpha", "CLTAP_OUTPUT": box.trace}
+    env = {
+        "OCL_ICD_VENDORS": box.vendors("all", "pocl", "cltap", box.fake_driver("ALPHA")),
+        "CLTAP_DRIVER": "alpha",
+        "CLTAP_OUTPUT": box.trace,
+    }
     done = box.run(box.program("opener"), system_loader(), env=env)
     assert platforms_of(done) == ["ALPHA"] and "default 0 ALPHA" in done.stdout
 
 
-@pytest.mark.parametrize("choice, reason", [
-    ("nvidia", "no platform has 'nvidia' in its name; there is 'Portable Computing Language'"),
-    ("none.icd", "cannot read none.icd"), ("./none.so", "cannot open shared object"), ("libm.so.6", "not an OpenCL driver"),
-    ("libOpenCL.so.1", "an ICD loader"), ("cltap", "it is cltap itself")])
+@pytest.mark.parametrize(
+    "choice, reason",
+    [
+        ("nvidia", "no platform has 'nvidia' in its name; there is 'Portable Computing Language'"),
+        ("none.icd", "cannot read none.icd"),
+        ("./none.so", "cannot open shared object"),
+        ("libm.so.6", "not an OpenCL driver"),
+        ("libOpenCL.so.1", "an ICD loader"),
+        ("cltap", "it is cltap itself"),
+    ],
+)
 def test_a_bad_driver_is_refused_before_the_program_starts(box, choice, reason):
     choice = box.library if choice == "cltap" else choice
     done = box.cltap("record", "-o", box.trace, "--driver", choice, "--", "echo", "started", status=2)
@@ -188,17 +245,27 @@ def test_a_moved_tree_still_records(box):
 
 def test_doctor(box):
     report = box.cltap("doctor", box.program("lifecycle")).stdout
-    for part in ("ocl-icd, with layers", "Portable Computing Language", "only under `cltap record`", "Nothing is wrong"):
+    for part in (
+        "ocl-icd, with layers",
+        "Portable Computing Language",
+        "only under `cltap record`",
+        "Nothing is wrong",
+    ):
         assert part in report
     old = box.loader_without_layers()
     report = box.cltap("doctor", box.program("lifecycle"), env={"LD_LIBRARY_PATH": old.parent}).stdout
     assert f"{old}: ocl-icd, without layers" in report and "hooks the drivers' tables" in report
 
 
-@pytest.mark.parametrize("text, env, complaint", [
-    ("libpocl.so.2\r\n", {}, "a CR"), ("libnone.so\n", {}, "cannot open shared object"),
-    (POCL_ICD.read_text(), {"CLTAP_DISABLE": "1"}, "nothing is traced"),
-    (POCL_ICD.read_text(), {"CLTAP_SIZE_LIMIT": "lots"}, "not a size")])
+@pytest.mark.parametrize(
+    "text, env, complaint",
+    [
+        ("libpocl.so.2\r\n", {}, "a CR"),
+        ("libnone.so\n", {}, "cannot open shared object"),
+        (POCL_ICD.read_text(), {"CLTAP_DISABLE": "1"}, "nothing is traced"),
+        (POCL_ICD.read_text(), {"CLTAP_SIZE_LIMIT": "lots"}, "not a size"),
+    ],
+)
 def test_doctor_names_what_is_wrong(box, text, env, complaint):
     folder = box.vendors("broken")
     (folder / "vendor.icd").write_bytes(text.encode())

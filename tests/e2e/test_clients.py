@@ -5,8 +5,10 @@ import pytest
 from harness import ROOT, named
 
 
-@pytest.mark.parametrize("client, kernel", [("clinfo", None), ("clpeak", "global_bandwidth_v1_local_offset"),
-                                            ("ffmpeg", "transpose"), ("pyopencl", "twice")])
+@pytest.mark.parametrize(
+    "client, kernel",
+    [("clinfo", None), ("clpeak", "global_bandwidth_v1_local_offset"), ("ffmpeg", "transpose"), ("pyopencl", "twice")],
+)
 def test_client(box, client, kernel):
     script = ROOT / f"tests/clients/{client}.sh"
     plain = box.run(script).stdout
@@ -27,4 +29,6 @@ def test_every_query_that_clinfo_gets_answered_is_decoded(box):
 
 def test_the_example(box):
     assert box.cltap("record", "-o", box.trace, "--", box.build / "examples/saxpy").stdout == "y[1000] = 2501\n"
-    assert "clSetKernelArg(kernel#1<saxpy>, arg_index=0<float a>, arg_size=4, arg_value=2.5) = CL_SUCCESS" in box.lines()
+    assert (
+        "clSetKernelArg(kernel#1<saxpy>, arg_index=0<float a>, arg_size=4, arg_value=2.5) = CL_SUCCESS" in box.lines()
+    )

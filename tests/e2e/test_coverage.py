@@ -16,8 +16,19 @@ both_loaders = pytest.mark.parametrize("has_layers", [True, False], ids=["layers
 
 def run_client(box, scenario, *drivers, has_layers=True):
     loader = system_loader() if has_layers else box.loader_without_layers()
-    done = box.cltap("record", "-o", box.trace, "--", sys.executable, "-B", ROOT / "tests/e2e/fake_client.py",
-                     scenario, loader, *drivers, env={"OCL_ICD_VENDORS": box.vendors("fakes", *drivers)})
+    done = box.cltap(
+        "record",
+        "-o",
+        box.trace,
+        "--",
+        sys.executable,
+        "-B",
+        ROOT / "tests/e2e/fake_client.py",
+        scenario,
+        loader,
+        *drivers,
+        env={"OCL_ICD_VENDORS": box.vendors("fakes", *drivers)}
+    )
     return json.loads(done.stdout)
 
 
@@ -42,7 +53,9 @@ def test_every_error_of_the_headers_has_its_name(box):
 @both_loaders
 def test_every_function_is_recorded_once_and_passed_on(box, has_layers):
     functions = headers.functions()
-    (box.folder / "plan.json").write_text(json.dumps({"functions": functions, "dispatch": list(headers.dispatch_functions())}))
+    (box.folder / "plan.json").write_text(
+        json.dumps({"functions": functions, "dispatch": list(headers.dispatch_functions())})
+    )
     revision = "0.9.5" if len(functions["clCommandFillImageKHR"]) == 11 else "0.9.0"
     report = run_client(box, "every_function", box.fake_driver("ALPHA", revision=revision), has_layers=has_layers)
     calls = box.calls()
@@ -80,13 +93,26 @@ def test_look_ups(box, has_layers):
 
 
 def test_command_buffers_go_by_the_drivers_revision(box):
-    seen = run_client(box, "revisions", box.fake_driver("EARLY", revision="0.9.1"), box.fake_driver("LATE", revision="0.9.5"))
+    seen = run_client(
+        box, "revisions", box.fake_driver("EARLY", revision="0.9.1"), box.fake_driver("LATE", revision="0.9.5")
+    )
     assert [seen[0][0][4:7], seen[1][0][5:8]] == [[11, 22, 33]] * 2
     calls = box.calls()
     copies = [call["args"] for call in named(calls, "clCommandCopyBufferKHR")]
-    assert [("properties" in args, args["src_offset"], args["size"]) for args in copies] == [(False, 11, 33), (True, 11, 33)]
-    config = {"command": None, "arg_list": [{"arg_index": 2, "arg_size": 4, "arg_value": 5}], "arg_svm_list": [],
-              "exec_info_list": [], "work_dim": 2, "global_work_offset": None, "global_work_size": [8, 9], "local_work_size": None}
+    assert [("properties" in args, args["src_offset"], args["size"]) for args in copies] == [
+        (False, 11, 33),
+        (True, 11, 33),
+    ]
+    config = {
+        "command": None,
+        "arg_list": [{"arg_index": 2, "arg_size": 4, "arg_value": 5}],
+        "arg_svm_list": [],
+        "exec_info_list": [],
+        "work_dim": 2,
+        "global_work_offset": None,
+        "global_work_size": [8, 9],
+        "local_work_size": None,
+    }
     early, late = (call["args"] for call in named(calls, "clUpdateMutableCommandsKHR"))
     assert early["mutable_config"] == late["configs"] == [config]
 
@@ -98,7 +124,12 @@ def test_a_table_is_hooked_no_further_than_its_version(box):
 
 def test_the_library_needs_only_libc_and_exports_only_its_entry_points(box):
     exported = box.run("nm", "-D", "--defined-only", "--format=just-symbols", box.library).stdout.split()
-    assert sorted(exported) == ["clGetExtensionFunctionAddress", "clGetLayerInfo", "clInitLayer",
-                                "clInitLayerWithProperties", "cltap_is_in_charge"]
+    assert sorted(exported) == [
+        "clGetExtensionFunctionAddress",
+        "clGetLayerInfo",
+        "clInitLayer",
+        "clInitLayerWithProperties",
+        "cltap_is_in_charge",
+    ]
     needed = re.findall(r"NEEDED.*\[(.*)\]", box.run("readelf", "-d", box.library).stdout)
     assert [name for name in needed if not re.match(r"ld-linux|lib[au]b?san", name)] == ["libc.so.6"]

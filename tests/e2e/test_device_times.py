@@ -14,7 +14,9 @@ def test_the_program_cannot_tell(box):
 
 def test_times_are_those_that_the_program_gets(box):
     own = [int(line) for line in box.record("timing", "own_times").stdout.split()]
-    assert [call["device"]["end"] - call["device"]["start"] for call in named(box.calls(), "clEnqueueNDRangeKernel")] == own
+    assert [
+        call["device"]["end"] - call["device"]["start"] for call in named(box.calls(), "clEnqueueNDRangeKernel")
+    ] == own
 
 
 def test_commands_without_events_are_timed_on_the_hosts_clock(box):
@@ -24,7 +26,13 @@ def test_commands_without_events_are_timed_on_the_hosts_clock(box):
     for call in commands:
         times = call["device"]
         assert call["start_ns"] <= times["queued"] <= call["start_ns"] + call["duration_ns"]
-        assert times["queued"] <= times["submit"] <= times["start"] <= times["end"] <= finish["start_ns"] + finish["duration_ns"] + SLACK_NS
+        assert (
+            times["queued"]
+            <= times["submit"]
+            <= times["start"]
+            <= times["end"]
+            <= finish["start_ns"] + finish["duration_ns"] + SLACK_NS
+        )
 
 
 def test_no_device_times(box):

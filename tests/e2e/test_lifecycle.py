@@ -21,7 +21,12 @@ def test_the_call_that_crashed_is_marked(box):
     box.record("lifecycle", "crashed", status=-signal.SIGSEGV)
     *before, last = box.scenario_calls()
     assert counted(before) == list(range(CALLS))
-    assert (last["unfinished"], last["result"], last["duration_ns"], last["args"]["global_work_size"]) == (True, None, None, [77])
+    assert (last["unfinished"], last["result"], last["duration_ns"], last["args"]["global_work_size"]) == (
+        True,
+        None,
+        None,
+        [77],
+    )
     assert box.lines()[-1].endswith("event=?) = ? <unfinished>")
     assert box.summary()["unfinished"] == 1
 
@@ -40,7 +45,10 @@ def test_a_blocked_call_is_marked_after_sigkill_of_the_command(box):
 def test_a_longjmp_out_of_a_call_leaves_later_calls_traced(box):
     box.record("lifecycle", "jumped")
     assert [(call["call"], call["result"]) for call in box.scenario_calls()] == [
-        ("clEnqueueNDRangeKernel", None), ("clEnqueueNDRangeKernel", "CL_SUCCESS"), ("clFinish", "CL_SUCCESS")]
+        ("clEnqueueNDRangeKernel", None),
+        ("clEnqueueNDRangeKernel", "CL_SUCCESS"),
+        ("clFinish", "CL_SUCCESS"),
+    ]
 
 
 def by_key(calls, key):
@@ -112,8 +120,14 @@ def test_callbacks_and_their_calls(box):
     assert box.record("lifecycle", "callbacks").stdout == "gone\nfirst = 42\n"
     calls = box.scenario_calls()
     assert [(call["call"], call.get("depth", 0)) for call in calls[1:8]] == [
-        ("clBuildProgram", 0), ("build_callback", 1), ("clCreateKernel", 2), ("clCreateBuffer", 0),
-        ("clSetMemObjectDestructorCallback", 0), ("clReleaseMemObject", 0), ("mem_destructor", 1)]
+        ("clBuildProgram", 0),
+        ("build_callback", 1),
+        ("clCreateKernel", 2),
+        ("clCreateBuffer", 0),
+        ("clSetMemObjectDestructorCallback", 0),
+        ("clReleaseMemObject", 0),
+        ("mem_destructor", 1),
+    ]
     assert "careful" in calls[2]["build_logs"][0]["log"] and calls[7]["args"]["memobj"] == "buffer#2"
     callback, retain = named(calls, "event_callback")[0], named(calls, "clRetainEvent")[0]
     assert callback["args"]["user_data"] == named(calls, "clSetEventCallback")[0]["args"]["user_data"]

@@ -85,15 +85,25 @@ def test_the_size_limit_stops_the_recording(box):
 
 def test_the_systems_limit_on_file_size_does_not_kill_the_program(box):
     box.run(box.program("lifecycle"), "plain")  # so that pocl has nothing to write
-    done = box.record("lifecycle", "long_run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20)))
+    done = box.record(
+        "lifecycle", "long_run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
+    )
     assert_stopped(box, done, "ulimit -f")
 
 
 def on_small_disk(box, size, script, status):
     if subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", box.folder], capture_output=True).returncode:
         pytest.skip("this user may not mount a file system")
-    return box.run("unshare", "-rm", "sh", "-c", f"mkdir disk && mount -t tmpfs -o size={size} none disk && {script}",
-                   box.command, box.program("lifecycle"), status=status)
+    return box.run(
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        f"mkdir disk && mount -t tmpfs -o size={size} none disk && {script}",
+        box.command,
+        box.program("lifecycle"),
+        status=status,
+    )
 
 
 def test_a_full_disk_stops_the_recording(box):
@@ -167,7 +177,9 @@ def test_live_prints_what_dump_does(box, route):
 
 
 def test_live_shows_a_blocked_call_while_it_is_blocked(box):
-    with box.start(box.command, "record", "--live", "-o", box.trace, "--", box.program("lifecycle"), "blocked") as process:
+    with box.start(
+        box.command, "record", "--live", "-o", box.trace, "--", box.program("lifecycle"), "blocked"
+    ) as process:
         blocked = read_until(process.stderr, "clWaitForEvents")[-1]
         assert blocked.endswith("<unfinished>\n")
         _, rest = process.communicate("\n")

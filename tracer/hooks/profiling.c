@@ -5,7 +5,7 @@
 #include "tracer/recording.h"
 #include "tracer/thread.h"
 
-enum { CREATE_DEVICE = 1, CREATE_PROPERTIES };
+enum { CREATE_CONTEXT, CREATE_DEVICE, CREATE_PROPERTIES };
 enum { INFO_HANDLE, INFO_NAME };
 
 static bool should_force(cl_command_queue_properties flags)
@@ -45,8 +45,9 @@ static void add_queue(struct call *call, cl_command_queue_properties flags, bool
         queue->is_timed =
             is_forced || (flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE)) == CL_QUEUE_PROFILING_ENABLE;
         queue->is_out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-        queue->list_was_changed = original_list != NULL;
         if (original_list) {
+            queue->create = call->binding->target;
+            queue->context = call_pointer(call, CREATE_CONTEXT);
             queue->original_list = *original_list;
             *original_list = (struct blob){0};
         }
@@ -134,23 +135,20 @@ void hook_set_queue_property(struct call *call)
     pthread_mutex_unlock(&queue_lock);
 }
 
-/* Returns false if the driver has to answer. */
-static bool answer_with_original_list(struct call *call)
+/* Drivers differ in what they give back of a list, so we ask about a twin that is made from the program's. */
+static cl_command_queue make_twin(const struct call *call)
 {
-    cl_command_queue handle = call_pointer(call, INFO_HANDLE);
     pthread_mutex_lock(&queue_lock);
-    const struct queue *queue = queues_find(handle);
-    bool was_changed = queue && queue->list_was_changed;
+    const struct queue *queue = queues_find(call_pointer(call, INFO_HANDLE));
+    bool needs_twin = queue && queue->create;
     pthread_mutex_unlock(&queue_lock);
-    /* A driver from before OpenCL 3.0 refuses the query, and so must we. */
-    size_t size = 0;
+    if (!needs_twin)
+        return NULL;
     call->thread->is_probing = true;
-    bool is_known = was_changed && call_next(call)->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL,
-                                                                          &size) == CL_SUCCESS;
+    cl_command_queue twin =
+        queue->create(queue->context, queue->clock->device, (const void *)queue->original_list.bytes, NULL);
     call->thread->is_probing = false;
-    if (is_known)
-        call_answer(call, info_reply(call_query(call), queue->original_list.bytes, queue->original_list.size));
-    return is_known;
+    return twin;
 }
 
 void hook_queue_info(struct call *call)
@@ -158,9 +156,12 @@ void hook_queue_info(struct call *call)
     uint64_t name = call->args[INFO_NAME];
     if (name == CL_QUEUE_REFERENCE_COUNT)
         commands_collect(); /* an event holds a reference to its queue */
-    if (name == CL_QUEUE_PROPERTIES_ARRAY && answer_with_original_list(call))
-        return;
+    cl_command_queue twin = name == CL_QUEUE_PROPERTIES_ARRAY ? make_twin(call) : NULL;
+    if (twin)
+        call->sent[INFO_HANDLE] = (uintptr_t)twin;
     call_forward(call);
+    if (twin)
+        call_next(call)->clReleaseCommandQueue(twin);
     uint8_t *low_byte = call_query(call).value;
     if (name == CL_QUEUE_PROPERTIES && call->status == CL_SUCCESS && low_byte &&
         queues_is_forced(call_pointer(call, INFO_HANDLE)))

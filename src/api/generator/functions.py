@@ -99,8 +99,15 @@ class Functions:
             returned = Field("returned", self.types.find(result, statement), "RETURNED", creates=bool(creates))
             c_result = returned.type.c
         fields = [self._param(text.strip(), statement) for text in self._expand(params).split(",") if text]
-        function = Function(name, statement.keyword, self.group, fields, returned, c_result,
-                            parse_attributes(attributes, FUNCTION_ATTRIBUTES, statement))
+        function = Function(
+            name,
+            statement.keyword,
+            self.group,
+            fields,
+            returned,
+            c_result,
+            parse_attributes(attributes, FUNCTION_ATTRIBUTES, statement),
+        )
         self._check_references(function, statement)
         self.all += self._revisions(function)
         if statement.keyword == "callback":
@@ -123,8 +130,17 @@ class Functions:
         base = self.types.find(match["type"], statement)
         prefixes = match["prefixes"].split()
         attributes = parse_attributes(match["attributes"], FIELD_ATTRIBUTES, statement)
-        param = Field(match["name"] or base.name, base, "IN_WORD", base.c, base.size, match["count"] or "1",
-                      int(match["limit"] or 0), "new" in prefixes, attributes)
+        param = Field(
+            match["name"] or base.name,
+            base,
+            "IN_WORD",
+            base.c,
+            base.size,
+            match["count"] or "1",
+            int(match["limit"] or 0),
+            "new" in prefixes,
+            attributes,
+        )
         if not match["shape"]:
             if base.kind == "callback" and "hooked" not in attributes:
                 param.passing = "IN_CALLBACK"
@@ -160,7 +176,10 @@ class Functions:
             return [function]
         revision = added.attributes["since"]
         return [
-            replace(function, params=[param for param in function.params if param is not added],
-                    attributes=function.attributes | {"before": revision}),
+            replace(
+                function,
+                params=[param for param in function.params if param is not added],
+                attributes=function.attributes | {"before": revision},
+            ),
             replace(function, attributes=function.attributes | {"since": revision}),
         ]

@@ -38,5 +38,5 @@ def expand_braces(word: str) -> list[str]:
     match = re.search(r"\{([^}]*)\}", word)
     if not match:
         return [word]
-    head, tail = word[: match.start()], word[match.end():]
+    head, tail = word[: match.start()], word[match.end() :]
     return [done for choice in match[1].split(",") for done in expand_braces(head + choice + tail)]

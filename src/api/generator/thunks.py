@@ -28,10 +28,12 @@ def emit_entry(function: Function, name: str, run: str) -> str:
 def emit_hot_runner(function: Function, description: Description) -> str:
     """A copy of the function's row that the compiler can see through."""
     name = function.symbol
-    return (f"{emit_fields(function, description, f'{name}_fields')}\n"
-            f"static const struct api_function {name}_row = {emit_function(function, description, f'{name}_fields')};\n"
-            f"__attribute__((noinline)) static uint64_t run_{name}(const struct binding *binding, const uint64_t *a)\n"
-            f"{{ return call_run_inline(&{name}_row, invoke_{name}, {hook_of(function)}, binding, a); }}")
+    return (
+        f"{emit_fields(function, description, f'{name}_fields')}\n"
+        f"static const struct api_function {name}_row = {emit_function(function, description, f'{name}_fields')};\n"
+        f"__attribute__((noinline)) static uint64_t run_{name}(const struct binding *binding, const uint64_t *a)\n"
+        f"{{ return call_run_inline(&{name}_row, invoke_{name}, {hook_of(function)}, binding, a); }}"
+    )
 
 
 def entry_names(function: Function) -> list[str]:
@@ -39,9 +41,14 @@ def entry_names(function: Function) -> list[str]:
 
 
 def emit_thunks(description: Description) -> str:
-    lines = [BANNER, "#define CALL_ROWS_ARE_CONSTANT", '#include "tracer/call_inline.h"', '#include "tracer/hooks/hooks.h"',
-             "#include <CL/cl_va_api_media_sharing_intel.h>",
-             f'_Static_assert(THUNK_BINDINGS == {BINDINGS}, "the generator disagrees");']
+    lines = [
+        BANNER,
+        "#define CALL_ROWS_ARE_CONSTANT",
+        '#include "tracer/call_inline.h"',
+        '#include "tracer/hooks/hooks.h"',
+        "#include <CL/cl_va_api_media_sharing_intel.h>",
+        f'_Static_assert(THUNK_BINDINGS == {BINDINGS}, "the generator disagrees");',
+    ]
     lines += emit_callback_types(description)
     for function in description.functions:
         symbol = f"API_{function.symbol}"

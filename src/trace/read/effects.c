@@ -101,13 +101,14 @@ static void learn(const struct trace_call *call, struct object *made, const stru
     }
 }
 
-static void visit_fields(struct effect *effect, bool creating)
+static void mention_fields(struct effect *effect)
 {
     const struct trace_call *call = effect->call;
-    for (uint32_t rest = call->layout->handle_fields; rest; rest &= rest - 1) {
+    for (uint32_t rest = call->layout->mentioned_fields; rest; rest &= rest - 1) {
         int field = __builtin_ctz(rest);
-        if (call->function->fields[field].creates == creating)
-            trace_call_visit(call, field, creating ? create : mention, effect);
+        struct trace_value value = call->values[field];
+        if (value.bytes || (value.word && !objects_is_known_live(effect->objects, value.word)))
+            trace_call_visit(call, field, mention, effect);
     }
 }
 
@@ -115,7 +116,8 @@ static void apply_creation(struct effect *effect)
 {
     const struct trace_call *call = effect->call;
     const struct api_function *function = call->function;
-    visit_fields(effect, true);
+    for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
+        trace_call_visit(call, __builtin_ctz(rest), create, effect);
     bool returns_new = function->returned >= 0 && function->fields[function->returned].creates;
     struct object *made = returns_new ? trace_call_object(call, function->returned) : NULL;
     if (made && made != effect->objects->newest)
@@ -136,8 +138,8 @@ void effects_apply(const struct trace_call *call, uint64_t next_start_ns)
         return;
     /* The handles of a failed call may be anything; but clLinkProgram can fail and still make a program. */
     if (call->status == CL_SUCCESS)
-        visit_fields(&effect, false);
-    if (call->layout->creates || function->facts >= 0)
+        mention_fields(&effect);
+    if (call->layout->created_fields || function->facts >= 0)
         apply_creation(&effect);
     if (call->status != CL_SUCCESS)
         return;

@@ -104,11 +104,11 @@ static void match_function(struct entry *entry)
         part->fields[part->count++].is_memory = entry->wires[i] & TRACE_WIRE_MEMORY;
         if (value != LAYOUT_SPARE_VALUE) {
             matched |= UINT64_C(1) << value;
-            layout->creates |= ours->fields[value].creates;
+            const struct api_field *field = &ours->fields[value];
             layout->exit_fields |= (uint32_t)is_exit << value;
             layout->memory_fields |= (uint32_t)(entry->wires[i] & TRACE_WIRE_MEMORY) << value;
-            layout->handle_fields |= (uint32_t)(ours->fields[value].type->holds_handles || ours->fields[value].creates)
-                                     << value;
+            layout->created_fields |= (uint32_t)field->creates << value;
+            layout->mentioned_fields |= (uint32_t)(field->type->holds_handles && !field->creates) << value;
         }
     }
     layout->is_partial = matched != (UINT64_C(1) << ours->field_count) - 1;

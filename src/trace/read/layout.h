@@ -21,10 +21,11 @@ struct layout {
      * API_FUNCTION_COUNT. */
     const struct api_function *function;
     size_t number; /* from 0, for tables with a row for each layout */
-    bool is_hidden, creates;
+    bool is_hidden;
     bool is_partial; /* the trace lacks some of our fields */
     struct layout_part entry, exit;
-    uint32_t exit_fields, memory_fields, handle_fields; /* a bit for each of our fields */
+    /* A bit for each of our fields. The last two hold new handles, and others. */
+    uint32_t exit_fields, memory_fields, created_fields, mentioned_fields;
 };
 
 struct layouts {

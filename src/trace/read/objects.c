@@ -68,7 +68,6 @@ void objects_finish(struct objects *objects)
     g_hash_table_unref(objects->by_handle);
     g_hash_table_unref(objects->unborn);
     g_tree_unref(objects->allocations);
-    g_queue_clear_full(&objects->released, drop);
     g_free(objects->counts);
     *objects = (struct objects){0};
 }
@@ -81,6 +80,21 @@ static struct object *find_allocation(const struct objects *objects, uint64_t ad
     return object && address - object->handle < word_max(object->bytes, 1) ? object : NULL;
 }
 
+static struct object *find_bound(struct objects *objects, uint64_t handle)
+{
+    struct object **recent = objects_recent(objects, handle);
+    if (!*recent || (*recent)->handle != handle)
+        *recent = g_hash_table_lookup(objects->by_handle, word_pointer(handle));
+    return *recent;
+}
+
+static void leave_released(struct objects *objects, struct object *object)
+{
+    if (object->released_link.data)
+        g_queue_unlink(&objects->released, &object->released_link);
+    object->released_link.data = NULL;
+}
+
 struct object *objects_find(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new)
 {
     if (is_new && objects->newest && objects->newest->handle == handle)
@@ -91,9 +105,7 @@ struct object *objects_find(struct objects *objects, const struct api_type *type
         return unborn;
     if (type->kind == API_KIND_SVM)
         return find_allocation(objects, handle);
-    struct object *object = objects->last_found;
-    if (!object || object->handle != handle)
-        object = objects->last_found = g_hash_table_lookup(objects->by_handle, word_pointer(handle));
+    struct object *object = find_bound(objects, handle);
     /* A live object of another type is a mistake worth showing; a released one is only in the way. */
     if (object && object->references == 0 && object->type->family != type->family)
         object = NULL;
@@ -108,15 +120,15 @@ static void bind(struct objects *objects, struct object *object)
 {
     void *key = word_pointer(object->handle);
     bool is_svm = object->type->kind == API_KIND_SVM;
-    struct object *old =
-        is_svm ? g_tree_lookup(objects->allocations, key) : g_hash_table_lookup(objects->by_handle, key);
-    if (old) /* its release is not in the trace */
-        let_go(key, old, objects);
-    objects->last_found = NULL;
+    struct object *old = is_svm ? g_tree_lookup(objects->allocations, key) : find_bound(objects, object->handle);
+    if (old) {
+        let_go(key, old, objects); /* in case its release is not in the trace */
+        leave_released(objects, old);
+    }
     if (is_svm)
         g_tree_insert(objects->allocations, key, object);
     else
-        g_hash_table_insert(objects->by_handle, key, object);
+        g_hash_table_insert(objects->by_handle, key, *objects_recent(objects, object->handle) = object);
 }
 
 static void bind_born(struct objects *objects, uint64_t now_ns)
@@ -135,9 +147,8 @@ static void bind_born(struct objects *objects, uint64_t now_ns)
     }
 }
 
-void objects_advance(struct objects *objects, uint64_t now_ns)
+void objects_settle(struct objects *objects, uint64_t now_ns)
 {
-    objects->newest = NULL;
     while (objects->freed.length > 0)
         g_tree_remove(objects->allocations, g_queue_pop_head(&objects->freed));
     if (now_ns >= objects->first_birth_ns)
@@ -175,19 +186,17 @@ struct object *objects_add(struct objects *objects, const struct api_type *type,
 
 void objects_retain(struct objects *objects, struct object *object)
 {
+    leave_released(objects, object);
     if (object->references++ == 0)
         objects_recount_memory(objects, object);
 }
 
 static void forget_oldest(struct objects *objects)
 {
-    struct object *oldest = g_queue_pop_head(&objects->released);
-    void *key = word_pointer(oldest->handle);
-    if (oldest->references == 0 && g_hash_table_lookup(objects->by_handle, key) == oldest) {
-        g_hash_table_remove(objects->by_handle, key);
-        objects->last_found = NULL;
-    }
-    drop(oldest);
+    struct object *oldest = objects->released.head->data;
+    leave_released(objects, oldest);
+    *objects_recent(objects, oldest->handle) = NULL;
+    g_hash_table_remove(objects->by_handle, word_pointer(oldest->handle));
 }
 
 void objects_release(struct objects *objects, struct object *object)
@@ -199,7 +208,10 @@ void objects_release(struct objects *objects, struct object *object)
         g_queue_push_tail(&objects->freed, word_pointer(object->handle));
         return;
     }
+    if (find_bound(objects, object->handle) != object)
+        return;
     if (objects->released.length == MOST_RELEASED)
         forget_oldest(objects);
-    g_queue_push_tail(&objects->released, g_rc_box_acquire(object));
+    object->released_link.data = object;
+    g_queue_push_tail_link(&objects->released, &object->released_link);
 }

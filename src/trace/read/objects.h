@@ -27,11 +27,14 @@ struct object {
     bool is_counted; /* in memory_use */
     uint32_t element_bytes;
     cl_image_format format;
+    GList released_link; /* its data is not NULL while it is in that queue */
 };
 
 struct memory_use {
     uint64_t bytes, peak_bytes;
 };
+
+enum { OBJECTS_RECENT = 256 };
 
 struct objects {
     GHashTable *by_handle;
@@ -39,11 +42,12 @@ struct objects {
      * releasing an older object at the same address. */
     GHashTable *unborn;
     uint64_t first_birth_ns;
-    GTree *allocations;                 /* SVM, by address */
-    GQueue freed;                       /* allocations, kept until the call that freed them has been shown */
-    GQueue released;                    /* the latest, kept to name what is used after its release */
-    struct object *last_found, *newest; /* borrowed; `newest` is NULL unless this call made it */
-    uint64_t *counts;                   /* for each type */
+    GTree *allocations;                    /* SVM, by address */
+    GQueue freed;                          /* allocations, kept until the call that freed them has been shown */
+    GQueue released;                       /* the latest, kept to name what is used after its release */
+    struct object *newest;                 /* borrowed; NULL unless the current call made it */
+    struct object *recent[OBJECTS_RECENT]; /* a cache of by_handle */
+    uint64_t *counts;                      /* for each type */
     struct memory_use *memory;
 };
 
@@ -54,8 +58,27 @@ void objects_finish(struct objects *objects);
  * finds the allocation that the address lies in. */
 struct object *objects_find(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new);
 
+static inline struct object **objects_recent(struct objects *objects, uint64_t handle)
+{
+    return &objects->recent[(handle * UINT64_C(0x9e3779b97f4a7c15) >> 32) % OBJECTS_RECENT];
+}
+
+/* A quick test, which may say no for an object that is live. */
+static inline bool objects_is_known_live(struct objects *objects, uint64_t handle)
+{
+    const struct object *object = *objects_recent(objects, handle);
+    return object && object->handle == handle && object->references > 0;
+}
+
+void objects_settle(struct objects *objects, uint64_t now_ns);
+
 /* Moves on to a call that starts at that time. */
-void objects_advance(struct objects *objects, uint64_t now_ns);
+static inline void objects_advance(struct objects *objects, uint64_t now_ns)
+{
+    objects->newest = NULL;
+    if (objects->freed.length > 0 || now_ns >= objects->first_birth_ns)
+        objects_settle(objects, now_ns);
+}
 
 /* The handle means the new object from `bound_ns` on; 0 for at once. */
 struct object *objects_add(struct objects *objects, const struct api_type *type, uint64_t handle, uint64_t bytes,

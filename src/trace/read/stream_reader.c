@@ -113,7 +113,7 @@ ALWAYS_INLINE bool has_more(struct stream_reader *stream)
 ALWAYS_INLINE void take_values(struct cursor *cursor, const struct layout_part *part, uint64_t *words,
                                struct trace_value *values)
 {
-    for (size_t i = 0; i < part->count; i++) {
+    for (size_t i = 0, count = part->count; i < count; i++) {
         struct trace_value *value = &values[part->fields[i].value];
         if (part->fields[i].is_memory)
             *value = trace_value_take(cursor);
