@@ -31,6 +31,12 @@ static const struct scalar *parse_type(const char *type_name, size_t *lanes)
     return NULL;
 }
 
+/* The sign is ours to apply: Khronos' function overflows an int for it. */
+static float half_to_float(uint64_t bits)
+{
+    return (bits & 0x8000 ? -1.0F : 1.0F) * cl_half_to_float(bits & 0x7fff);
+}
+
 static void print_scalar(struct printer *printer, const struct scalar *scalar, const uint8_t *bytes)
 {
     union {
@@ -49,7 +55,7 @@ static void print_scalar(struct printer *printer, const struct scalar *scalar, c
         print_real(printer,
                    scalar->bytes == 8   ? number.twice
                    : scalar->bytes == 4 ? number.single
-                                        : cl_half_to_float((cl_half)number.word),
+                                        : half_to_float(number.word),
                    scalar->bytes < 8);
         break;
     }

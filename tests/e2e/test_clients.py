@@ -10,6 +10,8 @@ from harness import ROOT, named
     [("clinfo", None), ("clpeak", "global_bandwidth_v1_local_offset"), ("ffmpeg", "transpose"), ("pyopencl", "twice")],
 )
 def test_client(box, client, kernel):
+    if client == "clinfo" and "LD_PRELOAD" in box.environment:
+        pytest.skip("clinfo --raw overruns a buffer of its own, which the sanitizer stops even without cltap")
     script = ROOT / f"tests/clients/{client}.sh"
     plain = box.run(script).stdout
     assert plain.startswith("OK ")
