@@ -80,24 +80,8 @@ static cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_ui
 /* A table ends where the driver's headers ended, and all we know of those is the platform's version. */
 static size_t count_slots(const struct platform *platform)
 {
-    static const struct {
-        const char *version;
-        size_t slots;
-    } ends[] = {
-        {"OpenCL 3.1", API_SLOT_COUNT},
-        {"OpenCL 3.0", API_SLOT(clSetContextDestructorCallback) + 1},
-        {"OpenCL 2.2", API_SLOT(clCreateBufferWithProperties)},
-        {"OpenCL 2.1", API_SLOT(clSetProgramReleaseCallback)},
-        {"OpenCL 2.0", API_SLOT(clGetKernelSubGroupInfoKHR)},
-        {"OpenCL 1.2", API_SLOT(clCreateFromGLTexture) + 1},
-        {"OpenCL 1.1", API_SLOT(clEnqueueCopyBufferRect) + 1},
-    };
     char version[512];
-    platform_text(platform, CL_PLATFORM_VERSION, version, sizeof version);
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
-        if (strcmp(version, ends[i].version) >= 0)
-            return ends[i].slots;
-    return API_SLOT(clGetGLContextInfoKHR) + 1;
+    return api_slot_count(api_parse_version(platform_text(platform, CL_PLATFORM_VERSION, version, sizeof version)));
 }
 
 static bool protect(void *start, size_t bytes, int protection)

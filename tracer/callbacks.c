@@ -10,7 +10,10 @@
 struct closure {
     struct binding binding;
     uint64_t user_data;
+    size_t is_destructor;
 };
+
+static _Atomic size_t awaited_destructors;
 
 /* Nothing says when the driver has made its last call of a callback that repeats. So those closures are
  * kept for good, and equal ones are shared. */
@@ -38,7 +41,11 @@ void callback_wrap(struct call *call, int param)
     struct closure *closure = malloc(sizeof *closure);
     if (!closure)
         return;
-    *closure = (struct closure){{call_pointer(call, param), call->binding->next}, call->args[param + 1]};
+    *closure =
+        (struct closure){{call_pointer(call, param), call->binding->next},
+                         call->args[param + 1],
+                         id == API_context_destructor || id == API_mem_destructor || id == API_program_destructor};
+    awaited_destructors += closure->is_destructor;
     if (api_functions[id].repeats)
         closure = share(closure);
     else
@@ -49,7 +56,20 @@ void callback_wrap(struct call *call, int param)
 
 void callback_cancel(struct closure *closure)
 {
+    awaited_destructors -= closure->is_destructor;
     free(closure);
+}
+
+bool callback_awaits_destructor(void)
+{
+    return awaited_destructors > 0;
+}
+
+void callback_call(enum api_function_id id, const struct binding *binding, const uint64_t *args)
+{
+    this_thread.callback_depth++;
+    call_run(id, binding, args);
+    this_thread.callback_depth--;
 }
 
 void callback_run(enum api_function_id id, uint64_t *args)
@@ -58,9 +78,9 @@ void callback_run(enum api_function_id id, uint64_t *args)
     uint64_t *user_data = &args[function->param_count - 1];
     struct closure closure = *(struct closure *)word_pointer(*user_data);
     if (!function->repeats)
-        free(word_pointer(*user_data));
+        callback_cancel(word_pointer(*user_data));
     *user_data = closure.user_data;
     /* An error in answering one of our own questions is none of the program's business. */
     if (id != API_context_callback || !this_thread.is_probing)
-        call_run(id, &closure.binding, args);
+        callback_call(id, &closure.binding, args);
 }

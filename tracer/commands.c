@@ -1,6 +1,8 @@
 #include "tracer/commands.h"
 
 #include "trace/times_writer.h"
+#include "tracer/callbacks.h"
+#include "tracer/collector.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
 
@@ -106,15 +108,10 @@ static bool have_all_ended(const struct queue *queue)
     return has_ended;
 }
 
-static void collect_queue(struct queue *queue);
-
-static void CL_CALLBACK on_watched_command(cl_event event, cl_int status, void *queue)
+static void CL_CALLBACK on_watched_command(cl_event event, cl_int status, void *unused)
 {
-    (void)event;
-    (void)status;
-    pthread_mutex_lock(&queue_lock);
-    collect_queue(queue);
-    pthread_mutex_unlock(&queue_lock);
+    (void)event, (void)status, (void)unused;
+    collector_wake();
 }
 
 static void remove_command(struct queue *queue, struct command *before, struct command *command,
@@ -140,9 +137,9 @@ static void release_command(const cl_icd_dispatch *next, struct command *command
 /* One pass over the list. Drops queue_lock around each call to the driver. */
 static void collect_once(struct queue *queue)
 {
-    /* The program may never call us again about a queue that it has released, and our events could keep the
-     * context alive. Only there do we rely on callbacks, which drivers run late or not at all. */
-    bool watch = queue->references == 0 && queue->next->clSetEventCallback;
+    /* The program may never call us again about a queue that it has released, or may only wait for a destructor
+     * callback that our events hold back. Only there do we rely on callbacks, which drivers run late or not at all. */
+    bool watch = (queue->references == 0 || callback_awaits_destructor()) && queue->next->clSetEventCallback;
     /* Looking past a running command pays only out of order, and each time the list has doubled. */
     bool scan = watch ? !(queue->last && queue->last->is_watched)
                       : queue->is_out_of_order &&
@@ -158,7 +155,7 @@ static void collect_once(struct queue *queue)
         done = read_times(queue->next, command->event, has_ended, &times) ? command : NULL;
         if (!done && watch && !command->is_watched) {
             command->is_watched = true;
-            queue->next->clSetEventCallback(command->event, CL_COMPLETE, on_watched_command, queue);
+            queue->next->clSetEventCallback(command->event, CL_COMPLETE, on_watched_command, NULL);
         }
         pthread_mutex_lock(&queue_lock);
         if (done)
@@ -196,6 +193,10 @@ void commands_collect(void)
 {
     if (active_count == 0)
         return;
+    if (this_thread.callback_depth > 0) {
+        collector_wake();
+        return;
+    }
     pthread_mutex_lock(&queue_lock);
     /* Downward, because a queue that leaves is replaced by the last one. */
     for (size_t i = active_count; i > 0; i = word_min(i - 1, active_count))
@@ -215,7 +216,7 @@ static bool append_command(struct call *call, struct queue *queue, struct comman
         return false;
     *(queue->last ? &queue->last->next : &queue->first) = command;
     queue->last = command;
-    if (++queue->pending >= queue->pending_after_poll + POLL_EVERY)
+    if (++queue->pending >= queue->pending_after_poll + POLL_EVERY && call->thread->callback_depth == 0)
         collect_queue(queue);
     return true;
 }
@@ -259,4 +260,5 @@ void commands_forget(void)
         deactivate(queue);
     }
     times_writer = (struct times_writer){0};
+    collector_forget();
 }

@@ -4,8 +4,12 @@
 
 #include "trace/format.h"
 
+/* What a device does when asked for times on a queue without profiling. */
+enum refusal { NOT_TRIED, REFUSES, ANSWERS_ANYWAY };
+
 struct device_clock {
     cl_device_id device;
+    _Atomic enum refusal refusal;
     bool is_known;
     uint64_t offset_ns; /* host minus device, modulo 2^64 */
 };

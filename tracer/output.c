@@ -59,13 +59,16 @@ static bool was_started_with_output(int pid, const char *output)
 
 /* A run is the tree of processes under the one that was given CLTAP_OUTPUT. Its members share the folder;
  * any other trace in there is an earlier one, which needs CLTAP_APPEND or CLTAP_FORCE. */
-static uint64_t identify_run(const char *output)
+static uint64_t identify_run(const char *output, bool *is_orphan)
 {
     struct process root;
     struct process parent;
     read_process(getpid(), &root);
     while (was_started_with_output(root.parent, output) && read_process(root.parent, &parent))
         root = parent;
+    /* A process whose parent has ended is adopted from outside its session. Its run can no longer be told, and
+     * may well be the one in the folder. */
+    *is_orphan = getsid(root.pid) != root.pid && getsid(root.parent) != getsid(root.pid);
     return hash_bytes(&root.start_ticks, sizeof root.start_ticks, (uint64_t)root.pid);
 }
 
@@ -73,8 +76,9 @@ static bool choose_folder(const struct settings *settings, struct problem *probl
 {
     if (!settings->output)
         return (folder = state_folder_make(settings->state_limit, problem)) != NULL;
-    run = settings->append ? 0 : identify_run(settings->output);
-    if (!trace_folder_claim(settings->output, run, settings->append, settings->force, problem))
+    bool appends = settings->append;
+    run = appends ? 0 : identify_run(settings->output, &appends);
+    if (!trace_folder_claim(settings->output, run, appends, settings->force, problem))
         return false;
     folder = realpath(settings->output, NULL);
     return folder || problem_set(problem, "cannot find %s: %m", settings->output);

@@ -53,11 +53,11 @@ struct queue *queues_add(cl_command_queue handle, cl_device_id device, const cl_
     return queue;
 }
 
-bool queues_is_forced(cl_command_queue handle)
+struct queue *queues_find_forced(cl_command_queue handle)
 {
     pthread_mutex_lock(&queue_lock);
-    const struct queue *queue = queues_find(handle);
-    bool is_forced = queue && queue->is_forced;
+    struct queue *queue = queues_find(handle);
+    queue = queue && queue->is_forced ? queue : NULL;
     pthread_mutex_unlock(&queue_lock);
-    return is_forced;
+    return queue;
 }

@@ -39,4 +39,5 @@ struct queue *queues_find(cl_command_queue handle);
 /* A blank entry for a new queue, or NULL. */
 struct queue *queues_add(cl_command_queue handle, cl_device_id device, const cl_icd_dispatch *next);
 
-bool queues_is_forced(cl_command_queue handle);
+/* NULL unless we switched its profiling on. */
+struct queue *queues_find_forced(cl_command_queue handle);

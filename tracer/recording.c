@@ -13,20 +13,21 @@ static struct function_set chosen;
 static struct trace_writer writer;
 static enum { NOT_YET, OPEN, FAILED } state;
 
-static bool names_objects(const struct api_function *function)
+/* Readers need some calls to name objects, and we need callbacks to tell the calls inside them from echoes. */
+static bool is_needed(const struct api_function *function)
 {
     bool creates = false;
     for (size_t i = 0; i < function->field_count; i++)
         creates |= function->fields[i].creates && function->fields[i].passing != API_OUT_EVENT;
-    return creates || function->retains || function->releases || function->freed >= 0;
+    return creates || function->retains || function->releases || function->freed >= 0 || function->is_callback;
 }
 
 static void switch_on(void)
 {
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++)
-        recording.modes[i] = chosen.has[i]                      ? RECORDING_ON
-                             : names_objects(&api_functions[i]) ? RECORDING_HIDDEN
-                                                                : RECORDING_OFF;
+        recording.modes[i] = chosen.has[i]                  ? RECORDING_ON
+                             : is_needed(&api_functions[i]) ? RECORDING_HIDDEN
+                                                            : RECORDING_OFF;
 }
 
 static void switch_off(void)

@@ -7,7 +7,7 @@
 enum recording_mode {
     RECORDING_OFF,
     RECORDING_ON,
-    RECORDING_HIDDEN, /* filtered out, but readers need it to name objects */
+    RECORDING_HIDDEN, /* filtered out, but needed to make sense of the others */
 };
 
 struct recording {

@@ -18,7 +18,8 @@ struct thread {
     struct level *first;
     uintptr_t stack_low, stack_high;
     struct clock clock;
-    bool is_probing; /* the driver is answering us, not the program */
+    unsigned callback_depth; /* how many of the driver's callbacks it is inside */
+    bool is_probing;         /* the driver is answering us, not the program */
 };
 
 extern _Thread_local struct thread this_thread;

@@ -1,10 +1,10 @@
 #include "analysis/printer.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <math.h>
-#include <poll.h>
-#include <unistd.h>
 
 enum { SHORT_STRING = 100, SHORT_BYTES = 32, MOST_DIGITS = 20 };
 
@@ -154,13 +154,5 @@ bool printer_flush(struct printer *printer, int fd)
     size_t size = printer->out.size;
     printer->out.size = 0;
     errno = ENOMEM;
-    for (size_t done = 0; done < size && !printer->out.failed;) {
-        ssize_t written = write(fd, printer->out.bytes + done, size - done);
-        if (written < 0 && errno == EAGAIN) /* a program that shares our stderr may have made it non-blocking */
-            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
-        else if (written < 0 && errno != EINTR)
-            return false;
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return !printer->out.failed;
+    return !printer->out.failed && file_write_all(fd, printer->out.bytes, size);
 }

@@ -130,7 +130,11 @@ static void add_frame(struct symbols *symbols, struct cursor *cursor, GArray *fr
     Dwfl_Module *module = open_module(symbols, frame.module, build_id);
     if (module) {
         /* The byte before a return address is part of the call. */
-        Dwfl_Line *line = dwfl_module_getsrc(module, frame.address - 1);
+        Dwarf_Addr bias = 0;
+        Dwarf_Die *unit = dwfl_module_addrdie(module, frame.address - 1, &bias);
+        /* For code without debug information, libdw offers the nearest unit's. */
+        bool has_lines = unit && dwarf_haspc(unit, frame.address - 1 - bias) > 0;
+        Dwfl_Line *line = has_lines ? dwfl_module_getsrc(module, frame.address - 1) : NULL;
         frame.file = line ? keep(symbols, dwfl_lineinfo(line, NULL, &frame.line, NULL, NULL, NULL)) : NULL;
         add_inlined(symbols, module, &frame, frames);
         frame.function = keep_demangled(symbols, dwfl_module_addrname(module, frame.address - 1));

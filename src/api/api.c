@@ -29,6 +29,34 @@ const struct api_function *api_find_function(const char *name, const struct api_
     return NULL;
 }
 
+size_t api_slot_count(cl_version version)
+{
+    static const struct {
+        cl_version version;
+        size_t slots;
+    } ends[] = {
+        {CL_MAKE_VERSION(3, 1, 0), API_SLOT_COUNT},
+        {CL_MAKE_VERSION(3, 0, 0), API_SLOT(clSetContextDestructorCallback) + 1},
+        {CL_MAKE_VERSION(2, 2, 0), API_SLOT(clCreateBufferWithProperties)},
+        {CL_MAKE_VERSION(2, 1, 0), API_SLOT(clSetProgramReleaseCallback)},
+        {CL_MAKE_VERSION(2, 0, 0), API_SLOT(clGetKernelSubGroupInfoKHR)},
+        {CL_MAKE_VERSION(1, 2, 0), API_SLOT(clCreateFromGLTexture) + 1},
+        {CL_MAKE_VERSION(1, 1, 0), API_SLOT(clEnqueueCopyBufferRect) + 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (version >= ends[i].version)
+            return ends[i].slots;
+    return API_SLOT(clGetGLContextInfoKHR) + 1;
+}
+
+cl_version api_parse_version(const char *text)
+{
+    static const char digits[] = "0123456789";
+    const char *major = text + strcspn(text, digits);
+    bool is_version = *major && major[1] == '.' && strspn(major + 2, digits) == 1;
+    return is_version ? CL_MAKE_VERSION((cl_uint)(major[0] - '0'), (cl_uint)(major[2] - '0'), 0) : 0;
+}
+
 int api_find_param(const struct api_function *function, enum api_type_id type)
 {
     for (int i = 0; i < function->param_count; i++)

@@ -138,6 +138,12 @@ const struct api_member *api_find_member(const struct api_type *type, uint64_t v
 /* The first function of that name that follows `after`, which may be NULL. Revisions share a name. */
 const struct api_function *api_find_function(const char *name, const struct api_function *after);
 
+/* How many slots the dispatch table of an OpenCL version has. */
+size_t api_slot_count(cl_version version);
+
+/* The version in a text such as "OpenCL 3.0 vendor" or "OpenCL C 1.2"; 0 if there is none. */
+cl_version api_parse_version(const char *text);
+
 /* The position of the first parameter of a type, or -1. */
 int api_find_param(const struct api_function *function, enum api_type_id type);
 

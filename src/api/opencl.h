@@ -13,6 +13,9 @@
 #include <CL/cl_icd.h>
 #include <stddef.h>
 
+/* Only the headers of early revisions of command buffers have it. */
+struct _cl_mutable_base_config_khr; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 /* The slots of OpenCL 3.1's dispatch table; older headers declare one fewer. */
 enum { API_SLOT_COUNT = 150 };
 

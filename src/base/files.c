@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,14 +46,56 @@ bool folder_make(const char *path, mode_t mode)
     return S_ISDIR(status.st_mode);
 }
 
-char *folder_in_state(const char *name)
+static char *folder_in_xdg(const char *variable, const char *in_home, const char *name)
 {
     /* The XDG specification says to ignore a relative path. */
-    const char *state = secure_getenv("XDG_STATE_HOME");
-    if (state && *state == '/')
-        return path_format("%s/cltap/%s", state, name);
+    const char *base = secure_getenv(variable);
+    if (base && *base == '/')
+        return path_format("%s/cltap/%s", base, name);
     const char *home = secure_getenv("HOME");
-    return home && *home == '/' ? path_format("%s/.local/state/cltap/%s", home, name) : NULL;
+    return home && *home == '/' ? path_format("%s/%s/cltap/%s", home, in_home, name) : NULL;
+}
+
+char *folder_in_state(const char *name)
+{
+    return folder_in_xdg("XDG_STATE_HOME", ".local/state", name);
+}
+
+char *folder_in_cache(const char *name)
+{
+    return folder_in_xdg("XDG_CACHE_HOME", ".cache", name);
+}
+
+bool file_read_all(const char *path, struct blob *to)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    bool ok =
+        fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && blob_reserve(to, (size_t)status.st_size + 1);
+    for (ssize_t got = 1; ok && got > 0 && to->size < (size_t)status.st_size; to->size += ok ? (size_t)got : 0)
+        ok = (got = read(fd, to->bytes + to->size, (size_t)status.st_size - to->size)) >= 0;
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written < 0 && errno == EAGAIN) /* a program that shares the descriptor may have made it non-blocking */
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+uint64_t file_size_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
 bool path_has_suffix(const char *path, const char *suffix)

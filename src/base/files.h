@@ -1,17 +1,28 @@
 /* Small jobs on files and folders. They set errno when they fail. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/blob.h"
+
 #include <sys/types.h>
 
 /* Reads the start of a file and puts a NUL after it. Returns its length, or -1. */
 ssize_t file_read_start(const char *path, char *to, size_t capacity);
+
+/* Reads a regular file into an empty blob. */
+bool file_read_all(const char *path, struct blob *to);
+
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* To make a file larger than this gets the process killed with SIGXFSZ. */
+uint64_t file_size_limit(void);
 
 /* Like mkdir -p. */
 bool folder_make(const char *path, mode_t mode);
 
 /* cltap's folder under XDG_STATE_HOME, joined with `name`; to be freed. NULL if the user has no home. */
 char *folder_in_state(const char *name);
+/* The same under XDG_CACHE_HOME. */
+char *folder_in_cache(const char *name);
 
 bool path_has_suffix(const char *path, const char *suffix);
 

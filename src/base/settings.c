@@ -13,6 +13,20 @@ bool setting_parse_text(const char *text, void *value, struct problem *problem)
     return true;
 }
 
+bool setting_parse_list(const char *text, void *value, struct problem *problem)
+{
+    (void)problem;
+    *(setting_list *)value = text;
+    return true;
+}
+
+bool setting_parse_kernels(const char *text, void *value, struct problem *problem)
+{
+    bool skips = strcasecmp(text, "skip") == 0;
+    *(setting_kernels *)value = skips ? KERNELS_SKIP : KERNELS_RUN;
+    return skips || strcasecmp(text, "run") == 0 || problem_set(problem, "'%s' is neither run nor skip", text);
+}
+
 bool setting_parse_flag(const char *text, void *value, struct problem *problem)
 {
     static const char *const off_then_on[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,13 +16,40 @@ enum { DRIVER_SECONDS = 120 };
 
 static volatile pid_t program;
 
-/* What the terminal sends, or the program sends to its group, has reached the program already. */
+/* A signal does not say whether it was sent to us or to our whole group, where the program has got it already.
+ * So one more member of the group, with all signals blocked, tells us whether it has that signal too. */
+static int witness = -1;
+
+static void start_witness(void)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    if (fork() != 0) {
+        close(ends[1]);
+        witness = ends[0];
+        return;
+    }
+    prctl(PR_SET_NAME, "signal-witness");
+    dup2(ends[1], STDIN_FILENO);
+    close_range(STDIN_FILENO + 1, ~0U, 0);
+    for (unsigned char number = 0; read(STDIN_FILENO, &number, 1) == 1;) {
+        sigset_t one;
+        sigemptyset(&one);
+        sigaddset(&one, number);
+        write(STDIN_FILENO, &(bool){sigtimedwait(&one, NULL, &(struct timespec){0}) == number}, 1);
+    }
+    _exit(0);
+}
+
 static void pass_on(int number, siginfo_t *info, void *context)
 {
     (void)context;
     int saved_errno = errno;
-    bool is_own_hang_up = number == SIGHUP && getsid(0) == getpid();
-    if (program > 0 && (info->si_code <= 0 ? info->si_pid != program : is_own_hang_up))
+    bool was_to_group = false;
+    if (write(witness, &(unsigned char){number}, 1) == 1)
+        read(witness, &was_to_group, 1);
+    if (program > 0 && !was_to_group && (info->si_code > 0 || info->si_pid != program))
         kill(program, number);
     errno = saved_errno;
 }
@@ -31,6 +59,7 @@ static void pass_signals_on(void)
     static const int numbers[] = {SIGHUP, SIGINT,  SIGQUIT,   SIGABRT, SIGUSR1,  SIGUSR2, SIGALRM, SIGTERM,
                                   SIGURG, SIGXCPU, SIGVTALRM, SIGPROF, SIGWINCH, SIGIO,   SIGPWR};
     struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigfillset(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaction(numbers[i], &action, NULL);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
@@ -57,6 +86,7 @@ pid_t child_start_program(char **argv)
     sigprocmask(SIG_SETMASK, &all, &mask);
     struct sigaction sigchld = reset_sigchld();
     pid_t parent = getpid();
+    start_witness();
     program = fork();
     if (program != 0) {
         pass_signals_on();

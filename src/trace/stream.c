@@ -27,7 +27,9 @@ static void seal(struct trace_chunk *chunk)
 
 void trace_streams_seal(struct trace_writer *writer)
 {
-    pthread_mutex_lock(&writer->lock);
+    /* A signal handler may have called exit() while this very thread held the lock. */
+    if (pthread_mutex_timedlock(&writer->lock, &(struct timespec){.tv_sec = time(NULL) + 2}) != 0)
+        return;
     for (struct trace_stream *stream = writer->streams; stream; stream = stream->next)
         if (stream->chunk)
             seal(stream->chunk);

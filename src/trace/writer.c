@@ -5,19 +5,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    LARGEST_USUAL_CHUNK = 256 << 10,
-    /* Above the numbers that a program expects to get, and within the table that a process starts with. */
-    PREFERRED_FD = 50,
-};
+enum { LARGEST_USUAL_CHUNK = 256 << 10 };
 
 static size_t round_to_page(size_t bytes)
 {
@@ -25,33 +20,17 @@ static size_t round_to_page(size_t bytes)
     return (bytes + page - 1) / page * page;
 }
 
-static int open_out_of_the_way(const char *path, int flags)
-{
-    int fd = open(path, O_RDWR | O_CLOEXEC | flags, 0600);
-    int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, PREFERRED_FD);
-    if (moved < 0)
-        return fd;
-    close(fd);
-    return moved;
-}
-
-static bool holds_own_file(const struct trace_writer *writer)
-{
-    struct stat status;
-    return fstat(writer->fd, &status) == 0 && status.st_dev == writer->device && status.st_ino == writer->inode;
-}
-
-/* The program may have closed our descriptor, and may be using its number for a file of its own. */
 static bool keep_file_open(struct trace_writer *writer, struct problem *problem)
 {
-    if (holds_own_file(writer))
+    if (descriptor_is_ours(&writer->file))
         return true;
-    writer->fd = open_out_of_the_way(writer->path, 0);
-    if (writer->fd < 0)
+    struct descriptor again;
+    if (!descriptor_init(&again, open(writer->path, O_RDWR | O_CLOEXEC)))
         return problem_set(problem, "the program closed the file, which does not open again: %m");
-    if (holds_own_file(writer))
+    writer->file.fd = again.fd;
+    if (descriptor_is_ours(&writer->file))
         return true;
-    close(writer->fd);
+    descriptor_finish(&again);
     return problem_set(problem, "the file was replaced");
 }
 
@@ -73,9 +52,7 @@ static bool is_within_limits(struct trace_writer *writer, uint64_t bytes, struct
 {
     if (bytes > writer->size_limit)
         return problem_set(problem, "it reached its size limit (--size-limit, CLTAP_SIZE_LIMIT)");
-    /* Past this limit, the kernel would kill the program with SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+    if (bytes > file_size_limit())
         return problem_set(problem, "it reached the limit on file size (ulimit -f)");
     return !writer->may_grow || writer->may_grow(writer, bytes, problem);
 }
@@ -86,8 +63,8 @@ static void *extend(struct trace_writer *writer, size_t bytes, const void *start
     if (!keep_file_open(writer, problem) || !is_within_limits(writer, writer->bytes + bytes, problem))
         return NULL;
     void *mapping = MAP_FAILED;
-    if (write_extent(writer->fd, writer->bytes, bytes, start, start_bytes))
-        mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, writer->fd, (off_t)writer->bytes);
+    if (write_extent(writer->file.fd, writer->bytes, bytes, start, start_bytes))
+        mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, writer->file.fd, (off_t)writer->bytes);
     if (mapping == MAP_FAILED) {
         problem_set(problem, "%m");
         return NULL;
@@ -126,16 +103,12 @@ static bool create_file(struct trace_writer *writer, const char *folder, const c
             snprintf(count, sizeof count, ".%u", n);
         free(writer->path);
         writer->path = path_format("%s/%.64s.%d%s%s", folder, *program ? program : "program", getpid(), count, suffix);
-        writer->fd = writer->path ? open_out_of_the_way(writer->path, O_CREAT | O_EXCL) : -1;
-        if (writer->fd >= 0 || errno != EEXIST)
-            break;
+        if (writer->path &&
+            descriptor_init(&writer->file, open(writer->path, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, 0600)))
+            return true;
+        if (errno != EEXIST)
+            return problem_set(problem, "cannot create a file in %s: %m", folder);
     }
-    struct stat status;
-    if (writer->fd < 0 || fstat(writer->fd, &status) != 0)
-        return problem_set(problem, "cannot create a file in %s: %m", folder);
-    writer->device = status.st_dev;
-    writer->inode = status.st_ino;
-    return true;
 }
 
 bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t run, uint64_t size_limit,
@@ -145,7 +118,7 @@ bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t
     if (!create_file(writer, folder, TRACE_SUFFIX, problem))
         return false;
     /* The header's mapping keeps this lock for as long as the process can write. */
-    flock(writer->fd, LOCK_EX);
+    flock(writer->file.fd, LOCK_EX);
 
     struct trace_header header;
     describe_process(&header, run);
@@ -154,7 +127,7 @@ bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t
     if (writer->header)
         return true;
     unlink(writer->path);
-    close(writer->fd);
+    descriptor_finish(&writer->file);
     return problem_set(problem, "cannot write %s: %s", writer->path, cause.text);
 }
 
@@ -170,7 +143,7 @@ bool trace_writer_try_folder(const char *folder, struct problem *problem)
             munmap(mapping, bytes);
         else
             problem_set(problem, "cannot write a trace in %s: %s", folder, cause.text);
-        close(writer.fd);
+        descriptor_finish(&writer.file);
         unlink(writer.path);
     }
     free(writer.path);
@@ -179,8 +152,7 @@ bool trace_writer_try_folder(const char *folder, struct problem *problem)
 
 void trace_writer_disown(struct trace_writer *writer)
 {
-    if (writer->header && holds_own_file(writer))
-        close(writer->fd);
+    descriptor_finish(&writer->file);
     writer->header = NULL;
 }
 
@@ -235,10 +207,16 @@ struct trace_chunk *trace_writer_add_chunk(struct trace_writer *writer, const st
     size_t bytes = round_to_page(word_max(usual, sizeof *identity + wanted));
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    /* A handler that calls exit() would come to wait for this lock, and we hold it long enough for that. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_mutex_lock(&writer->lock);
     *offset = writer->bytes;
     struct trace_chunk *chunk = add_chunk_locked(writer, identity, bytes);
     pthread_mutex_unlock(&writer->lock);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_setcancelstate(cancel_state, NULL);
     if (chunk)
         madvise(chunk, bytes, MADV_POPULATE_WRITE); /* only saves page faults, so it may fail */

@@ -2,6 +2,7 @@
  * them outlives the process, however it ends. */
 #pragma once
 
+#include "base/descriptor.h"
 #include "base/problem.h"
 #include "trace/format.h"
 
@@ -12,9 +13,7 @@ struct trace_writer {
     pthread_mutex_t lock;
     char *path;
     pid_t pid;
-    int fd;
-    dev_t device;
-    ino_t inode;
+    struct descriptor file;
     struct trace_header *header;
     uint64_t bytes;
     uint32_t last_stream;

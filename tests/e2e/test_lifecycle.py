@@ -133,3 +133,19 @@ def test_callbacks_and_their_calls(box):
     assert callback["args"]["user_data"] == named(calls, "clSetEventCallback")[0]["args"]["user_data"]
     assert callback["args"]["event"] == retain["args"]["event"] == "event#2" and callback["tid"] == retain["tid"]
     assert named(calls, "native_kernel")[0]["callback"]
+
+
+def test_a_filter_keeps_the_calls_inside_a_callback_that_it_drops(box):
+    box.record("lifecycle", "nested_release", "--only", "clReleaseMemObject")
+    assert [call["args"]["memobj"] for call in box.calls()] == ["buffer#2", "buffer#1"]
+
+
+def test_a_command_that_only_a_callback_saw_end_has_its_times(box):
+    box.record("lifecycle", "called_back")
+    assert "device" in named(box.calls(), "clEnqueueNDRangeKernel")[0]
+
+
+def test_exit_from_a_signal_handler(box):
+    for _ in range(15):
+        box.record("lifecycle", "exit_in_handler", "--force", status=signal.SIGALRM)
+        assert box.summary()["calls"] > 10

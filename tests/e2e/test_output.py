@@ -6,6 +6,7 @@ import resource
 import signal
 import stat
 import subprocess
+import sys
 
 import pytest
 
@@ -192,3 +193,26 @@ def test_live_adds_device_times_that_come_late(box):
         launch = read_until(process.stderr, "clEnqueueNDRangeKernel")[-1]
         _, rest = process.communicate("\n")
     assert "device <" not in launch and re.search(rf"(?m)^ *{launch.split()[0]}  \.\.\. device <waited", rest)
+
+
+def test_a_signal_to_the_whole_group_arrives_once(box):
+    script = (
+        "import os, signal; got = []; wanted = [signal.SIGRTMIN, signal.SIGRTMAX];"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, wanted); print('ready', flush=True)\n"
+        "while signal.SIGRTMAX not in got: got.append(signal.sigwait(wanted))\n"
+        "print(len(got))"
+    )
+    with box.start("setsid", box.command, "record", "--", sys.executable, "-c", script) as process:
+        read_until(process.stdout, "ready")
+        os.killpg(process.pid, signal.SIGRTMIN)  # these are queued, so a second one would count
+        process.send_signal(signal.SIGRTMAX)
+        assert process.stdout.read() == "2\n"
+
+
+def test_an_orphan_does_not_replace_its_own_runs_trace(box):
+    script = '"$0" exit_handlers; (while kill -0 $$; do sleep 0.05; done 2>/dev/null; "$0" exit_handlers; true) &'
+    env = icd_only(box, CLTAP_OUTPUT=box.trace, CLTAP_FORCE="1")
+    with box.start("setsid", "sh", "-c", script, box.program("lifecycle"), env=env) as process:
+        process.wait()
+        assert process.stderr.read() == ""
+    assert len(box.files()) == 2

@@ -263,6 +263,38 @@ static void callbacks(void)
     SHOW(first);
 }
 
+static void release_other(cl_mem buffer, void *other)
+{
+    (void)buffer;
+    OK(clReleaseMemObject(other));
+}
+
+static void nested_release(void)
+{
+    cl_mem buffer = clCreateBuffer(rig.context, 0, 4, NULL, NULL);
+    OK(clSetMemObjectDestructorCallback(buffer, release_other, rig.buffer));
+    OK(clReleaseMemObject(buffer));
+}
+
+/* The callback is the only way in which it learns that the command has ended. */
+static void called_back(void)
+{
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    cl_event event = NULL;
+    sem_init(&called, 0, 0);
+    OK(rig_launch(rig.queue, &gate, &event));
+    OK(clSetEventCallback(event, CL_COMPLETE, on_event, "complete"));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    sem_wait(&called);
+}
+
+static void exit_in_handler(void)
+{
+    signal(SIGALRM, exit); /* NOLINT(bugprone-signal-handler,cert-sig30-c): as many programs do */
+    ualarm(20000, 0);
+    count_to(rig.add, INT32_MAX);
+}
+
 static void fork_in_callback(cl_mem buffer, void *child)
 {
     (void)buffer;
@@ -283,6 +315,9 @@ static void forked_inside(void)
 }
 
 const struct scenario scenarios[] = {{"plain", plain},
+                                     {"nested_release", nested_release},
+                                     {"called_back", called_back},
+                                     {"exit_in_handler", exit_in_handler},
                                      {"long_run", long_run},
                                      {"killed", killed},
                                      {"quick_exit", quick_exit_after},

@@ -1,6 +1,8 @@
 /* A native kernel has no user data. Its closure rides in front of its arguments, which the driver copies. */
 #include "tracer/hooks/hooks.h"
 
+#include "tracer/callbacks.h"
+
 #include <stdlib.h>
 
 enum { FUNCTION = 1, ARGS, ARGS_BYTES, MEM_COUNT, MEM_LIST, MEM_PLACES };
@@ -18,7 +20,7 @@ static void CL_CALLBACK run_native_kernel(void *block)
     union prefix prefix;
     memcpy(&prefix, block, sizeof prefix);
     uint64_t args = prefix.has_args ? (uintptr_t)block + sizeof prefix : 0;
-    call_run(API_native_kernel, &prefix.binding, &args);
+    callback_call(API_native_kernel, &prefix.binding, &args);
 }
 
 static bool is_whole(struct call *call, int param, size_t bytes)

@@ -2,6 +2,7 @@
 #include "tracer/hooks/hooks.h"
 
 #include "tracer/commands.h"
+#include "tracer/probe.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
 
@@ -164,7 +165,7 @@ void hook_queue_info(struct call *call)
         call_next(call)->clReleaseCommandQueue(twin);
     uint8_t *low_byte = call_query(call).value;
     if (name == CL_QUEUE_PROPERTIES && call->status == CL_SUCCESS && low_byte &&
-        queues_is_forced(call_pointer(call, INFO_HANDLE)))
+        queues_find_forced(call_pointer(call, INFO_HANDLE)))
         *low_byte &= (uint8_t)~CL_QUEUE_PROFILING_ENABLE;
 }
 
@@ -185,10 +186,43 @@ void hook_event_info(struct call *call)
         commands_collect();
 }
 
+/* Some drivers give times on any queue, against the specification. A marker on a plain queue of ours tells. */
+static enum refusal try_plain_queue(const struct call *call, cl_event event, cl_device_id device)
+{
+    const cl_icd_dispatch *next = call_next(call);
+    cl_context context =
+        word_pointer(probe_number(call, (struct question){API_clGetEventInfo, (uintptr_t)event, 0, CL_EVENT_CONTEXT}));
+    call->thread->is_probing = true;
+    cl_command_queue queue = context ? next->clCreateCommandQueue(context, device, 0, NULL) : NULL;
+    cl_event marker = NULL;
+    enum refusal refusal = REFUSES;
+    if (queue && next->clEnqueueMarker(queue, &marker) == CL_SUCCESS) {
+        if (next->clFinish(queue) == CL_SUCCESS &&
+            next->clGetEventProfilingInfo(marker, CL_PROFILING_COMMAND_END, sizeof(cl_ulong), &(cl_ulong){0}, NULL) ==
+                CL_SUCCESS)
+            refusal = ANSWERS_ANYWAY;
+        next->clReleaseEvent(marker);
+    }
+    if (queue)
+        next->clReleaseCommandQueue(queue);
+    call->thread->is_probing = false;
+    return refusal;
+}
+
+static bool would_be_refused(const struct call *call, cl_event event)
+{
+    struct queue *queue = queues_find_forced(commands_queue_of(call, event));
+    if (!queue)
+        return false;
+    if (queue->clock->refusal == NOT_TRIED && call->thread->callback_depth == 0)
+        queue->clock->refusal = try_plain_queue(call, event, queue->clock->device);
+    return queue->clock->refusal != ANSWERS_ANYWAY;
+}
+
 void hook_profiling_info(struct call *call)
 {
     cl_event event = call_pointer(call, INFO_HANDLE);
-    if (recording.device_times && event && queues_is_forced(commands_queue_of(call, event))) {
+    if (recording.device_times && event && would_be_refused(call, event)) {
         call_answer(call, CL_PROFILING_INFO_NOT_AVAILABLE);
         return;
     }

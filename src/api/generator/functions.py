@@ -7,7 +7,7 @@ from .datatypes import Type, Types
 from .statements import Statement
 
 FUNCTION_ATTRIBUTES = "hook facts hot retains releases waits collects repeats moves slot newer since before".split()
-FIELD_ATTRIBUTES = "written by lengths c since mutable untyped in_bytes required freed hooked".split()
+FIELD_ATTRIBUTES = "written by lengths c since mutable untyped in_bytes required optional freed hooked".split()
 # C types that no rule gives: the two forms of clUpdateMutableCommandsKHR.
 SPECIAL_C = {"linked_configs": "const struct _cl_mutable_base_config_khr *", "config_array": "const void **"}
 FIELD = re.compile(

@@ -7,7 +7,6 @@ from .tables import BANNER, emit_callback_types
 PRELUDE = """
 #include "api/opencl.h"
 #include <CL/cl_va_api_media_sharing_intel.h>
-struct _cl_mutable_base_config_khr;
 #define MATCHES(name, type) __builtin_types_compatible_p(__typeof__(name), type)
 """
 
