@@ -1,0 +1,26 @@
+/* Reading and changing a profile's answers, while it is put together. */
+#pragma once
+
+#include "mock/profile/profile.h"
+
+/* Copies the bytes, which may be the old answer's. Returns false if memory ran out. */
+bool profile_set(struct profile *profile, cl_uint key, const void *bytes, size_t size);
+void profile_remove(struct profile *profile, cl_uint key);
+void profile_finish(struct profile *profile);
+
+/* An answer that is a list of cl_name_version; empty if there is none. */
+cl_name_version *profile_names(const struct profile *profile, cl_uint key, size_t *count);
+bool profile_has_extension(const struct profile *profile, const char *name);
+
+/* One of the names in a string such as CL_DEVICE_EXTENSIONS. */
+struct word {
+    const char *start;
+    size_t length;
+};
+
+/* Steps to the next one. Begin with {text}. */
+bool word_next(struct word *word);
+bool word_is(struct word word, const char *name);
+
+/* The version in "OpenCL 1.2 ..." or "OpenCL C 1.2 ...", or 0. `digits`, unless NULL, is set to where it stands. */
+cl_version version_in_text(const char *text, const char *prefix, const char **digits);
