@@ -75,10 +75,10 @@ const struct api_member *query_at(size_t index)
 
 size_t query_index(cl_uint key)
 {
-    size_t index = 0;
-    while (index < query_count() && query_at(index)->value != key)
-        index++;
-    return index;
+    bool is_platforms = query_is_platforms(key);
+    const struct api_type *type = is_platforms ? PLATFORM_INFO : DEVICE_INFO;
+    const struct api_member *query = api_find_member(type, key);
+    return query ? (size_t)(query - type->members) + (is_platforms ? 0 : PLATFORM_INFO->member_count) : query_count();
 }
 
 const struct api_member *query_named(const char *name)

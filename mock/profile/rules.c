@@ -1,8 +1,6 @@
 #include "mock/profile/rules.h"
 
 #include "base/words.h"
-#include "mock/profile/answers.h"
-#include "mock/profile/queries.h"
 
 #include <inttypes.h>
 
@@ -27,6 +25,8 @@ static const struct rule {
     {CL_PLATFORM_VERSION, RULE_VERSION, 0, true},
     {CL_PLATFORM_PROFILE, RULE_PROFILE, 0, true},
     {CL_DEVICE_NAME, RULE_PRESENT, 0, true},
+    {CL_DEVICE_EXTENSIONS, RULE_PRESENT, 0, true},
+    {CL_DEVICE_IMAGE_SUPPORT, RULE_PRESENT, 0, true},
     {CL_DEVICE_VERSION, RULE_VERSION, 0, true},
     {CL_DEVICE_OPENCL_C_VERSION, RULE_VERSION, 0, false},
     {CL_DEVICE_PROFILE, RULE_PROFILE, 0, true},
@@ -111,14 +111,14 @@ static bool check(const struct rule *rule, const struct profile_answer *answer, 
     return true;
 }
 
-bool rules_check(const struct profile *profile, cl_uint key, struct problem *problem)
+bool rules_check(const struct draft *draft, struct problem *problem)
 {
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        if (rule->key != key)
-            continue;
-        const struct profile_answer *answer = profile_find(profile, key);
-        return answer ? check(rule, answer, problem)
-                      : !rule->is_required || problem_set(problem, "every profile needs a value for this");
+        const struct profile_answer *answer = profile_find(&draft->profile, rule->key);
+        bool ok = answer ? check(rule, answer, problem)
+                         : !rule->is_required || problem_set(problem, "every profile needs a value for this");
+        if (!ok)
+            return draft_blame(draft, rule->key, problem);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* Values that no device can have, although their type allows them. */
 #pragma once
 
-#include "mock/profile/profile.h"
+#include "mock/profile/draft.h"
 
-/* Checks one answer, or that it may be missing. The caller names the key. */
-bool rules_check(const struct profile *profile, cl_uint key, struct problem *problem);
+/* After this, the answers that every profile needs are there. */
+bool rules_check(const struct draft *draft, struct problem *problem);

@@ -8,14 +8,6 @@ static bool is_later(const struct draft *draft, cl_uint key, cl_uint other)
     return draft_layer(draft, key) > draft_layer(draft, other);
 }
 
-static bool check_values(const struct draft *draft, struct problem *problem)
-{
-    for (size_t i = 0; i < query_count(); i++)
-        if (!rules_check(&draft->profile, query_at(i)->value, problem))
-            return draft_blame(draft, query_at(i)->value, problem);
-    return true;
-}
-
 static bool settle_dimensions(struct draft *draft, struct problem *problem)
 {
     const struct profile_answer *sizes = profile_find(&draft->profile, CL_DEVICE_MAX_WORK_ITEM_SIZES);
@@ -133,7 +125,7 @@ static void settle_partitions(struct draft *draft)
 
 bool settle(struct draft *draft, struct problem *problem)
 {
-    if (!check_values(draft, problem) || !settle_dimensions(draft, problem) || !settle_allocation(draft, problem))
+    if (!rules_check(draft, problem) || !settle_dimensions(draft, problem) || !settle_allocation(draft, problem))
         return false;
     lower_limits(draft);
     settle_version_strings(draft);

@@ -133,8 +133,11 @@ static void withdraw(struct draft *draft, const struct capability *capability, u
     clear(draft, capability->flag.key);
     for (const struct limit *limit = capability->limits; limit->key; limit++)
         clear(draft, limit->key);
-    /* What a driver lists beside its lack of one kind of access stays as it is. */
-    if (capability->image_access == FORMATS_ANY_ACCESS || (capability->image_access && draft->formats_layer < layer))
+    if (!capability->image_access)
+        return;
+    /* Only OpenCL 3.0 ties the lists to one kind of access, and what a real driver lists stays as it is. */
+    bool is_drivers_list = draft->profile.is_captured && draft->formats_layer >= layer;
+    if (capability->image_access == FORMATS_ANY_ACCESS || (draft->profile.version >= OPENCL(3, 0) && !is_drivers_list))
         formats_forbid(&draft->profile, capability->image_type, capability->image_access);
 }
 

@@ -85,7 +85,8 @@ struct echo {
 /* Changing only the echo would have no effect, and the user should know. */
 static bool check_agreement(const struct draft *draft, struct echo echo, bool agrees, struct problem *problem)
 {
-    if (agrees || draft_layer(draft, echo.key) <= draft_layer(draft, echo.string))
+    unsigned layer = draft_layer(draft, echo.key);
+    if (agrees || layer < draft->layer_count || layer <= draft_layer(draft, echo.string))
         return true;
     problem_set(problem, "this follows %s; change that instead", query_of(echo.string)->name);
     return draft_blame(draft, echo.key, problem);
