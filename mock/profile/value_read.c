@@ -17,9 +17,9 @@ bool problem_place(struct problem *problem, const char *place)
 bool value_refuse(const json_t *json, const char *expected, struct problem *problem)
 {
     char text[80] = "";
-    if (json_dumpb(json, text, sizeof text - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)) >= sizeof text)
-        strcpy(text, json_is_string(json) ? "a long string" : json_is_array(json) ? "a list" : "an object");
-    return problem_set(problem, "expected %s, not %s", expected, text);
+    bool is_short = json_dumpb(json, text, sizeof text - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)) < sizeof text;
+    const char *kind = json_is_string(json) ? "this long string" : json_is_array(json) ? "this list" : "this object";
+    return problem_set(problem, "expected %s, not %s", expected, is_short ? text : kind);
 }
 
 static const char *expectation(const struct api_type *type)

@@ -83,11 +83,13 @@ int profile_write(const struct profile_options *chosen, json_t *object)
 static int show_chosen(const struct profiles *profiles, const struct profile_options *chosen)
 {
     size_t count = profiles->count - 1;
-    g_autofree const char **names = g_new(const char *, count);
+    const char **names = g_new(const char *, count);
     for (size_t i = 0; i < count; i++)
         names[i] = profile_text(&profiles->items[i], CL_DEVICE_NAME);
     size_t index = 0;
-    if (!profile_choose_device(chosen, names, count, &index))
+    bool is_chosen = profile_choose_device(chosen, names, count, &index);
+    g_free(names);
+    if (!is_chosen)
         return EXIT_USAGE;
     json_t *object = profile_to_json(&profiles->items[index]);
     json_object_set_new(object, "mock_cannot", profile_gaps(&profiles->items[index], &profiles->items[count]));
