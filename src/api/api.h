@@ -74,6 +74,11 @@ enum api_passing {
     API_TIMES,
 };
 
+/* The mock's ICD suffix, and its function `size_t (char *text, size_t capacity)`, by which the tracer learns why the
+ * thread's last call was rejected. Loaders route a look-up by the end of the name. */
+#define API_MOCK_SUFFIX "CLTAP"
+#define API_TAKE_REASON "clTakeReason" API_MOCK_SUFFIX
+
 /* We record at most this many elements of a list, or bytes of an answer. */
 enum { API_COUNT_LIMIT = 1 << 26 };
 

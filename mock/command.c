@@ -1,0 +1,274 @@
+#include "mock/command.h"
+
+#include <stdlib.h>
+
+static pthread_cond_t something_ended = PTHREAD_COND_INITIALIZER;
+static size_t waiting_threads;
+
+/* The commands that one thread has made ready, and will run. */
+struct ready {
+    struct event *first, *last;
+};
+
+static void add_ready(struct ready *ready, struct event *event)
+{
+    *(ready->first ? &ready->last->next_ready : &ready->first) = event;
+    ready->last = event;
+}
+
+static void end(struct event *event, cl_int status, struct ready *ready)
+{
+    event_set_status(event, status);
+    for (const struct dependent *each = event->dependents; each < event->dependents + event->dependent_count; each++) {
+        each->event->is_doomed |= status != CL_COMPLETE && each->shares_failure;
+        if (--each->event->awaited == 0)
+            add_ready(ready, each->event);
+    }
+    event->dependent_count = 0;
+    if (waiting_threads)
+        pthread_cond_broadcast(&something_ended);
+}
+
+static void finish_work(struct work *work)
+{
+    if (work->finish)
+        work->finish(work);
+    object_drop(work->uses[0]);
+    object_drop(work->uses[1]);
+}
+
+static cl_int run(struct event *event, struct work *work, struct ready *ready)
+{
+    event->start_ns = event_clock_advance(EVENT_STEP_NS);
+    cl_int status = event->is_doomed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
+    if (status == CL_COMPLETE && work->run) {
+        event_set_status(event, CL_RUNNING);
+        status = work->run(work);
+    }
+    event->end_ns = event_clock_advance(EVENT_STEP_NS + work->duration_ns);
+    struct queue *queue = event->queue;
+    *(event->earlier ? &event->earlier->later : &queue->first) = event->later;
+    *(event->later ? &event->later->earlier : &queue->last) = event->earlier;
+    if (queue->barrier == event)
+        queue->barrier = NULL;
+    end(event, status, ready);
+    finish_work(work);
+    return status;
+}
+
+static void run_ready(struct ready *ready)
+{
+    for (struct event *event = NULL; (event = ready->first);) {
+        ready->first = event->next_ready;
+        run(event, event->work, ready);
+        free(event->work);
+        object_drop(event);
+    }
+}
+
+void command_end_user_event(struct event *event, cl_int status)
+{
+    struct ready ready = {0};
+    end(event, status, &ready);
+    run_ready(&ready);
+}
+
+/* The callbacks that are due may be what ends the wait. */
+static void wait_a_while(void)
+{
+    if (mock_call.first_notice) {
+        mock_notify();
+        return;
+    }
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    waiting_threads++;
+    pthread_cond_wait(&something_ended, &mock_lock);
+    waiting_threads--;
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static cl_int wait_for(struct event *event)
+{
+    while (!event_has_ended(event))
+        wait_a_while();
+    if (event->status == CL_COMPLETE)
+        return CL_SUCCESS;
+    return reject(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waited for failed with %d",
+                  event->status);
+}
+
+/* With `link` false, only makes room, so that linking cannot fail half-way. */
+static bool await(struct event *event, struct event *earlier, bool shares_failure, bool link)
+{
+    if (!earlier || event_has_ended(earlier)) {
+        event->is_doomed |= earlier && shares_failure && earlier->status != CL_COMPLETE;
+        return true;
+    }
+    if (link) {
+        struct dependent *last = earlier->dependent_count ? &earlier->dependents[earlier->dependent_count - 1] : NULL;
+        if (last && last->event == event) /* named twice; the wait list comes first */
+            return true;
+        earlier->dependents[earlier->dependent_count++] = (struct dependent){event, shares_failure};
+        event->awaited++;
+        return true;
+    }
+    event->awaited = 1;
+    if (earlier->dependent_count < earlier->dependent_capacity)
+        return true;
+    size_t capacity = 2 * earlier->dependent_capacity + 1;
+    struct dependent *larger = reallocarray(earlier->dependents, capacity, sizeof *larger);
+    if (larger) {
+        earlier->dependents = larger;
+        earlier->dependent_capacity = capacity;
+    }
+    return larger != NULL;
+}
+
+static bool await_all(struct event *event, struct order order, bool link)
+{
+    const struct queue *queue = event->queue;
+    bool ok = true;
+    for (size_t i = 0; i < order.count; i++)
+        ok &= await(event, object_find(order.list[i], API_TYPE_EVENT), true, link);
+    if (!(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        return ok && await(event, queue->last, false, link);
+    /* An earlier one of these stands for all that came before it. */
+    if (order.count == 0 && (event->type == CL_COMMAND_MARKER || event->type == CL_COMMAND_BARRIER)) {
+        event->awaits_all = true;
+        for (struct event *each = queue->last; each; each = each->awaits_all ? NULL : each->earlier)
+            ok &= await(event, each, false, link);
+    }
+    return ok && await(event, queue->barrier, false, link);
+}
+
+static cl_int check_events(const struct object *peer, cl_uint count, const cl_event *list, cl_int invalid)
+{
+    for (size_t i = 0; i < count; i++) {
+        cl_int status = CL_SUCCESS;
+        const struct event *event = object_cast(list[i], API_TYPE_EVENT, "an event in the list", &status);
+        if (!event)
+            return invalid;
+        TRY(object_check_context(peer ? peer : object_find(list[0], API_TYPE_EVENT), event));
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int check_order(const struct queue *queue, struct order order)
+{
+    if ((order.count == 0) != (order.list == NULL))
+        return reject(CL_INVALID_EVENT_WAIT_LIST, "the wait list is %sNULL, but its count is %u",
+                      order.list ? "not " : "", order.count);
+    return check_events(&queue->object, order.count, order.list, CL_INVALID_EVENT_WAIT_LIST);
+}
+
+/* Sets event->work only if the command must wait. */
+static cl_int schedule(struct event *event, struct order order, const struct work *work)
+{
+    struct queue *queue = event->queue;
+    if (order.count > 0 || queue->last) {
+        if (!await_all(event, order, false) || (event->awaited && !(event->work = malloc(work->size))))
+            return reject_memory();
+        event->awaited = 0;
+        await_all(event, order, true);
+    }
+    if (event->work) {
+        memcpy(event->work, work, work->size);
+        object_hold(event);
+    }
+    event->is_profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE;
+    event->queued_ns = event_clock_advance(EVENT_STEP_NS);
+    event->number = ++queue->command_count;
+    event->earlier = queue->last;
+    *(queue->last ? &queue->last->later : &queue->first) = event;
+    queue->last = event;
+    if (event->type == CL_COMMAND_BARRIER)
+        queue->barrier = event;
+    return CL_SUCCESS;
+}
+
+cl_int command_enqueue(struct queue *queue, cl_command_type type, struct order order, bool blocks, struct work *work)
+{
+    object_hold(work->uses[0]);
+    object_hold(work->uses[1]);
+    struct event *event = NULL;
+    cl_int status = check_order(queue, order);
+    if (status == CL_SUCCESS)
+        status = (event = event_new(&queue->object, type)) ? schedule(event, order, work) : reject_memory();
+    if (status != CL_SUCCESS) {
+        finish_work(work);
+    } else if (!event->work) {
+        struct ready ready = {0};
+        status = run(event, work, &ready);
+        status = event->is_doomed ? CL_SUCCESS : status;
+        run_ready(&ready);
+    }
+    if (status == CL_SUCCESS && blocks)
+        status = wait_for(event);
+    if (status == CL_SUCCESS && order.event_ret)
+        *order.event_ret = object_handle(event);
+    else if (event)
+        object_release(event);
+    return status;
+}
+
+cl_int mock_clWaitForEvents(cl_uint count, const cl_event *list)
+{
+    if (count == 0 || !list)
+        return reject(CL_INVALID_VALUE, "no event is given");
+    TRY(check_events(NULL, count, list, CL_INVALID_EVENT));
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < count; i++) {
+        /* Another thread may have released it while we waited for those before. */
+        struct event *event = object_hold(object_find(list[i], API_TYPE_EVENT));
+        cl_int outcome = event ? wait_for(event) : CL_SUCCESS;
+        status = status == CL_SUCCESS ? outcome : status;
+        object_drop(event);
+    }
+    return status;
+}
+
+cl_int mock_clFlush(struct queue *queue)
+{
+    (void)queue;
+    return CL_SUCCESS;
+}
+
+cl_int mock_clFinish(struct queue *queue)
+{
+    uint64_t last = queue->command_count;
+    object_hold(queue);
+    while (queue->first && queue->first->number <= last)
+        wait_a_while();
+    object_drop(queue);
+    return CL_SUCCESS;
+}
+
+cl_int mock_clEnqueueMarkerWithWaitList(struct queue *queue, struct order order)
+{
+    return command_enqueue(queue, CL_COMMAND_MARKER, order, false, NO_WORK);
+}
+
+cl_int mock_clEnqueueBarrierWithWaitList(struct queue *queue, struct order order)
+{
+    return command_enqueue(queue, CL_COMMAND_BARRIER, order, false, NO_WORK);
+}
+
+cl_int mock_clEnqueueMarker(struct queue *queue, cl_event *event_ret)
+{
+    return event_ret ? mock_clEnqueueMarkerWithWaitList(queue, (struct order){.event_ret = event_ret})
+                     : reject(CL_INVALID_VALUE, "event is NULL");
+}
+
+cl_int mock_clEnqueueBarrier(struct queue *queue)
+{
+    return mock_clEnqueueBarrierWithWaitList(queue, (struct order){0});
+}
+
+cl_int mock_clEnqueueWaitForEvents(struct queue *queue, cl_uint count, const cl_event *list)
+{
+    if (count == 0 || !list)
+        return reject(CL_INVALID_VALUE, "no event is given");
+    TRY(check_events(&queue->object, count, list, CL_INVALID_EVENT));
+    return mock_clEnqueueBarrierWithWaitList(queue, (struct order){count, list, NULL});
+}

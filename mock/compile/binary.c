@@ -1,0 +1,203 @@
+#include "mock/compile/binary.h"
+
+#include "base/hash.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+/* Binaries are kept in programs' caches, which build again from source when we refuse one. */
+static const char magic[8] = "CLTAPB\0\1";
+
+enum { HEAD_BYTES = sizeof magic + sizeof(uint64_t) };
+
+void signature_pack(struct blob *to, const struct signature *signature)
+{
+    pack_text(to, signature->name);
+    pack_text(to, signature->attributes);
+    for (size_t i = 0; i < COUNT_OF(signature->required_size); i++)
+        pack_number(to, signature->required_size[i]);
+    pack_number(to, signature->local_bytes);
+    pack_number(to, signature->param_count);
+    for (const struct param *param = signature->params; param < signature->params + signature->param_count; param++) {
+        pack_text(to, param->name);
+        pack_text(to, param->type_name);
+        uint64_t numbers[] = {param->kind,       param->address, param->access,
+                              param->qualifiers, param->size,    param->image_type};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            pack_number(to, numbers[i]);
+    }
+}
+
+static bool unpack_signature(struct cursor *from, struct signature *signature)
+{
+    signature->name = unpack_text(from);
+    signature->attributes = unpack_text(from);
+    for (size_t i = 0; i < COUNT_OF(signature->required_size); i++)
+        signature->required_size[i] = cursor_varint(from);
+    signature->local_bytes = cursor_varint(from);
+    signature->param_count = cursor_varint(from);
+    signature->params = signature->param_count <= span_size(*from)
+                            ? calloc(signature->param_count + 1, sizeof *signature->params)
+                            : NULL;
+    for (size_t i = 0; signature->params && i < signature->param_count; i++) {
+        struct param *param = &signature->params[i];
+        param->name = unpack_text(from);
+        param->type_name = unpack_text(from);
+        param->kind = (enum param_kind)word_min(cursor_varint(from), PARAM_QUEUE);
+        param->address = (cl_uint)cursor_varint(from);
+        param->access = (cl_uint)cursor_varint(from);
+        param->qualifiers = cursor_varint(from);
+        param->size = (uint32_t)cursor_varint(from);
+        param->image_type = (cl_uint)cursor_varint(from);
+    }
+    return signature->params && from->at <= from->end;
+}
+
+void unit_pack(struct blob *to, const struct unit *unit)
+{
+    pack_span(to, unit->signatures);
+    pack_span(to, unit->provides);
+    pack_span(to, unit->needs);
+    pack_number(to, unit->tells_params);
+    pack_number(to, unit->may_be_uneven);
+    pack_text(to, unit->flags);
+    pack_text(to, unit->prelude);
+    pack_span(to, unit->files);
+}
+
+bool unit_unpack(struct cursor *from, struct unit *unit)
+{
+    unit->signatures = unpack_span(from);
+    unit->provides = unpack_span(from);
+    unit->needs = unpack_span(from);
+    unit->tells_params = cursor_varint(from);
+    unit->may_be_uneven = cursor_varint(from);
+    unit->flags = unpack_text(from);
+    unit->prelude = unpack_text(from);
+    unit->files = unpack_span(from);
+    return from->at <= from->end;
+}
+
+static bool read_kernels(struct binary *binary)
+{
+    struct blob kernels = {0};
+    struct cursor units = binary->units;
+    bool ok = true;
+    for (struct unit unit; ok && span_size(units) && (ok = unit_unpack(&units, &unit));) {
+        while (ok && span_size(unit.signatures)) {
+            struct signature signature = {.tells_params = unit.tells_params, .may_be_uneven = unit.may_be_uneven};
+            ok = unpack_signature(&unit.signatures, &signature);
+            blob_add(&kernels, &signature, sizeof signature);
+            if (kernels.failed)
+                free(signature.params);
+        }
+    }
+    binary->kernels = (struct signature *)kernels.bytes;
+    binary->kernel_count = kernels.size / sizeof *binary->kernels;
+    return ok && !kernels.failed;
+}
+
+/* Takes the bytes. */
+static struct binary *adopt(struct blob *bytes)
+{
+    struct binary *binary = bytes->failed ? NULL : malloc(sizeof *binary);
+    if (!binary) {
+        blob_free(bytes);
+        return NULL;
+    }
+    *binary =
+        (struct binary){.references = 1, .bytes = *bytes, .hash = word_at(bytes->bytes, 1), .units = span_of(bytes)};
+    binary->units.at += HEAD_BYTES;
+    binary->device = cursor_varint(&binary->units);
+    binary->type = (cl_program_binary_type)cursor_varint(&binary->units);
+    if (read_kernels(binary))
+        return binary;
+    binary_drop(binary);
+    return NULL;
+}
+
+struct binary *binary_new(uint64_t device, cl_program_binary_type type, struct cursor units)
+{
+    struct blob bytes = {0};
+    blob_add(&bytes, magic, sizeof magic);
+    blob_add(&bytes, &(uint64_t){0}, sizeof(uint64_t));
+    pack_number(&bytes, device);
+    pack_number(&bytes, type);
+    blob_add(&bytes, units.at, span_size(units));
+    if (!bytes.failed)
+        memcpy(bytes.bytes + sizeof magic,
+               &(uint64_t){hash_bytes(bytes.bytes + HEAD_BYTES, bytes.size - HEAD_BYTES, 0)}, sizeof(uint64_t));
+    return adopt(&bytes);
+}
+
+struct binary *binary_read(struct cursor bytes)
+{
+    size_t size = span_size(bytes);
+    if (size <= HEAD_BYTES || memcmp(bytes.at, magic, sizeof magic) != 0 ||
+        word_at(bytes.at, 1) != hash_bytes(bytes.at + HEAD_BYTES, size - HEAD_BYTES, 0))
+        return NULL;
+    struct blob copy = {0};
+    blob_add(&copy, bytes.at, size);
+    return adopt(&copy);
+}
+
+struct binary *binary_hold(struct binary *binary)
+{
+    if (binary)
+        binary->references++;
+    return binary;
+}
+
+void binary_drop(struct binary *binary)
+{
+    if (!binary || --binary->references > 0)
+        return;
+    for (size_t i = 0; i < binary->kernel_count; i++)
+        free(binary->kernels[i].params);
+    free(binary->kernels);
+    blob_free(&binary->bytes);
+    free(binary);
+}
+
+const struct signature *binary_find_kernel(const struct binary *binary, const char *name)
+{
+    for (size_t i = 0; i < binary->kernel_count; i++)
+        if (strcmp(binary->kernels[i].name, name) == 0)
+            return &binary->kernels[i];
+    return NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static void keep(void *name)
+{
+    (void)name;
+}
+
+bool binary_check_links(const struct binary *binary, struct blob *log)
+{
+    size_t size_before = log->size;
+    void *defined = NULL;
+    struct unit unit;
+    for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
+        while (span_size(unit.provides)) {
+            const char *name = unpack_text(&unit.provides);
+            const char **node = tsearch(name, &defined, compare_names);
+            if (node && *node != name)
+                blob_add_format(log, "error: the function '%s' is defined more than once\n", name);
+        }
+    }
+    for (struct cursor units = binary->units;
+         binary->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE && unit_unpack(&units, &unit);) {
+        while (span_size(unit.needs)) {
+            const char *name = unpack_text(&unit.needs);
+            if (!tfind(name, &defined, compare_names))
+                blob_add_format(log, "error: the function '%s' is called but never defined\n", name);
+        }
+    }
+    tdestroy(defined, keep);
+    return log->size == size_before;
+}

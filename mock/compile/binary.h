@@ -1,0 +1,69 @@
+/* The mock's binary of a program: what libclang found in each of its units, and their text for the reference
+ * device, with every included file as it was at the build. */
+#pragma once
+
+#include "api/opencl.h"
+#include "mock/compile/pack.h"
+
+enum param_kind { PARAM_VALUE, PARAM_BUFFER, PARAM_LOCAL, PARAM_IMAGE, PARAM_SAMPLER, PARAM_PIPE, PARAM_QUEUE };
+
+struct param {
+    const char *name, *type_name;
+    enum param_kind kind;
+    cl_kernel_arg_address_qualifier address;
+    cl_kernel_arg_access_qualifier access;
+    cl_kernel_arg_type_qualifier qualifiers;
+    size_t size; /* of a value */
+    cl_mem_object_type image_type;
+};
+
+struct signature {
+    const char *name, *attributes;
+    size_t required_size[3];          /* zeros if it has none */
+    size_t local_bytes;               /* of its own variables */
+    bool tells_params, may_be_uneven; /* as its unit has them */
+    size_t param_count;
+    struct param *params;
+};
+
+void signature_pack(struct blob *to, const struct signature *signature);
+
+/* One compiled source. The lists of names are texts, one after another. */
+struct unit {
+    struct cursor signatures;
+    struct cursor provides, needs; /* functions */
+    bool tells_params;             /* -cl-kernel-arg-info */
+    bool may_be_uneven;            /* work-groups need not divide the range */
+    const char *flags;             /* for the reference device's compiler */
+    const char *prelude;           /* macros */
+    struct cursor files;           /* texts; the source first. Each includes the others by UNIT_FILE_NAME */
+};
+
+#define UNIT_FILE_NAME "cltap-%zu.h"
+
+void unit_pack(struct blob *to, const struct unit *unit);
+bool unit_unpack(struct cursor *from, struct unit *unit);
+
+/* Counted, and never changed. */
+struct binary {
+    _Atomic size_t references;
+    struct blob bytes; /* what CL_PROGRAM_BINARIES gives */
+    uint64_t hash;     /* of those */
+    uint64_t device;   /* the fingerprint of the profile that it was made for */
+    cl_program_binary_type type;
+    struct cursor units;
+    size_t kernel_count;
+    struct signature *kernels;
+};
+
+/* These return NULL if the bytes are no binary, or memory is short. */
+struct binary *binary_new(uint64_t device, cl_program_binary_type type, struct cursor units);
+struct binary *binary_read(struct cursor bytes);
+
+struct binary *binary_hold(struct binary *binary);
+void binary_drop(struct binary *binary);
+
+const struct signature *binary_find_kernel(const struct binary *binary, const char *name);
+
+/* Adds a line to the log for each function that is defined twice or, in an executable, called and not defined. */
+bool binary_check_links(const struct binary *binary, struct blob *log);

@@ -1,0 +1,148 @@
+#include "mock/compile/compile.h"
+
+#include "api/stamp.h"
+#include "base/hash.h"
+#include "mock/compile/cache.h"
+#include "mock/helper.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static struct helper compiler = HELPER("cltap-compiler");
+
+uint64_t compile_fingerprint(const struct profile *profile)
+{
+    uint64_t hash = 0;
+    for (const struct profile_answer *each = profile->answers; each < profile->answers + profile->answer_count; each++)
+        hash = hash_bytes(each->bytes, each->size, hash + each->key);
+    for (size_t i = 0; i < profile->macro_count; i++)
+        hash = hash_bytes(profile->macros[i], strlen(profile->macros[i]), hash);
+    return hash;
+}
+
+void compile_forget(void)
+{
+    helper_forget(&compiler);
+    cache_forget();
+}
+
+static struct cache_key key_of(const struct compilation *compilation)
+{
+    struct cache_key key;
+    for (size_t i = 0; i < COUNT_OF(key.halves); i++) {
+        uint64_t hash =
+            hash_bytes(COMPILER_STAMP, sizeof COMPILER_STAMP, compilation->fingerprint + 4 * i + compilation->use);
+        hash = hash_bytes(compilation->options, strlen(compilation->options), hash);
+        hash = hash_bytes(compilation->headers.at, span_size(compilation->headers), hash);
+        key.halves[i] = hash_bytes(compilation->input.at, span_size(compilation->input), hash);
+    }
+    return key;
+}
+
+static bool fits_device(const struct binary *binary, const struct profile *profile, struct blob *log)
+{
+    size_t size_before = log->size;
+    uint64_t most = profile_number(profile, CL_DEVICE_MAX_PARAMETER_SIZE);
+    for (const struct signature *kernel = binary->kernels; kernel < binary->kernels + binary->kernel_count; kernel++) {
+        uint64_t bytes = 0;
+        for (size_t i = 0; i < kernel->param_count; i++) {
+            const struct param *param = &kernel->params[i];
+            bytes += param->kind == PARAM_VALUE     ? param->size
+                     : param->kind == PARAM_SAMPLER ? sizeof(cl_uint)
+                                                    : profile_number(profile, CL_DEVICE_ADDRESS_BITS) / 8;
+            if ((param->kind == PARAM_IMAGE || param->kind == PARAM_SAMPLER) &&
+                !profile_number(profile, CL_DEVICE_IMAGE_SUPPORT))
+                blob_add_format(log, "error: the kernel '%s' takes '%s', but this device has no images\n", kernel->name,
+                                param->type_name);
+        }
+        if (bytes > most)
+            blob_add_format(log, "error: the arguments of the kernel '%s' take %lu bytes, over this device's %lu\n",
+                            kernel->name, bytes, most);
+    }
+    return log->size == size_before;
+}
+
+static struct binary *link_units(const struct compilation *compilation, cl_program_binary_type type,
+                                 struct cursor units, struct blob *log)
+{
+    struct binary *binary = binary_new(compilation->fingerprint, type, units);
+    if (binary && binary_check_links(binary, log) && fits_device(binary, compilation->profile, log))
+        return binary;
+    if (!binary)
+        blob_add_text(log, "error: out of memory\n");
+    binary_drop(binary);
+    return NULL;
+}
+
+/* See mock/helpers/compiler.c for the request and the reply. */
+static bool ask_compiler(const struct compilation *compilation, const struct options *options, struct blob *reply,
+                         struct blob *log)
+{
+    struct blob request = {0};
+    char *folder = getcwd(NULL, 0);
+    pack_text(&request, folder ? folder : "/");
+    free(folder);
+    pack_number(&request, compilation->use == OPTIONS_BUILD);
+    pack_blob(&request, &options->arguments);
+    pack_span(&request, compilation->input);
+    pack_span(&request, compilation->headers);
+    struct problem problem;
+    pthread_mutex_lock(&compiler.lock);
+    bool is_answered = helper_ask(&compiler, &request, reply, &problem);
+    pthread_mutex_unlock(&compiler.lock);
+    blob_free(&request);
+    if (!is_answered) {
+        message("the mock cannot compile: %s", problem.text);
+        blob_add_format(log, "error: the mock cannot compile: %s\n", problem.text);
+    }
+    return is_answered;
+}
+
+static struct binary *compile_source(const struct compilation *compilation, struct options *options, struct blob *log)
+{
+    struct blob reply = {0};
+    struct blob units = {0};
+    struct binary *binary = NULL;
+    struct cursor rest = ask_compiler(compilation, options, &reply, log) ? span_of(&reply) : span_of(&units);
+    bool is_valid = cursor_varint(&rest);
+    struct cursor text = unpack_span(&rest);
+    bool is_repeatable = cursor_varint(&rest);
+    struct cursor dependencies = unpack_span(&rest);
+    blob_add(log, text.at, span_size(text));
+    struct unit unit;
+    if (is_valid && unit_unpack(&rest, &unit)) {
+        unit.tells_params = options->tells_params;
+        unit.may_be_uneven = options->may_be_uneven;
+        unit.flags = blob_as_text(&options->flags);
+        unit.prelude = blob_as_text(&options->prelude);
+        unit_pack(&units, &unit);
+        binary = link_units(compilation,
+                            compilation->use == OPTIONS_BUILD ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE
+                                                              : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+                            span_of(&units), log);
+    }
+    if (binary && is_repeatable)
+        cache_add(key_of(compilation), binary, text, dependencies);
+    blob_free(&units);
+    blob_free(&reply);
+    return binary;
+}
+
+enum compile_outcome compile(const struct compilation *compilation, struct binary **binary, struct blob *log)
+{
+    bool links = compilation->use == OPTIONS_LINK;
+    *binary = links ? NULL : cache_find(key_of(compilation), log);
+    if (*binary)
+        return COMPILE_DONE;
+    struct options options;
+    enum options_verdict verdict =
+        options_init(&options, compilation->options, compilation->use, compilation->profile, log);
+    if (verdict == OPTIONS_VALID && links)
+        *binary = link_units(compilation,
+                             options.makes_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+                             compilation->input, log);
+    else if (verdict == OPTIONS_VALID)
+        *binary = compile_source(compilation, &options, log);
+    options_finish(&options);
+    return *binary ? COMPILE_DONE : verdict == OPTIONS_INVALID ? COMPILE_BAD_OPTIONS : COMPILE_FAILED;
+}

@@ -1,0 +1,21 @@
+/* Build options, and the language that a device's profile describes. */
+#pragma once
+
+#include "mock/compile/pack.h"
+#include "mock/profile/profile.h"
+
+struct options {
+    struct blob arguments; /* texts, for libclang */
+    struct blob flags;     /* for the reference device */
+    struct blob prelude;   /* the macros among the arguments, as directives */
+    bool tells_params, may_be_uneven, makes_library;
+};
+
+enum options_use { OPTIONS_BUILD, OPTIONS_COMPILE, OPTIONS_LINK };
+
+enum options_verdict { OPTIONS_VALID, OPTIONS_INVALID, OPTIONS_UNSUPPORTED /* valid, but not on this device */ };
+
+/* Says why in the log. Call options_finish() whatever this returns. */
+enum options_verdict options_init(struct options *options, const char *text, enum options_use use,
+                                  const struct profile *profile, struct blob *log);
+void options_finish(struct options *options);

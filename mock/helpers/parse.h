@@ -1,0 +1,45 @@
+/* What cltap-compiler reads out of a translation unit. */
+#pragma once
+
+#include "mock/compile/binary.h"
+
+#include <clang-c/Index.h>
+#include <glib.h>
+
+/* Where the source and clCompileProgram's headers seem to lie. */
+#define PARSE_FOLDER "/cltap-program/"
+#define PARSE_SOURCE PARSE_FOLDER "program.cl"
+
+/* Takes the string; the copy is to be freed. */
+static inline char *parse_string(CXString string)
+{
+    const char *text = clang_getCString(string);
+    char *copy = g_strdup(text ? text : "");
+    clang_disposeString(string);
+    return copy;
+}
+
+/* A file's name as messages give it, to be freed. */
+static inline char *parse_shown_name(CXString name)
+{
+    g_autofree char *whole = parse_string(name);
+    return g_strdup(whole + (g_str_has_prefix(whole, PARSE_FOLDER) ? strlen(PARSE_FOLDER) : 0));
+}
+
+/* Packs the signature of a function definition, if it is a kernel. */
+bool signature_add(struct blob *signatures, CXCursor function);
+
+struct declarations {
+    struct blob signatures, provides, needs;
+};
+
+/* In a whole program, only what kernels can reach has to be defined. */
+void declarations_read(struct declarations *found, CXTranslationUnit unit, bool is_whole);
+
+struct inclusions {
+    struct blob files, dependencies;
+    bool is_repeatable; /* the same files always give the same program */
+};
+
+/* `folders` are those of -I, and end in NULL. */
+void inclusions_read(struct inclusions *found, CXTranslationUnit unit, const char *const *folders);

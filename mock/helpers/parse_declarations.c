@@ -1,0 +1,69 @@
+/* libclang accepts a call to a function that is never defined, and a driver does not. So we list what a unit
+ * defines and what it needs, for the mock to link. */
+#include "mock/helpers/parse.h"
+
+struct walk {
+    struct declarations *found;
+    bool is_whole;
+    GArray *roots; /* cursors of definitions whose calls count */
+    GHashTable
+        *undefined;   /* names that the program declares itself and does not define; built-ins are not among them */
+    GHashTable *seen; /* of definitions that are in `roots` */
+};
+
+static void add_root(struct walk *walk, CXCursor definition)
+{
+    if (g_hash_table_add(walk->seen, parse_string(clang_getCursorUSR(definition))))
+        g_array_append_val(walk->roots, definition);
+}
+
+static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, void *data)
+{
+    (void)parent;
+    struct walk *walk = data;
+    if (cursor.kind != CXCursor_FunctionDecl || clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
+        return CXChildVisit_Continue;
+    g_autofree char *symbol = parse_string(clang_Cursor_getMangling(cursor));
+    if (!clang_isCursorDefinition(cursor)) {
+        /* A program may declare printf itself, or a built-in, which is overloaded and so has a mangled name. */
+        if (clang_Cursor_isNull(clang_getCursorDefinition(cursor)) && strcmp(symbol, "printf") != 0 &&
+            !g_str_has_prefix(symbol, "_Z"))
+            g_hash_table_add(walk->undefined, g_steal_pointer(&symbol));
+        return CXChildVisit_Continue;
+    }
+    bool is_kernel = signature_add(&walk->found->signatures, cursor);
+    bool is_exported = clang_getCursorLinkage(cursor) == CXLinkage_External && !clang_Cursor_isFunctionInlined(cursor);
+    if (is_exported && !walk->is_whole)
+        pack_text(&walk->found->provides, symbol);
+    if (is_kernel || (is_exported && !walk->is_whole))
+        add_root(walk, cursor);
+    return CXChildVisit_Continue;
+}
+
+static enum CXChildVisitResult note_call(CXCursor cursor, CXCursor parent, void *data)
+{
+    struct walk *walk = data;
+    if (cursor.kind == CXCursor_FunctionDecl)
+        return note_function(cursor, parent, data);
+    CXCursor callee = cursor.kind == CXCursor_CallExpr ? clang_getCursorReferenced(cursor) : clang_getNullCursor();
+    if (callee.kind != CXCursor_FunctionDecl)
+        return CXChildVisit_Recurse;
+    CXCursor definition = clang_getCursorDefinition(callee);
+    g_autofree char *name = parse_string(clang_getCursorSpelling(callee));
+    if (!clang_Cursor_isNull(definition))
+        add_root(walk, definition);
+    else if (g_hash_table_remove(walk->undefined, name))
+        pack_text(&walk->found->needs, name);
+    return CXChildVisit_Recurse;
+}
+
+void declarations_read(struct declarations *found, CXTranslationUnit unit, bool is_whole)
+{
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(CXCursor));
+    g_autoptr(GHashTable) undefined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct walk walk = {found, is_whole, roots, undefined, seen};
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), note_function, &walk);
+    for (size_t i = 0; i < roots->len; i++)
+        clang_visitChildren(g_array_index(roots, CXCursor, i), note_call, &walk);
+}

@@ -1,0 +1,165 @@
+#include "api/api.h"
+#include "base/settings.h"
+#include "icd/vendors.h"
+#include "mock/helpers/runner.h"
+
+#include <glib.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+struct reference reference;
+
+/* Takes back what the driver defines and the mocked device need not. */
+static GString *undefinitions;
+
+bool reference_check(cl_int status, const char *step, struct problem *problem)
+{
+    const struct api_member *name =
+        status ? api_find_member(&api_types[API_TYPE_EXECUTION_STATUS], (uint32_t)status) : NULL;
+    return status == CL_SUCCESS ||
+           problem_set(problem, "%s gives %s on the reference device", step, name ? name->name : "an error");
+}
+
+static void take_table(const struct platform *platform)
+{
+    void *(*look_up)(cl_platform_id, const char *) =
+        platform_is_icd2(platform->id) ? platform->look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
+    for (const struct api_function *each = api_functions; each < api_functions + API_FUNCTION_COUNT; each++)
+        if (each->slot >= 0 && (size_t)each->slot < api_slot_count(CL_MAKE_VERSION(1, 2, 0)))
+            reference.table.slots[each->slot] =
+                look_up ? look_up(platform->id, each->name) : platform_table(platform->id)->slots[each->slot];
+}
+
+static void list_undefinitions(void)
+{
+    static const char *const of_host =
+        "__x86_64__ __x86_64 __amd64__ __amd64 __aarch64__ __linux__ __linux __gnu_linux__ __unix__ __unix "
+        "__SSE__ __SSE2__ __SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __AVX__ __AVX2__ __AVX512F__ __ARM_NEON "
+        "POCL_DEVICE_ADDRESS_BITS cl_khr_int64";
+    char extensions[8192] = "";
+    cl_name_version features[64];
+    size_t size = 0;
+    CL.clGetDeviceInfo(reference.device, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    g_autofree char *all = g_strconcat(of_host, " ", extensions, NULL);
+    g_auto(GStrv) names = g_strsplit(all, " ", -1);
+    undefinitions = g_string_new(NULL);
+    for (char **name = names; *name; name++)
+        if (**name)
+            g_string_append_printf(undefinitions, "#undef %s\n", *name);
+    CL.clGetDeviceInfo(reference.device, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, &size);
+    for (size_t i = 0; i < MIN(size, sizeof features) / sizeof *features; i++)
+        g_string_append_printf(undefinitions, "#undef %s\n", features[i].name);
+}
+
+bool reference_open(struct problem *problem)
+{
+    if (reference.queue)
+        return true;
+    struct settings settings;
+    struct vendors vendors;
+    settings_from_environment(&settings, problem);
+    /* Those lead to the mock. */
+    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        unsetenv(variables[i]);
+    struct loader loader = {.built_in_folder = LOADER_USUAL_FOLDER, .reads_filenames = true};
+    if (!vendors_wanted(&vendors, &loader, settings.reference, problem)) {
+        struct problem cause = *problem;
+        return problem_set(problem,
+                           "there is no reference device (%.500s). Install pocl (Debian: pocl-opencl-icd), or name "
+                           "another with --reference",
+                           cause.text);
+    }
+    const struct driver *driver = vendors.drivers;
+    while (driver->platform_count == 0)
+        driver++;
+    char suffix[32];
+    if (strcmp(platform_text(driver->platforms, CL_PLATFORM_ICD_SUFFIX_KHR, suffix, sizeof suffix), API_MOCK_SUFFIX) ==
+        0)
+        return problem_set(problem, "the mock cannot be its own reference device");
+    take_table(driver->platforms);
+    cl_int status = CL.clGetDeviceIDs(driver->platforms->id, CL_DEVICE_TYPE_ALL, 1, &reference.device, NULL);
+    if (status == CL_SUCCESS)
+        reference.context = CL.clCreateContext(NULL, 1, &reference.device, NULL, NULL, &status);
+    if (status == CL_SUCCESS)
+        reference.queue = CL.clCreateCommandQueue(reference.context, reference.device, 0, &status);
+    if (status == CL_SUCCESS)
+        list_undefinitions();
+    return reference_check(status, "starting up", problem);
+}
+
+static bool check_build(cl_int status, cl_program program, struct problem *problem)
+{
+    if (status == CL_SUCCESS)
+        return true;
+    size_t size = 0;
+    if (program)
+        CL.clGetProgramBuildInfo(program, reference.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    g_autofree char *log = g_malloc0(size + 1);
+    if (program)
+        CL.clGetProgramBuildInfo(program, reference.device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    return *g_strstrip(log) ? problem_set(problem, "the reference device cannot build the program: %.700s", log)
+                            : reference_check(status, "building the program", problem);
+}
+
+/* Writes the included files into the working folder, or removes them again. */
+static bool place_files(struct cursor files, bool removes, struct problem *problem)
+{
+    bool ok = true;
+    for (size_t i = 0; span_size(files); i++) {
+        g_autofree char *name = g_strdup_printf(UNIT_FILE_NAME, i);
+        const char *text = unpack_text(&files);
+        if (removes)
+            g_unlink(name);
+        else if (!g_file_set_contents_full(name, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+            ok = problem_set(problem, "cannot write an included file under %s", g_get_tmp_dir());
+    }
+    return ok;
+}
+
+static cl_program build_unit(struct unit unit, bool is_whole, struct problem *problem)
+{
+    struct cursor others = unit.files;
+    g_autofree char *source = g_strconcat(undefinitions->str, unit.prelude, unpack_text(&others), NULL);
+    g_autofree char *folder = span_size(others) ? g_dir_make_tmp("cltap-XXXXXX", NULL) : NULL;
+    if (span_size(others) && (!folder || chdir(folder) != 0)) {
+        problem_set(problem, "cannot make a folder under %s for included files", g_get_tmp_dir());
+        return NULL;
+    }
+    g_autofree char *options = g_strconcat("-w -I. ", unit.flags, NULL);
+    cl_program program = CL.clCreateProgramWithSource(reference.context, 1, (const char **)&source, NULL, NULL);
+    bool ok = (!folder || place_files(unit.files, false, problem)) &&
+              check_build(is_whole ? CL.clBuildProgram(program, 0, NULL, options, NULL, NULL)
+                                   : CL.clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL),
+                          program, problem);
+    if (folder) {
+        place_files(unit.files, true, problem);
+        chdir("/");
+        g_rmdir(folder);
+    }
+    if (!ok && program)
+        CL.clReleaseProgram(program);
+    return ok ? program : NULL;
+}
+
+static void release_program(void *program)
+{
+    CL.clReleaseProgram(program);
+}
+
+cl_program reference_build(const struct binary *binary, struct problem *problem)
+{
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(release_program);
+    struct unit unit;
+    for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
+        bool is_whole = objects->len == 0 && span_size(units) == 0;
+        cl_program program = build_unit(unit, is_whole, problem);
+        if (!program || is_whole)
+            return program;
+        g_ptr_array_add(objects, program);
+    }
+    cl_int status = CL_SUCCESS;
+    cl_program linked = CL.clLinkProgram(reference.context, 0, NULL, NULL, objects->len,
+                                         (const cl_program *)objects->pdata, NULL, NULL, &status);
+    return check_build(status, linked, problem) ? linked : NULL;
+}

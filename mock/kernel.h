@@ -1,0 +1,29 @@
+#pragma once
+
+#include "mock/program.h"
+
+/* A kernel does not hold the objects that are its arguments, so it keeps their handles. */
+struct argument {
+    bool is_set, is_svm;
+    size_t size;         /* of local memory */
+    const void *pointer; /* a handle or an SVM address */
+    uint8_t *value;
+};
+
+struct kernel {
+    struct object object;
+    struct program *program; /* held */
+    const struct signature *signature;
+    size_t value_bytes; /* of all the values, which follow the arguments */
+    struct argument arguments[];
+};
+
+/* The kernel on a device, whose profile may have made the preprocessor give it other attributes; NULL if the program
+ * has no executable there. */
+const struct signature *kernel_on_device(const struct kernel *kernel, const struct device *device,
+                                         const struct binary **binary);
+
+/* Its own variables and its arguments together. */
+size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature);
+
+cl_int kernel_check_index(const struct kernel *kernel, cl_uint index);

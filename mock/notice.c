@@ -1,0 +1,101 @@
+/* What the mock tells the program: callbacks, and the reasons for rejections. */
+#include "mock/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+_Thread_local struct mock_call mock_call;
+pthread_mutex_t mock_lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct notice *notice_new(void *function, void *handle, void *user_data)
+{
+    struct notice *notice = malloc(sizeof *notice);
+    if (notice)
+        *notice = (struct notice){.function = function, .handle = handle, .user_data = user_data};
+    return notice;
+}
+
+void notice_post(struct notice *notice, void *object)
+{
+    struct mock_call *call = &mock_call;
+    notice->next = NULL;
+    notice->held = object_hold(object);
+    *(call->first_notice ? &call->last_notice->next : &call->first_notice) = notice;
+    call->last_notice = notice;
+}
+
+static void deliver(const struct notice *notice)
+{
+    switch (notice->kind) {
+    case NOTICE_OF_OBJECT:
+        ((void (*)(void *, void *))notice->function)(notice->handle, notice->user_data);
+        break;
+    case NOTICE_OF_EVENT:
+        ((event_callback_fn)notice->function)(notice->handle, notice->status, notice->user_data);
+        break;
+    case NOTICE_OF_ERROR:
+        ((context_callback_fn)notice->function)(notice->text, NULL, 0, notice->user_data);
+        break;
+    }
+}
+
+struct mock_call mock_unlock(void)
+{
+    pthread_mutex_unlock(&mock_lock);
+    return mock_call;
+}
+
+void mock_relock(const struct mock_call *call)
+{
+    pthread_mutex_lock(&mock_lock);
+    mock_call.function = call->function;
+    mock_call.context = call->context;
+    memcpy(mock_call.reason, call->reason, sizeof call->reason);
+}
+
+void mock_notify(void)
+{
+    struct mock_call *call = &mock_call;
+    bool was_notifying = call->is_notifying;
+    call->is_notifying = true;
+    for (struct notice *notice = NULL; (notice = call->first_notice);) {
+        call->first_notice = notice->next;
+        struct mock_call outer = mock_unlock();
+        deliver(notice);
+        mock_relock(&outer);
+        object_drop(notice->held);
+        free(notice);
+    }
+    call->is_notifying = was_notifying;
+}
+
+void mock_explain(const char *format, ...)
+{
+    struct mock_call *call = &mock_call;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(call->reason, sizeof call->reason, format, args);
+    va_end(args);
+    const char *function = api_functions[call->function].name;
+    if (mock_settings.explain)
+        message("%s: %s", function, call->reason);
+    const struct context *context = object_find(call->context, API_TYPE_CONTEXT);
+    size_t bytes = strlen(function) + sizeof ": " + strlen(call->reason);
+    struct notice *notice = context && context->notify ? malloc(sizeof *notice + bytes) : NULL;
+    if (notice) {
+        *notice =
+            (struct notice){.function = context->notify, .user_data = context->user_data, .kind = NOTICE_OF_ERROR};
+        snprintf(notice->text, bytes, "%s: %s", function, call->reason);
+        notice_post(notice, NULL);
+    }
+}
+
+cl_int mock_finish_query(cl_int status, cl_uint name, struct info_query query)
+{
+    if (status == UNKNOWN_QUERY)
+        return reject(CL_INVALID_VALUE, "0x%X is not a query that this object answers at its OpenCL version", name);
+    if (status == CL_INVALID_VALUE && !mock_call.reason[0])
+        return reject(status, "the answer does not fit in %zu bytes", query.capacity);
+    return status;
+}

@@ -1,0 +1,174 @@
+#include "mock/object.h"
+
+#include "mock/platform.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    MOST_SLOTS = 1 << 24,
+    RESTING_SLOTS = 1 << 16, /* a stale handle is recognized until this many more objects have gone */
+};
+
+static struct slot *slots;
+static size_t slot_count;
+static struct slot *first_free, *last_free;
+static size_t free_count;
+
+static struct slot *take_slot(void)
+{
+    if (free_count > RESTING_SLOTS) {
+        struct slot *slot = first_free;
+        first_free = word_pointer(slot->object - 1);
+        free_count--;
+        return slot;
+    }
+    if (!slots) {
+        void *range = mmap(NULL, MOST_SLOTS * sizeof *slots, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        slots = range == MAP_FAILED ? NULL : range;
+    }
+    return slots && slot_count < MOST_SLOTS ? &slots[slot_count++] : NULL;
+}
+
+static void free_slot(struct slot *slot)
+{
+    slot->object = 1;
+    if (free_count++ == 0)
+        first_free = slot;
+    else
+        last_free->object = (uintptr_t)slot + 1;
+    last_free = slot;
+}
+
+void *object_new(size_t size, enum api_type_id type, const struct object *parent, void (*destroy)(void *object))
+{
+    /* Not calloc(), which glibc serves without its quick per-thread cache. */
+    struct object *object = malloc(size);
+    struct slot *slot = object ? take_slot() : NULL;
+    if (!slot) {
+        free(object);
+        return NULL;
+    }
+    memset(object + 1, 0, size - sizeof *object);
+    *slot = (struct slot){&mock_table, (uintptr_t)object};
+    *object = (struct object){.handle = slot, .type = type, .references = 1, .holds = 1, .destroy = destroy};
+    if (parent) {
+        object->platform = parent->platform;
+        object->context = object_hold(parent->context);
+    }
+    return object;
+}
+
+static const struct slot *find_slot(const void *handle)
+{
+    uintptr_t offset = (uintptr_t)handle - (uintptr_t)slots;
+    return offset < slot_count * sizeof *slots && offset % sizeof *slots == 0 ? handle : NULL;
+}
+
+void *object_find(const void *handle, enum api_type_id type)
+{
+    const struct slot *slot = find_slot(handle);
+    struct object *object = slot && slot->object % 2 == 0 ? word_pointer(slot->object) : NULL;
+    return object && (object->type == type || api_types[object->type].family == &api_types[type]) ? object : NULL;
+}
+
+static cl_int invalid_status(enum api_type_id type)
+{
+    static const cl_int statuses[API_TYPE_COUNT] = {
+        [API_TYPE_PLATFORM] = CL_INVALID_PLATFORM, [API_TYPE_DEVICE] = CL_INVALID_DEVICE,
+        [API_TYPE_CONTEXT] = CL_INVALID_CONTEXT,   [API_TYPE_QUEUE] = CL_INVALID_COMMAND_QUEUE,
+        [API_TYPE_MEM] = CL_INVALID_MEM_OBJECT,    [API_TYPE_SAMPLER] = CL_INVALID_SAMPLER,
+        [API_TYPE_PROGRAM] = CL_INVALID_PROGRAM,   [API_TYPE_KERNEL] = CL_INVALID_KERNEL,
+        [API_TYPE_EVENT] = CL_INVALID_EVENT,
+    };
+    return statuses[api_types[type].family - api_types];
+}
+
+__attribute__((cold)) static cl_int reject_handle(const void *handle, enum api_type_id type, const char *parameter)
+{
+    const struct slot *slot = find_slot(handle);
+    if (!slot || slot->object % 2)
+        return reject(invalid_status(type), "%s %s", parameter,
+                      !handle ? "is NULL"
+                      : slot  ? "has been released"
+                              : "is not an object of this platform");
+    struct object *other = word_pointer(slot->object);
+    mock_call.context = mock_call.context ? mock_call.context : object_handle(other->context);
+    return reject(invalid_status(type), "%s is of the kind '%s', not '%s'", parameter, api_types[other->type].name,
+                  api_types[type].name);
+}
+
+void *object_cast(const void *handle, enum api_type_id type, const char *parameter, cl_int *status)
+{
+    struct object *object = type == API_TYPE_PLATFORM && !handle ? (void *)platform_first() : object_find(handle, type);
+    if (UNLIKELY(!object)) {
+        *status = reject_handle(handle, type, parameter);
+        return NULL;
+    }
+    struct mock_call *call = &mock_call;
+    if (!call->context)
+        call->context = object_handle(object->context);
+    if (UNLIKELY((size_t)api_functions[call->function].slot >= object->platform->slot_count)) {
+        cl_version version = object->platform->version;
+        *status = reject(CL_INVALID_OPERATION, "the function is newer than this platform's OpenCL %u.%u",
+                         CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
+        return NULL;
+    }
+    return object;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): see object_drop() */
+void object_destroy(struct object *object)
+{
+    for (struct notice *notice = NULL; (notice = object->destructors);) {
+        object->destructors = notice->next;
+        notice_post(notice, NULL);
+    }
+    free_slot(object->handle);
+    if (object->destroy)
+        object->destroy(object);
+    if (object->type != API_TYPE_CONTEXT)
+        object_drop(object->context);
+    free(object);
+}
+
+cl_int object_retain(void *object)
+{
+    ((struct object *)object_hold(object))->references++;
+    return CL_SUCCESS;
+}
+
+cl_int object_release(void *data)
+{
+    struct object *object = data;
+    if (object->references == 0)
+        return reject(invalid_status(object->type), "the %s has been released more often than retained",
+                      api_types[object->type].name);
+    object->references--;
+    object_drop(object);
+    return CL_SUCCESS;
+}
+
+cl_int object_add_destructor(void *data, void *function, void *user_data)
+{
+    struct object *object = data;
+    if (!function)
+        return reject(CL_INVALID_VALUE, "pfn_notify is NULL");
+    struct notice *notice = notice_new(function, object->handle, user_data);
+    if (!notice)
+        return reject_memory();
+    notice->next = object->destructors; /* the last one registered is called first */
+    object->destructors = notice;
+    return CL_SUCCESS;
+}
+
+cl_int object_check_context(const void *object, const void *other)
+{
+    const struct object *a = object;
+    const struct object *b = other;
+    if (LIKELY(a->context == b->context))
+        return CL_SUCCESS;
+    return reject(CL_INVALID_CONTEXT, "the %s and the %s belong to different contexts", api_types[a->type].name,
+                  api_types[b->type].name);
+}

@@ -1,0 +1,82 @@
+/* What all of the mock's objects share: handles, lifetime, and callbacks into the program. */
+#pragma once
+
+#include "mock/mock.h"
+
+/* What a handle points to. Slots lie in one range and outlive their objects, so that we can tell a stale or
+ * foreign handle without following it, and a loader can still route the call. */
+struct slot {
+    const union api_dispatch *dispatch;
+    uintptr_t object; /* odd while the slot is free */
+};
+
+struct object {
+    struct slot *handle;
+    enum api_type_id type; /* buffer, image or pipe for memory */
+    cl_uint references;    /* the program's */
+    size_t holds;          /* those, and ours */
+    struct platform *platform;
+    struct context *context; /* held, except by the context itself; or NULL */
+    struct notice *destructors;
+    void (*destroy)(void *object); /* frees what the object owns; may be NULL */
+};
+
+/* A callback that is registered or due. */
+struct notice {
+    struct notice *next;
+    void *function;
+    void *handle; /* its first argument */
+    void *user_data;
+    struct object *held;
+    enum { NOTICE_OF_OBJECT, NOTICE_OF_EVENT, NOTICE_OF_ERROR } kind;
+    cl_int status;
+    char text[];
+};
+
+/* Zeroed, with one reference; or NULL. The object takes its platform and context from `parent`, and holds the
+ * context. */
+void *object_new(size_t size, enum api_type_id type, const struct object *parent, void (*destroy)(void *object));
+
+/* NULL unless the handle is that of a live object of the type. Any memory object is of the type mem. */
+void *object_find(const void *handle, enum api_type_id type);
+
+/* The same for an argument of the current call: on failure it rejects, and sets *status. It also refuses a call
+ * that is newer than the object's platform. */
+void *object_cast(const void *handle, enum api_type_id type, const char *parameter, cl_int *status);
+
+static inline void *object_handle(const void *object)
+{
+    return object ? ((const struct object *)object)->handle : NULL;
+}
+
+static inline void *object_hold(void *object)
+{
+    if (object)
+        ((struct object *)object)->holds++;
+    return object;
+}
+
+void object_destroy(struct object *object);
+
+/* NOLINTNEXTLINE(misc-no-recursion): an object lets go of its parents, of which there are a few */
+static inline void object_drop(void *data)
+{
+    struct object *object = data;
+    if (object && --object->holds == 0)
+        object_destroy(object);
+}
+
+/* The program's. */
+cl_int object_retain(void *object);
+cl_int object_release(void *object);
+
+cl_int object_add_destructor(void *object, void *function, void *user_data);
+
+/* Rejects with CL_INVALID_CONTEXT unless they share one. */
+cl_int object_check_context(const void *object, const void *other);
+
+/* NULL if out of memory. */
+struct notice *notice_new(void *function, void *handle, void *user_data);
+
+/* The callback is made before the current call returns. Holds `object`, if there is one, until then. */
+void notice_post(struct notice *notice, void *object);

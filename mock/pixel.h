@@ -1,0 +1,14 @@
+/* Image formats. */
+#pragma once
+
+#include "api/opencl.h"
+
+#include <stdint.h>
+
+enum { PIXEL_MOST_BYTES = 16 };
+
+/* 0 if the order and the type do not go together. */
+size_t pixel_bytes(cl_image_format format);
+
+/* Converts a colour of clEnqueueFillImage as write_image() would. The format must be valid. */
+void pixel_pack(cl_image_format format, const void *color, uint8_t *pixel);

@@ -1,0 +1,59 @@
+/* Platforms and devices, which answer as their profiles say. */
+#pragma once
+
+#include "mock/object.h"
+#include "mock/profile/profile.h"
+
+struct platform {
+    struct object object;
+    const struct profile *profile; /* its first device's */
+    cl_version version;
+    size_t slot_count; /* of the functions that this version has */
+    struct device **devices;
+    size_t device_count;
+};
+
+/* The limits that every launch is held to, which are too slow to look up each time. */
+struct launch_limits {
+    size_t dimensions, group_size, item_sizes[3];
+    size_t local_bytes, constant_bytes, constant_args, read_images, write_images, samplers;
+    size_t alignment;    /* of sub-buffers, in bytes */
+    size_t largest_size; /* that the device's size_t holds */
+};
+
+struct device {
+    struct object object;
+    const struct profile *profile;
+    uint64_t fingerprint; /* of the profile */
+    struct launch_limits limits;
+    struct device *parent; /* held; NULL for a root device */
+    struct device *root;
+    cl_uint compute_units;
+    cl_device_partition_property *partition; /* how it was made */
+    size_t partition_words;
+    uint64_t used_bytes; /* of a root device's memory */
+};
+
+/* NULL if the profiles did not load. */
+struct platform *platform_first(void);
+
+/* Makes the platforms, once. */
+void platforms_init(const struct profiles *profiles);
+
+struct device *device_new_root(struct platform *platform, const struct profile *profile);
+
+/* Sets *count to the number of the platform's devices of a type, and puts as many as fit in `devices`. */
+cl_int platform_choose_devices(const struct platform *platform, cl_device_type type, struct device **devices,
+                               size_t *count);
+
+static inline uint64_t device_number(const struct device *device, cl_device_info key)
+{
+    return profile_number(device->profile, key);
+}
+
+static inline bool object_has_version(const void *object, cl_version version)
+{
+    return ((const struct object *)object)->platform->version >= version;
+}
+
+enum { MOST_DEVICES = 256 };

@@ -1,0 +1,12 @@
+/* Shared virtual memory. */
+#pragma once
+
+#include "mock/context.h"
+
+/* From the address to the end of the context's allocation that it lies in; 0 if it lies in none. */
+size_t svm_bytes_from(const struct context *context, const void *address);
+
+/* That the device has SVM, and that a kernel can be given the address. Rejects with `status` if it cannot. */
+cl_int svm_check_pointer(const struct context *context, const void *address, cl_int status);
+
+void svm_free_all(struct context *context);
