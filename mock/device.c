@@ -9,6 +9,8 @@ static struct launch_limits read_limits(const struct device *device)
     struct launch_limits limits = {
         .dimensions = word_min(device_number(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 3),
         .group_size = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .pointer_bytes = device_number(device, CL_DEVICE_ADDRESS_BITS) / 8,
+        .argument_bytes = device_number(device, CL_DEVICE_MAX_PARAMETER_SIZE),
         .local_bytes = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE),
         .constant_bytes = device_number(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
         .constant_args = device_number(device, CL_DEVICE_MAX_CONSTANT_ARGS),

@@ -81,7 +81,7 @@ static cl_int take_local_range(struct launch_range *range, const struct queue *q
 
 /* How many arguments there are of the kinds that a device limits. */
 struct tally {
-    size_t constants, read_images, write_images, read_write_images, samplers;
+    size_t pointers, constants, read_images, write_images, read_write_images, samplers;
 };
 
 static cl_int check_argument(const struct queue *queue, const struct kernel *kernel, size_t index, struct tally *tally)
@@ -90,6 +90,7 @@ static cl_int check_argument(const struct queue *queue, const struct kernel *ker
     const struct argument *argument = &kernel->arguments[index];
     if (!argument->is_set)
         return reject(CL_INVALID_KERNEL_ARGS, "argument %zu, '%s', has not been set", index, param->name);
+    tally->pointers += param->kind != PARAM_VALUE && param->kind != PARAM_SAMPLER;
     tally->constants += param->address == CL_KERNEL_ARG_ADDRESS_CONSTANT;
     if (!argument->pointer || argument->is_svm)
         return CL_SUCCESS;
@@ -126,6 +127,8 @@ static cl_int check_arguments(const struct queue *queue, const struct kernel *ke
     for (size_t i = 0; i < signature->param_count; i++)
         TRY(check_argument(queue, kernel, i, &tally));
     TRY(check_count(kernel_local_bytes(kernel, signature), limits->local_bytes, "bytes of local memory"));
+    size_t bytes = kernel->value_bytes + tally.pointers * limits->pointer_bytes + tally.samplers * sizeof(cl_uint);
+    TRY(check_count(bytes, limits->argument_bytes, "bytes of arguments"));
     TRY(check_count(tally.constants, limits->constant_args, "constant arguments"));
     TRY(check_count(tally.read_images, limits->read_images, "images to read"));
     TRY(check_count(tally.write_images, limits->write_images, "images to write"));

@@ -16,7 +16,8 @@ struct platform {
 /* The limits that every launch is held to, which are too slow to look up each time. */
 struct launch_limits {
     size_t dimensions, group_size, item_sizes[3];
-    size_t local_bytes, constant_bytes, constant_args, read_images, write_images, samplers;
+    size_t pointer_bytes, argument_bytes, local_bytes, constant_bytes, constant_args, read_images, write_images,
+        samplers;
     size_t alignment;    /* of sub-buffers, in bytes */
     size_t largest_size; /* that the device's size_t holds */
 };

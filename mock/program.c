@@ -180,8 +180,9 @@ static cl_int answer_with_binaries(const struct program *program, cl_program_inf
     for (size_t i = 0; query.value && i < program->build_count; i++)
         if (sizes[i] && word_at(query.value, i))
             memcpy(word_pointer(word_at(query.value, i)), program->builds[i].binary->bytes.bytes, sizes[i]);
-    if (query.size_ret) *query.size_ret = program->build_count * sizeof(void *);
-return CL_SUCCESS;
+    if (query.size_ret)
+        *query.size_ret = program->build_count * sizeof(void *);
+    return CL_SUCCESS;
 }
 
 static cl_int answer_of_executable(const struct program *program, cl_program_info name, struct info_query query)

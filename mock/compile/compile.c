@@ -42,22 +42,13 @@ static struct cache_key key_of(const struct compilation *compilation)
 static bool fits_device(const struct binary *binary, const struct profile *profile, struct blob *log)
 {
     size_t size_before = log->size;
-    uint64_t most = profile_number(profile, CL_DEVICE_MAX_PARAMETER_SIZE);
-    for (const struct signature *kernel = binary->kernels; kernel < binary->kernels + binary->kernel_count; kernel++) {
-        uint64_t bytes = 0;
-        for (size_t i = 0; i < kernel->param_count; i++) {
-            const struct param *param = &kernel->params[i];
-            bytes += param->kind == PARAM_VALUE     ? param->size
-                     : param->kind == PARAM_SAMPLER ? sizeof(cl_uint)
-                                                    : profile_number(profile, CL_DEVICE_ADDRESS_BITS) / 8;
-            if ((param->kind == PARAM_IMAGE || param->kind == PARAM_SAMPLER) &&
-                !profile_number(profile, CL_DEVICE_IMAGE_SUPPORT))
+    bool has_images = profile_number(profile, CL_DEVICE_IMAGE_SUPPORT);
+    for (size_t i = 0; i < binary->kernel_count && !has_images; i++) {
+        const struct signature *kernel = &binary->kernels[i];
+        for (const struct param *param = kernel->params; param < kernel->params + kernel->param_count; param++)
+            if (param->kind == PARAM_IMAGE || param->kind == PARAM_SAMPLER)
                 blob_add_format(log, "error: the kernel '%s' takes '%s', but this device has no images\n", kernel->name,
                                 param->type_name);
-        }
-        if (bytes > most)
-            blob_add_format(log, "error: the arguments of the kernel '%s' take %lu bytes, over this device's %lu\n",
-                            kernel->name, bytes, most);
     }
     return log->size == size_before;
 }
