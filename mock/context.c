@@ -103,11 +103,9 @@ static cl_int create(const struct request *request, struct device *const *device
     return CL_SUCCESS;
 }
 
-cl_int mock_clCreateContext(const cl_context_properties *list, cl_uint count, const cl_device_id *handles,
-                            context_callback_fn notify, void *user_data, cl_context *result)
+static cl_int create_from_list(const struct request *request, cl_uint count, const cl_device_id *handles,
+                               cl_context *result)
 {
-    struct request request;
-    TRY(read_request(&request, list, notify, user_data));
     if (!handles || count == 0)
         return reject(CL_INVALID_VALUE, "no device is given");
     if (count > MOST_DEVICES)
@@ -117,18 +115,45 @@ cl_int mock_clCreateContext(const cl_context_properties *list, cl_uint count, co
     for (size_t i = 0; i < count; i++)
         if (!(devices[i] = object_cast(handles[i], API_TYPE_DEVICE, "a device in the list", &status)))
             return status;
-    return create(&request, devices, count, result);
+    return create(request, devices, count, result);
+}
+
+static cl_int create_from_type(const struct request *request, cl_device_type type, cl_context *result)
+{
+    struct device *devices[MOST_DEVICES];
+    size_t count = 0;
+    size_t available = 0;
+    TRY(platform_choose_devices(request->platform ? request->platform : platform_first(), type, devices, &count));
+    for (size_t i = 0; i < count; i++)
+        if (device_number(devices[i], CL_DEVICE_AVAILABLE))
+            devices[available++] = devices[i];
+    if (available == 0)
+        return reject(CL_DEVICE_NOT_AVAILABLE, "the profiles say that no device of this type is available");
+    return create(request, devices, available, result);
+}
+
+/* The callback also hears why its context could not be made. */
+static cl_int report(const struct request *request, cl_int status)
+{
+    if (status != CL_SUCCESS)
+        notice_post_reason(request->notify, request->user_data);
+    return status;
+}
+
+cl_int mock_clCreateContext(const cl_context_properties *list, cl_uint count, const cl_device_id *handles,
+                            context_callback_fn notify, void *user_data, cl_context *result)
+{
+    struct request request;
+    cl_int status = read_request(&request, list, notify, user_data);
+    return report(&request, status == CL_SUCCESS ? create_from_list(&request, count, handles, result) : status);
 }
 
 cl_int mock_clCreateContextFromType(const cl_context_properties *list, cl_device_type type, context_callback_fn notify,
                                     void *user_data, cl_context *result)
 {
     struct request request;
-    TRY(read_request(&request, list, notify, user_data));
-    struct device *devices[MOST_DEVICES];
-    size_t count = 0;
-    TRY(platform_choose_devices(request.platform ? request.platform : platform_first(), type, devices, &count));
-    return create(&request, devices, count, result);
+    cl_int status = read_request(&request, list, notify, user_data);
+    return report(&request, status == CL_SUCCESS ? create_from_type(&request, type, result) : status);
 }
 
 cl_int mock_clRetainContext(struct context *context)

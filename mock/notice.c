@@ -77,16 +77,21 @@ void mock_explain(const char *format, ...)
     va_start(args, format);
     vsnprintf(call->reason, sizeof call->reason, format, args);
     va_end(args);
-    const char *function = api_functions[call->function].name;
     if (mock_settings.explain)
-        message("%s: %s", function, call->reason);
+        message("%s: %s", api_functions[call->function].name, call->reason);
     const struct context *context = object_find(call->context, API_TYPE_CONTEXT);
-    size_t bytes = strlen(function) + sizeof ": " + strlen(call->reason);
-    struct notice *notice = context && context->notify ? malloc(sizeof *notice + bytes) : NULL;
+    if (context)
+        notice_post_reason(context->notify, context->user_data);
+}
+
+void notice_post_reason(context_callback_fn notify, void *user_data)
+{
+    const char *function = api_functions[mock_call.function].name;
+    size_t bytes = strlen(function) + sizeof ": " + strlen(mock_call.reason);
+    struct notice *notice = notify ? malloc(sizeof *notice + bytes) : NULL;
     if (notice) {
-        *notice =
-            (struct notice){.function = context->notify, .user_data = context->user_data, .kind = NOTICE_OF_ERROR};
-        snprintf(notice->text, bytes, "%s: %s", function, call->reason);
+        *notice = (struct notice){.function = notify, .user_data = user_data, .kind = NOTICE_OF_ERROR};
+        snprintf(notice->text, bytes, "%s: %s", function, mock_call.reason);
         notice_post(notice, NULL);
     }
 }

@@ -19,7 +19,7 @@ static struct slot *take_slot(void)
 {
     if (free_count > RESTING_SLOTS) {
         struct slot *slot = first_free;
-        first_free = word_pointer(slot->object - 1);
+        first_free = &slots[slot->free.next];
         free_count--;
         return slot;
     }
@@ -31,13 +31,13 @@ static struct slot *take_slot(void)
     return slots && slot_count < MOST_SLOTS ? &slots[slot_count++] : NULL;
 }
 
-static void free_slot(struct slot *slot)
+static void free_slot(struct slot *slot, const struct slot *context)
 {
-    slot->object = 1;
+    slot->free = (__typeof__(slot->free)){.is_free = 1, .context = (context ? context : slot) - slots};
     if (free_count++ == 0)
         first_free = slot;
     else
-        last_free->object = (uintptr_t)slot + 1;
+        last_free->free.next = slot - slots;
     last_free = slot;
 }
 
@@ -51,7 +51,7 @@ void *object_new(size_t size, enum api_type_id type, const struct object *parent
         return NULL;
     }
     memset(object + 1, 0, size - sizeof *object);
-    *slot = (struct slot){&mock_table, (uintptr_t)object};
+    *slot = (struct slot){.dispatch = &mock_table, .object = (uintptr_t)object};
     *object = (struct object){.handle = slot, .type = type, .references = 1, .holds = 1, .destroy = destroy};
     if (parent) {
         object->platform = parent->platform;
@@ -69,7 +69,7 @@ static const struct slot *find_slot(const void *handle)
 void *object_find(const void *handle, enum api_type_id type)
 {
     const struct slot *slot = find_slot(handle);
-    struct object *object = slot && slot->object % 2 == 0 ? word_pointer(slot->object) : NULL;
+    struct object *object = slot && !slot->free.is_free ? word_pointer(slot->object) : NULL;
     return object && (object->type == type || api_types[object->type].family == &api_types[type]) ? object : NULL;
 }
 
@@ -88,7 +88,9 @@ static cl_int invalid_status(enum api_type_id type)
 __attribute__((cold)) static cl_int reject_handle(const void *handle, enum api_type_id type, const char *parameter)
 {
     const struct slot *slot = find_slot(handle);
-    if (!slot || slot->object % 2)
+    if (slot && slot->free.is_free && !mock_call.context)
+        mock_call.context = &slots[slot->free.context];
+    if (!slot || slot->free.is_free)
         return reject(invalid_status(type), "%s %s", parameter,
                       !handle ? "is NULL"
                       : slot  ? "has been released"
@@ -125,7 +127,7 @@ void object_destroy(struct object *object)
         object->destructors = notice->next;
         notice_post(notice, NULL);
     }
-    free_slot(object->handle);
+    free_slot(object->handle, object_handle(object->context));
     if (object->destroy)
         object->destroy(object);
     if (object->type != API_TYPE_CONTEXT)

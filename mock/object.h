@@ -7,7 +7,14 @@
  * foreign handle without following it, and a loader can still route the call. */
 struct slot {
     const union api_dispatch *dispatch;
-    uintptr_t object; /* odd while the slot is free */
+    union {
+        uintptr_t object; /* even, so that is_free is 0 */
+        struct {
+            uint32_t is_free : 1;
+            uint32_t context : 31; /* the slot of the context that hears of a stale use */
+            uint32_t next;         /* the slot that was freed after this one */
+        } free;
+    };
 };
 
 struct object {
@@ -77,6 +84,9 @@ cl_int object_check_context(const void *object, const void *other);
 
 /* NULL if out of memory. */
 struct notice *notice_new(void *function, void *handle, void *user_data);
+
+/* Posts the reason for the current call's last rejection. */
+void notice_post_reason(context_callback_fn notify, void *user_data);
 
 /* The callback is made before the current call returns. Holds `object`, if there is one, until then. */
 void notice_post(struct notice *notice, void *object);
