@@ -85,7 +85,8 @@ cl_int mock_clReleaseDevice(struct device *device)
 struct partition {
     cl_uint units[MOST_DEVICES];
     size_t count;
-    size_t words; /* of the property list, with its terminator */
+    size_t words;                     /* of the property list, with its terminator */
+    cl_device_affinity_domain domain; /* that was used; or 0 */
 };
 
 static bool can_partition(const struct device *device, cl_device_partition_property kind)
@@ -102,6 +103,8 @@ static cl_int divide_equally(const struct device *device, cl_device_partition_pr
 {
     if (units <= 0)
         return reject(CL_INVALID_VALUE, "a sub-device cannot have %ld compute units", units);
+    if (most == 0)
+        return reject(CL_DEVICE_PARTITION_FAILED, "this device has at most 0 sub-devices");
     if (units > device->compute_units)
         return reject(CL_DEVICE_PARTITION_FAILED, "%ld compute units are more than this device's %u", units,
                       device->compute_units);
@@ -125,6 +128,20 @@ static cl_int divide_by_counts(const struct device *device, const cl_device_part
     return partition->count ? CL_SUCCESS : reject(CL_INVALID_DEVICE_PARTITION_COUNT, "the list of counts is empty");
 }
 
+static cl_int divide_by_domain(const struct device *device, cl_device_affinity_domain domain, size_t most,
+                               struct partition *partition)
+{
+    cl_device_affinity_domain domains = device_number(device, CL_DEVICE_PARTITION_AFFINITY_DOMAIN);
+    if (!(domains & domain) || domain & (domain - 1))
+        return reject(CL_INVALID_VALUE, "this device has no affinity domain 0x%lX", domain);
+    if (device->compute_units < 2)
+        return reject(CL_DEVICE_PARTITION_FAILED, "one compute unit cannot be divided");
+    /* The outermost domain has the lowest bit. */
+    partition->domain = domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE ? domains & -domains : domain;
+    /* A profile does not tell how the units share caches, so each domain is half of them. */
+    return divide_equally(device, device->compute_units / 2, most, partition);
+}
+
 static cl_int plan_partition(const struct device *device, const cl_device_partition_property *properties,
                              struct partition *partition)
 {
@@ -133,14 +150,12 @@ static cl_int plan_partition(const struct device *device, const cl_device_partit
                       properties ? properties[0] : 0);
     size_t most = word_min(device_number(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES), MOST_DEVICES);
     partition->words = 3;
-    if (properties[0] == CL_DEVICE_PARTITION_EQUALLY)
-        return divide_equally(device, properties[1], most, partition);
     if (properties[0] == CL_DEVICE_PARTITION_BY_COUNTS)
         return divide_by_counts(device, properties + 1, most, partition);
-    if (!(device_number(device, CL_DEVICE_PARTITION_AFFINITY_DOMAIN) & (uint64_t)properties[1]))
-        return reject(CL_INVALID_VALUE, "this device has no affinity domain 0x%lX", properties[1]);
-    /* A profile does not tell how the units share caches, so each domain is half of them. */
-    return divide_equally(device, word_max(device->compute_units / 2, 1), most, partition);
+    if (properties[1] && properties[2])
+        return reject(CL_INVALID_VALUE, "the list goes on after one way of partitioning");
+    return properties[0] == CL_DEVICE_PARTITION_EQUALLY ? divide_equally(device, properties[1], most, partition)
+                                                        : divide_by_domain(device, properties[1], most, partition);
 }
 
 static void destroy_sub_device(void *data)
@@ -181,6 +196,8 @@ cl_int mock_clCreateSubDevices(struct device *device, const cl_device_partition_
     if (list && capacity < partition.count)
         return reject(CL_INVALID_VALUE, "the partition gives %zu devices, but there is room for %u", partition.count,
                       capacity);
+    const cl_device_partition_property by_domain[] = {CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, partition.domain, 0};
+    properties = partition.domain ? by_domain : properties;
     for (size_t i = 0; list && i < partition.count; i++) {
         list[i] = object_handle(make_sub_device(device, properties, partition.words, partition.units[i]));
         if (!list[i]) {

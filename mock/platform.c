@@ -65,6 +65,14 @@ cl_int mock_clGetPlatformInfo(struct platform *platform, cl_platform_info name, 
     return mock_finish_query(answer(platform, name, query), name, query);
 }
 
+static const struct device *default_device(const struct platform *platform)
+{
+    for (size_t i = 0; i < platform->device_count; i++)
+        if (!(device_number(platform->devices[i], CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CUSTOM))
+            return platform->devices[i];
+    return platform->devices[0];
+}
+
 cl_int platform_choose_devices(const struct platform *platform, cl_device_type type, struct device **devices,
                                size_t *count)
 {
@@ -73,11 +81,12 @@ cl_int platform_choose_devices(const struct platform *platform, cl_device_type t
     *count = 0;
     if (type != CL_DEVICE_TYPE_ALL && (type == 0 || type & ~known))
         return reject(CL_INVALID_DEVICE_TYPE, "0x%lX is not a device type", type);
+    const struct device *preferred = default_device(platform);
     for (size_t i = 0; i < platform->device_count; i++) {
-        cl_device_type own =
-            device_number(platform->devices[i], CL_DEVICE_TYPE) | (i == 0 ? CL_DEVICE_TYPE_DEFAULT : 0);
-        if (type == CL_DEVICE_TYPE_ALL ? !(own & CL_DEVICE_TYPE_CUSTOM) : own & type)
-            devices[(*count)++] = platform->devices[i];
+        struct device *device = platform->devices[i];
+        cl_device_type own = device_number(device, CL_DEVICE_TYPE) & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT;
+        if ((own | (device == preferred ? CL_DEVICE_TYPE_DEFAULT : 0)) & type)
+            devices[(*count)++] = device;
     }
     return *count ? CL_SUCCESS : reject(CL_DEVICE_NOT_FOUND, "the platform has no device of type 0x%lX", type);
 }
