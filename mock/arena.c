@@ -12,6 +12,7 @@ enum {
     LARGEST_KEPT = 256 << 10, /* a larger block gives its pages back when it is freed */
     /* Blocks are powers of two and are never merged, which wastes addresses and nothing else. */
     SPARE_FACTOR = 64,
+    LEAST_EXPECTED = 16 << 20, /* a tiny device still needs room for whole blocks */
 };
 
 #define MOST_BYTES (UINT64_C(1) << 43)
@@ -28,7 +29,7 @@ static struct blob free_blocks[64];
 
 void arena_expect(uint64_t bytes)
 {
-    expected_bytes = bytes;
+    expected_bytes = word_max(bytes, LEAST_EXPECTED);
 }
 
 static bool make_arena(void)

@@ -192,8 +192,8 @@ cl_int mock_clEnqueueCopyBufferRect(struct queue *queue, struct mem *source, str
     struct side to = {{.mem = destination}, destination_origin, destination_row_pitch, destination_slice_pitch};
     TRY(take_side(queue, &from, region));
     TRY(take_side(queue, &to, region));
-    if (source == destination && from.box.pitch[0] != to.box.pitch[0] && from.box.pitch[1] != to.box.pitch[1])
-        return reject(CL_INVALID_VALUE, "within one buffer, the row or the slice pitches must be equal");
+    if (source == destination && (from.box.pitch[0] != to.box.pitch[0] || from.box.pitch[1] != to.box.pitch[1]))
+        return reject(CL_INVALID_VALUE, "within one buffer, both sides must have the same pitches");
     return enqueue_between(queue, CL_COMMAND_COPY_BUFFER_RECT, order, to.box, from.box, region);
 }
 

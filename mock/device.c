@@ -17,6 +17,7 @@ static struct launch_limits read_limits(const struct device *device)
         .samplers = device_number(device, CL_DEVICE_MAX_SAMPLERS),
         .alignment = word_max(device_number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1),
         .largest_size = word_mask(device_number(device, CL_DEVICE_ADDRESS_BITS) / 8),
+        .largest_allocation = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
     const struct profile_answer *sizes = profile_find(device->profile, CL_DEVICE_MAX_WORK_ITEM_SIZES);
     for (size_t i = 0; i < COUNT_OF(limits.item_sizes); i++)

@@ -138,8 +138,18 @@ static cl_int take_shape(const struct context *context, const cl_image_format *f
         return reject(CL_INVALID_IMAGE_DESCRIPTOR, "the mock has no mip levels or samples");
     for (size_t i = 0; i < 3; i++)
         if (!(shape->extent[i] = type->axes[i].limit ? word_at((const uint8_t *)desc + type->axes[i].offset, 0) : 1))
-            return reject(bad_size_status(), "a size of the image is 0");
+            return reject(CL_INVALID_IMAGE_SIZE, "a size of the image is 0");
     return CL_SUCCESS;
+}
+
+static bool can_view(cl_channel_order view, cl_channel_order other)
+{
+    static const cl_channel_order pairs[][2] = {
+        {CL_sBGRA, CL_BGRA}, {CL_sRGBA, CL_RGBA}, {CL_sRGB, CL_RGB}, {CL_sRGBx, CL_RGBx}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if ((view == pairs[i][0] && other == pairs[i][1]) || (view == pairs[i][1] && other == pairs[i][0]))
+            return true;
+    return view == other || (view == CL_DEPTH && other == CL_R);
 }
 
 static cl_int take_parent(const struct context *context, const cl_image_desc *desc, const struct image_shape *shape,
@@ -154,10 +164,11 @@ static cl_int take_parent(const struct context *context, const cl_image_desc *de
     if (is_2d && (*parent)->type == CL_MEM_OBJECT_IMAGE2D && object_has_version(context, VERSION(2, 0))) {
         const struct image_shape *other = &(*parent)->image;
         if (memcmp(other->extent, shape->extent, sizeof shape->extent) != 0 ||
-            other->pixel_bytes != shape->pixel_bytes ||
+            (desc->image_row_pitch && desc->image_row_pitch != other->pitch[0]) ||
+            !can_view(shape->format.image_channel_order, other->format.image_channel_order) ||
             other->format.image_channel_data_type != shape->format.image_channel_data_type)
             return reject(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-                          "an image of an image may differ from it only in channel order");
+                          "an image of an image may differ from it only in being sRGB or depth");
         return CL_SUCCESS;
     }
     if ((*parent)->type != CL_MEM_OBJECT_BUFFER || (!is_2d && desc->image_type != CL_MEM_OBJECT_IMAGE1D_BUFFER))
@@ -168,6 +179,10 @@ static cl_int take_parent(const struct context *context, const cl_image_desc *de
     if (is_2d && (desc->image_row_pitch ? desc->image_row_pitch : shape->extent[0] * shape->pixel_bytes) % alignment)
         return reject(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the row pitch is no multiple of this device's %zu bytes",
                       alignment);
+    alignment = is_2d ? context_most(context, CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT) * shape->pixel_bytes : 0;
+    if (alignment && (*parent)->flags & CL_MEM_USE_HOST_PTR && (uintptr_t)(*parent)->bytes % alignment)
+        return reject(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                      "the buffer's host_ptr is not aligned to this device's %zu bytes", alignment);
     return CL_SUCCESS;
 }
 

@@ -50,13 +50,17 @@ cl_int mem_check_properties(const cl_mem_properties *properties)
     return properties_read(&none, properties, (const uint64_t[]){0}, CL_INVALID_PROPERTY);
 }
 
+static cl_int reject_size(uint64_t most, size_t size, cl_int status)
+{
+    return reject(status, "%zu bytes are over this device's largest allocation of %lu", size, most);
+}
+
 cl_int mem_check_size(const struct context *context, size_t size, cl_int status)
 {
     uint64_t most = context_most(context, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     if (size == 0)
         return reject(status, "the size is 0");
-    return size > most ? reject(status, "%zu bytes are over this device's largest allocation of %lu", size, most)
-                       : CL_SUCCESS;
+    return size > most ? reject_size(most, size, status) : CL_SUCCESS;
 }
 
 cl_int mem_check_range(const struct mem *buffer, size_t offset, size_t size)
@@ -129,7 +133,9 @@ cl_int mem_check_use(const struct queue *queue, const struct mem *mem)
     if (mem->offset && mem->offset % alignment)
         return reject(CL_MISALIGNED_SUB_BUFFER_OFFSET,
                       "the sub-buffer's origin %zu is no multiple of this device's %zu bytes", mem->offset, alignment);
-    /* An image is made if any of the context's devices can have it. */
+    /* An object is made if any of the context's devices can have it. */
+    if (UNLIKELY(mem->size > queue->device->limits.largest_allocation))
+        return reject_size(queue->device->limits.largest_allocation, mem->size, CL_MEM_OBJECT_ALLOCATION_FAILURE);
     return mem->object.type == API_TYPE_IMAGE && queue->object.context->device_count > 1
                ? image_check_device(queue->device, mem)
                : CL_SUCCESS;

@@ -16,8 +16,10 @@ cl_int mock_clCreatePipe(struct context *context, cl_mem_flags flags, cl_uint pa
         return reject(CL_INVALID_PIPE_SIZE,
                       "%u packets of %u bytes: neither may be 0, and this device's largest packet is %lu", most_packets,
                       packet_bytes, largest);
+    size_t size = (size_t)packet_bytes * most_packets;
+    TRY(mem_check_size(context, size, CL_MEM_OBJECT_ALLOCATION_FAILURE));
     struct mem *pipe = NULL;
-    TRY(mem_new(context, CL_MEM_OBJECT_PIPE, flags ? flags : usual, (size_t)packet_bytes * most_packets, NULL, &pipe));
+    TRY(mem_new(context, CL_MEM_OBJECT_PIPE, flags ? flags : usual, size, NULL, &pipe));
     pipe->packet_bytes = packet_bytes;
     pipe->most_packets = most_packets;
     *result = object_handle(pipe);

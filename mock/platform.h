@@ -19,6 +19,7 @@ struct launch_limits {
     size_t local_bytes, constant_bytes, constant_args, read_images, write_images, samplers;
     size_t alignment;    /* of sub-buffers, in bytes */
     size_t largest_size; /* that the device's size_t holds */
+    size_t largest_allocation;
 };
 
 struct device {

@@ -175,7 +175,11 @@ static cl_int check_range(const struct queue *queue, const void *address, size_t
     size_t room = svm_bytes_from(queue->object.context, address);
     if (room && size > room)
         return reject(CL_INVALID_VALUE, "%zu bytes overrun the SVM allocation, which ends after %zu", size, room);
-    return room || may_be_host ? CL_SUCCESS : svm_check_pointer(queue->object.context, address, CL_INVALID_VALUE);
+    if (room || may_be_host)
+        return CL_SUCCESS;
+    if (size && find(queue->object.context, (const uint8_t *)address - 1))
+        return reject(CL_INVALID_VALUE, "the %zu bytes start at the end of an SVM allocation", size);
+    return svm_check_pointer(queue->object.context, address, CL_INVALID_VALUE);
 }
 
 cl_int mock_clEnqueueSVMMemcpy(struct queue *queue, cl_bool blocks, void *destination, const void *source, size_t size,
