@@ -27,5 +27,6 @@ static inline bool arena_contains(const void *address)
     return (uintptr_t)address - (uintptr_t)arena.start < arena.bytes;
 }
 
-/* In the child of a fork: what it has inherited becomes its own copy, outside of the arena. */
+/* In the child of a fork: what it has inherited leaves the arena, and its writes stay its own. A page that it has
+ * not written still follows the parent's, since copying them all would slow every fork. */
 void arena_leave_parent(void);

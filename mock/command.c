@@ -5,6 +5,18 @@
 static pthread_cond_t something_ended = PTHREAD_COND_INITIALIZER;
 static size_t waiting_threads;
 
+/* Threads that were waiting do not exist in the child, where glibc would wait for them to wake. */
+static void forget_waiting_threads(void)
+{
+    something_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    waiting_threads = 0;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_waiting_threads);
+}
+
 /* The commands that one thread has made ready, and will run. */
 struct ready {
     struct event *first, *last;
