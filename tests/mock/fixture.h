@@ -60,11 +60,11 @@ void fixture_count(uint8_t *bytes, size_t size);
 /* The answer is of this type and value. */
 #define assert_info(function, object, name, type, expected)                                                            \
     do {                                                                                                               \
-        uint64_t answer = 0;                                                                                           \
-        size_t answer_size = 0;                                                                                        \
-        OK(function(object, name, sizeof answer, &answer, &answer_size));                                              \
-        assert_int_equal(answer_size, sizeof(type));                                                                   \
-        assert_int_equal(answer, (uint64_t)(expected)&word_mask(sizeof(type)));                                        \
+        uint64_t info_value = 0;                                                                                       \
+        size_t info_size = 0;                                                                                          \
+        OK(function(object, name, sizeof info_value, &info_value, &info_size));                                        \
+        assert_int_equal(info_size, sizeof(type));                                                                     \
+        assert_int_equal(info_value, (uint64_t)(expected)&word_mask(sizeof(type)));                                    \
     } while (0)
 
 #define assert_state(event, state) assert_info(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int, state)
@@ -79,4 +79,5 @@ void fixture_count(uint8_t *bytes, size_t size);
 #define NO_EVENTS 0, NULL, NULL
 #define XYZ(x, y, z) ((const size_t[]){x, y, z})
 #define ORIGIN XYZ(0, 0, 0)
-#define EACH(row, table) for (const __typeof__((table)[0]) *(row) = (table); (row) < (table) + COUNT_OF(table); (row)++)
+#define EACH_ROW(row, table)                                                                                           \
+    for (const __typeof__((table)[0]) *(row) = (table); (row) < (table) + COUNT_OF(table); (row)++)

@@ -1,0 +1,33 @@
+"""The mock's host API. The tests themselves are the cmocka programs in tests/mock."""
+
+import pytest
+
+from harness import ROOT
+
+PROFILES = {
+    "buffers": "generic-gpu",
+    "events": "generic-gpu",
+    "images": "rich.json",
+    "objects": "rich.json",
+    "limits": "custom.json generic-gpu tiny.json absent.json minimal-3.0"
+    " minimal-1.2 minimal-1.1 minimal-1.0 nvidia-h100",
+}
+
+
+def run_topic(box, topic, **variables):
+    names = PROFILES[topic].split()
+    profiles = [str(ROOT / "tests/mock/profiles" / name) if name.endswith(".json") else name for name in names]
+    variables.update(OCL_ICD_VENDORS=box.build / "vendors/mock", CLTAP_PROFILE=":".join(profiles), CLTAP_KERNELS="skip")
+    done = box.run(box.build / f"tests/mock/test_{topic}", env=variables, status=None)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+@pytest.mark.parametrize("topic", sorted(path.stem[len("test_") :] for path in ROOT.glob("tests/mock/test_*.c")))
+def test_host_api(box, topic):
+    assert "cltap:" not in run_topic(box, topic).stderr
+
+
+def test_explain_puts_reasons_on_stderr(box):
+    lines = run_topic(box, "buffers", CLTAP_EXPLAIN=1).stderr.splitlines()
+    assert "cltap: clEnqueueReadBuffer: 9 bytes at 0 overrun a buffer of 8" in lines
