@@ -20,6 +20,7 @@ struct launch_limits {
         samplers;
     size_t alignment;    /* of sub-buffers, in bytes */
     size_t largest_size; /* that the device's size_t holds */
+    size_t largest_allocation;
 };
 
 struct device {
