@@ -221,8 +221,11 @@ static void add_device(struct options *options, const struct profile *profile, c
         define(options, "__IMAGE_SUPPORT__");
     if (!profile_number(profile, CL_DEVICE_ENDIAN_LITTLE))
         undefine(options, "__ENDIAN_LITTLE__");
-    if (strcmp(profile_text(profile, CL_DEVICE_PROFILE), "EMBEDDED_PROFILE") == 0)
+    bool is_embedded = strcmp(profile_text(profile, CL_DEVICE_PROFILE), "EMBEDDED_PROFILE") == 0;
+    if (is_embedded)
         define(options, "__EMBEDDED_PROFILE__");
+    if (is_embedded && !profile_has(profile, "cles_khr_int64") && !profile_has(profile, "__opencl_c_int64"))
+        add_argument(options, "-include", OPTIONS_NO_LONG);
     add_extensions(options, profile, language);
     for (size_t i = 0; i < profile->macro_count; i++)
         define(options, profile->macros[i]);

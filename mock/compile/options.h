@@ -4,6 +4,9 @@
 #include "mock/compile/pack.h"
 #include "mock/profile/profile.h"
 
+/* A header that cltap-compiler has, for a device without 64-bit integers. clang has no switch for them. */
+#define OPTIONS_NO_LONG "cltap-no-long.h"
+
 struct options {
     struct blob arguments; /* texts, for libclang */
     struct blob flags;     /* for the reference device */

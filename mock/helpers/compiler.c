@@ -2,6 +2,7 @@
  * Request: the working folder; whether it is a whole program; libclang's
  *          arguments; the source; the headers.
  * Reply:   whether it is valid; the log; whether it can be cached; its dependencies; a unit. */
+#include "mock/compile/options.h"
 #include "mock/helper.h"
 #include "mock/helpers/parse.h"
 
@@ -68,6 +69,18 @@ static void add_file(GArray *files, GStringChunk *names, const char *name, struc
     g_array_append_val(files, file);
 }
 
+static struct cursor no_long_header(void)
+{
+    static const char *const widths[] = {"", "2", "3", "4", "8", "16"};
+    static struct blob text;
+    text.size = 0;
+    for (size_t i = 0; i < 2 * COUNT_OF(widths); i++)
+        blob_add_format(&text,
+                        "#define %slong%s _Pragma(\"GCC error \\\"this device has no 64-bit integers\\\"\") int%s\n",
+                        i % 2 ? "u" : "", widths[i / 2], widths[i / 2]);
+    return span_of(&text);
+}
+
 static CXTranslationUnit parse(CXIndex index, struct cursor request, GPtrArray *folders)
 {
     static const char *const usual[] = {"-xcl", "-nostdinc", "-isystem", CLANG_HEADERS, "-I", PARSE_FOLDER};
@@ -88,6 +101,7 @@ static CXTranslationUnit parse(CXIndex index, struct cursor request, GPtrArray *
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct CXUnsavedFile));
     g_autoptr(GStringChunk) names = g_string_chunk_new(256);
     add_file(files, names, &PARSE_SOURCE[strlen(PARSE_FOLDER)], unpack_span(&request));
+    add_file(files, names, OPTIONS_NO_LONG, no_long_header());
     for (struct cursor headers = unpack_span(&request); span_size(headers);) {
         const char *name = unpack_text(&headers);
         add_file(files, names, name, unpack_span(&headers));

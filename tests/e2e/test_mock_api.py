@@ -9,6 +9,8 @@ PROFILES = {
     "events": "generic-gpu",
     "images": "rich.json",
     "objects": "rich.json",
+    "programs": "generic-gpu narrow.json minimal-1.1 minimal-embedded nvidia-h100",
+    "running": "generic-gpu nvidia-h100",
     "limits": "custom.json generic-gpu tiny.json absent.json minimal-3.0"
     " minimal-1.2 minimal-1.1 minimal-1.0 nvidia-h100",
 }
@@ -17,7 +19,8 @@ PROFILES = {
 def run_topic(box, topic, **variables):
     names = PROFILES[topic].split()
     profiles = [str(ROOT / "tests/mock/profiles" / name) if name.endswith(".json") else name for name in names]
-    variables.update(OCL_ICD_VENDORS=box.build / "vendors/mock", CLTAP_PROFILE=":".join(profiles), CLTAP_KERNELS="skip")
+    variables.update(OCL_ICD_VENDORS=box.build / "vendors/mock", CLTAP_PROFILE=":".join(profiles))
+    variables.update(CLTAP_KERNELS="run" if topic == "running" else "skip")
     done = box.run(box.build / f"tests/mock/test_{topic}", env=variables, status=None)
     assert done.returncode == 0, done.stdout + done.stderr
     return done

@@ -71,3 +71,23 @@ cl_mem fixture_buffer(cl_mem_flags flags, size_t size)
     fixture_count(bytes, size);
     return fixture_keep(clCreateBuffer(f.context, flags | CL_MEM_COPY_HOST_PTR, size, bytes, NULL));
 }
+
+cl_program fixture_program(const char *source)
+{
+    cl_program program = clCreateProgramWithSource(f.context, 1, &source, NULL, &f.status);
+    OK(f.status);
+    return program;
+}
+
+cl_kernel fixture_kernel(const char *source, const char *options)
+{
+    cl_program program = fixture_program(source);
+    clBuildProgram(program, 0, NULL, options, NULL, NULL);
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    if (!kernel) {
+        clGetProgramBuildInfo(program, f.device, CL_PROGRAM_BUILD_LOG, sizeof f.reason, f.reason, NULL);
+        fail_msg("%s gives no kernel: %s", source, f.reason);
+    }
+    OK(clReleaseProgram(program));
+    return kernel;
+}

@@ -41,6 +41,12 @@ cl_mem fixture_keep(cl_mem mem);
 cl_mem fixture_buffer(cl_mem_flags flags, size_t size);
 void fixture_count(uint8_t *bytes, size_t size);
 
+/* Not built; the caller releases it. */
+cl_program fixture_program(const char *source);
+
+/* The kernel `k` of the source, which must build; the caller releases it. */
+cl_kernel fixture_kernel(const char *source, const char *options);
+
 #define OK(call) assert_int_equal(call, CL_SUCCESS)
 
 /* The call gives the status, and the context's callback hears why. */
