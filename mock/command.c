@@ -118,8 +118,8 @@ static bool await(struct event *event, struct event *earlier, bool shares_failur
         return true;
     }
     if (link) {
-        struct dependent *last = earlier->dependent_count ? &earlier->dependents[earlier->dependent_count - 1] : NULL;
-        if (last && last->event == event) /* named twice; the wait list comes first */
+        size_t count = earlier->dependent_count;
+        if (count && earlier->dependents[count - 1].event == event) /* named twice; the wait list comes first */
             return true;
         earlier->dependents[earlier->dependent_count++] = (struct dependent){event, shares_failure};
         event->awaited++;

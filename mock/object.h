@@ -75,9 +75,9 @@ static inline void object_drop(void *data)
 
 /* The program's. */
 cl_int object_retain(void *object);
-cl_int object_release(void *object);
+cl_int object_release(void *data);
 
-cl_int object_add_destructor(void *object, void *function, void *user_data);
+cl_int object_add_destructor(void *data, void *function, void *user_data);
 
 /* Rejects with CL_INVALID_CONTEXT unless they share one. */
 cl_int object_check_context(const void *object, const void *other);

@@ -8,8 +8,8 @@
 
 struct order {
     cl_channel_order order;
-    const char *channels; /* in memory: indices into a colour; x for padding */
     enum { ANY_TYPE, EIGHT_BITS, NOT_INTEGER, PACKED, SRGB, DEPTH } takes;
+    const char *channels; /* in memory: indices into a colour; x for padding */
 };
 
 struct type {
@@ -20,25 +20,25 @@ struct type {
 };
 
 static const struct order orders[] = {
-    {CL_R, "0", ANY_TYPE},
-    {CL_A, "3", ANY_TYPE},
-    {CL_RG, "01", ANY_TYPE},
-    {CL_RA, "03", ANY_TYPE},
-    {CL_RGBA, "0123", ANY_TYPE},
-    {CL_Rx, "0x", ANY_TYPE},
-    {CL_RGx, "01x", ANY_TYPE},
-    {CL_BGRA, "2103", EIGHT_BITS},
-    {CL_ARGB, "3012", EIGHT_BITS},
-    {CL_ABGR, "3210", EIGHT_BITS},
-    {CL_INTENSITY, "0", NOT_INTEGER},
-    {CL_LUMINANCE, "0", NOT_INTEGER},
-    {CL_RGB, "012", PACKED},
-    {CL_RGBx, "012", PACKED},
-    {CL_sRGB, "012", SRGB},
-    {CL_sRGBx, "012x", SRGB},
-    {CL_sRGBA, "0123", SRGB},
-    {CL_sBGRA, "2103", SRGB},
-    {CL_DEPTH, "0", DEPTH},
+    {CL_R, ANY_TYPE, "0"},
+    {CL_A, ANY_TYPE, "3"},
+    {CL_RG, ANY_TYPE, "01"},
+    {CL_RA, ANY_TYPE, "03"},
+    {CL_RGBA, ANY_TYPE, "0123"},
+    {CL_Rx, ANY_TYPE, "0x"},
+    {CL_RGx, ANY_TYPE, "01x"},
+    {CL_BGRA, EIGHT_BITS, "2103"},
+    {CL_ARGB, EIGHT_BITS, "3012"},
+    {CL_ABGR, EIGHT_BITS, "3210"},
+    {CL_INTENSITY, NOT_INTEGER, "0"},
+    {CL_LUMINANCE, NOT_INTEGER, "0"},
+    {CL_RGB, PACKED, "012"},
+    {CL_RGBx, PACKED, "012"},
+    {CL_sRGB, SRGB, "012"},
+    {CL_sRGBx, SRGB, "012x"},
+    {CL_sRGBA, SRGB, "0123"},
+    {CL_sBGRA, SRGB, "2103"},
+    {CL_DEPTH, DEPTH, "0"},
 };
 
 static const struct type types[] = {
