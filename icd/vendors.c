@@ -1,13 +1,16 @@
 #include "icd/vendors.h"
 
 #include "base/files.h"
+#include "base/module.h"
 
 #include <dirent.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void add_library(struct vendors *vendors, const struct loader *loader, const char *origin, const char *library)
 {
@@ -131,6 +134,29 @@ static bool add_chosen_file(struct vendors *vendors, const struct loader *loader
     return true;
 }
 
+bool vendors_means_mock(const char *choice)
+{
+    return choice && strcasecmp(choice, VENDORS_MOCK) == 0;
+}
+
+static bool add_mock(struct vendors *vendors, const struct loader *loader, struct problem *problem)
+{
+    /* From libcltap.so, from the command, and from the mock's helpers. */
+    static const char *const ways[] = {"", "../lib/", "../"};
+    char *self = module_own_path();
+    const char *folder = self ? dirname(self) : NULL;
+    bool is_found = false;
+    for (size_t i = 0; folder && i < sizeof ways / sizeof *ways && !is_found; i++) {
+        char *path = path_format("%s/%s" VENDORS_MOCK_LIBRARY, folder, ways[i]);
+        is_found = path && access(path, F_OK) == 0;
+        if (is_found)
+            add_library(vendors, loader, "CLTAP_DRIVER", path);
+        free(path);
+    }
+    free(self);
+    return is_found || problem_set(problem, "cannot find " VENDORS_MOCK_LIBRARY ", which belongs beside libcltap.so");
+}
+
 /* "pocl" is no part of "Portable Computing Language", so the vendor and the suffix count as the name too. */
 static bool is_named(const struct platform *platform, const char *part)
 {
@@ -168,7 +194,10 @@ static bool keep_named(struct vendors *vendors, const char *part, struct problem
 bool vendors_wanted(struct vendors *vendors, const struct loader *loader, const char *choice, struct problem *problem)
 {
     *vendors = (struct vendors){0};
-    if (choice && path_has_suffix(choice, ".icd")) {
+    if (vendors_means_mock(choice)) {
+        if (!add_mock(vendors, loader, problem))
+            return false;
+    } else if (choice && path_has_suffix(choice, ".icd")) {
         if (!add_chosen_file(vendors, loader, choice, problem))
             return false;
     } else if (choice && (strchr(choice, '/') || strstr(choice, ".so"))) {
@@ -178,12 +207,21 @@ bool vendors_wanted(struct vendors *vendors, const struct loader *loader, const 
         if (choice)
             return keep_named(vendors, choice, problem);
         return vendors_platform_count(vendors) > 0 ||
-               problem_set(problem, "no OpenCL driver was found. pocl runs on any processor (Debian: pocl-opencl-icd); "
-                                    "`cltap doctor` tells more");
+               problem_set(problem, "no OpenCL driver was found. pocl runs on any processor (Debian: pocl-opencl-icd), "
+                                    "and `cltap mock -- PROGRAM` stands in for a GPU; `cltap doctor` tells more");
     }
     return vendors_platform_count(vendors) > 0 ||
            problem_set(problem, "cannot use the driver %s: %s", choice,
                        vendors->count && vendors->drivers->failure ? vendors->drivers->failure : "out of memory");
+}
+
+bool vendors_of_reference(struct vendors *vendors, const char *choice, struct problem *problem)
+{
+    unsetenv("OCL_ICD_VENDORS");
+    unsetenv("OCL_ICD_FILENAMES");
+    unsetenv("OPENCL_VENDOR_PATH");
+    struct loader loader = {.built_in_folder = LOADER_USUAL_FOLDER, .reads_filenames = true};
+    return vendors_wanted(vendors, &loader, choice, problem);
 }
 
 void vendors_finish(struct vendors *vendors)

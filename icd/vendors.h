@@ -17,6 +17,14 @@ void vendors_of_loader(struct vendors *vendors, const struct loader *loader);
  * false if that leaves no platform. */
 bool vendors_wanted(struct vendors *vendors, const struct loader *loader, const char *choice, struct problem *problem);
 
+/* The driver that runs the mock's kernels. Unsets the loader's variables, which lead to the mock. */
+bool vendors_of_reference(struct vendors *vendors, const char *choice, struct problem *problem);
+
+/* The choice that means the mock which was built with this code. */
+#define VENDORS_MOCK "mock"
+#define VENDORS_MOCK_LIBRARY "libcltap-mock.so"
+bool vendors_means_mock(const char *choice);
+
 void vendors_finish(struct vendors *vendors);
 
 size_t vendors_platform_count(const struct vendors *vendors);

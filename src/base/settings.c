@@ -102,9 +102,18 @@ bool setting_parse_count(const char *text, void *value, struct problem *problem)
 const struct setting setting_table[] = {
 #define SETTING(member, kind, ...) {__VA_ARGS__, offsetof(struct settings, member), setting_parse_##kind},
 #include "base/settings.def"
-#undef SETTING
     {0},
 };
+
+bool setting_is_for_mock(const struct setting *setting)
+{
+    static const bool rows[] = {
+#define SETTING(...) false,
+#define MOCK_SETTING(...) true,
+#include "base/settings.def"
+    };
+    return rows[setting - setting_table];
+}
 
 bool settings_from_environment(struct settings *settings, struct problem *problem)
 {

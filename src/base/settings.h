@@ -16,7 +16,6 @@ typedef enum { KERNELS_RUN, KERNELS_SKIP } setting_kernels;
 struct settings {
 #define SETTING(member, kind, ...) setting_##kind member;
 #include "base/settings.def"
-#undef SETTING
 };
 
 struct setting {
@@ -32,6 +31,9 @@ struct setting {
 
 /* Ends with a row of zeros. */
 extern const struct setting setting_table[];
+
+/* For a row of that table. */
+bool setting_is_for_mock(const struct setting *setting);
 
 bool setting_parse_text(const char *text, void *value, struct problem *problem);
 bool setting_parse_list(const char *text, void *value, struct problem *problem);

@@ -78,6 +78,13 @@ static struct sigaction reset_sigchld(void)
     return inherited;
 }
 
+void child_become(char **argv)
+{
+    execvp(argv[0], argv);
+    message("cannot run %s: %m", argv[0]);
+    _exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
 pid_t child_start_program(char **argv)
 {
     sigset_t all;
@@ -98,9 +105,7 @@ pid_t child_start_program(char **argv)
         raise(SIGKILL);
     sigaction(SIGCHLD, &sigchld, NULL);
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    execvp(argv[0], argv);
-    message("cannot run %s: %m", argv[0]);
-    _exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+    child_become(argv);
 }
 
 bool child_wait(pid_t child, bool block, int *status)

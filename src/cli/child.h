@@ -6,6 +6,9 @@
 
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 }; /* as the shell has them */
 
+/* Replaces this process with a program, or exits as the shell would. */
+_Noreturn void child_become(char **argv);
+
 /* Starts a program as the shell would have: it gets our signal settings, the signals that are sent to us,
  * and dies with us. Returns -1 if there can be no new process. */
 pid_t child_start_program(char **argv);

@@ -67,8 +67,12 @@ G_NORETURN static void refuse_option(const struct command *command, const char *
 static void apply_option(const struct setting *option, const char *text, void *values)
 {
     struct problem problem;
-    bool ok = *text ? option->parse(text, (char *)values + option->offset, &problem)
-                    : problem_set(&problem, "the value is empty");
+    void *value = (char *)values + option->offset;
+    if (*text && option->parse == setting_parse_list && *(setting_list *)value) {
+        g_autofree char *longer = g_strjoin(":", *(setting_list *)value, text, NULL);
+        text = g_intern_string(longer);
+    }
+    bool ok = *text ? option->parse(text, value, &problem) : problem_set(&problem, "the value is empty");
     if (!ok) {
         message("--%s: %s", option->flag, problem.text);
         exit(EXIT_USAGE);

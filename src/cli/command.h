@@ -13,8 +13,8 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct command record_command, dump_command, summary_command, install_command, uninstall_command,
-    doctor_command, profile_command;
+extern const struct command record_command, mock_command, dump_command, summary_command, install_command,
+    uninstall_command, doctor_command, profile_command;
 
 /* A row of `options`, for a member of the structure that command_parse() fills. */
 #define OPTION(type, member, kind, flag, value_name, help)                                                             \
@@ -22,8 +22,8 @@ extern const struct command record_command, dump_command, summary_command, insta
         flag, 0, NULL, value_name, NULL, help, offsetof(type, member), setting_parse_##kind                            \
     }
 
-/* Fills `values`, and sets the variable of each given option that has one. Returns the operands, which end
- * in NULL. After --help or wrong usage, exits. */
+/* Fills `values`, and sets the variable of each given option that has one; a repeated list grows. Returns the operands,
+ * which end in NULL. After --help or wrong usage, exits. */
 char **command_parse(const struct command *command, int argc, char **argv, void *values);
 
 /* Says what is wrong and returns EXIT_USAGE. */

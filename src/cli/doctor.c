@@ -1,6 +1,7 @@
 /* `cltap doctor`: tells what applies here, then records a few calls to see that it works. */
 #include "base/files.h"
 #include "cli/child.h"
+#include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/find_loader.h"
 #include "cli/installation.h"
@@ -56,6 +57,8 @@ static void examine_settings(void)
     struct problem problem;
     if (!settings_from_environment(&settings, &problem))
         say("PROBLEM", "%s", problem.text);
+    if (!choices_settle_mock(&settings, &problem))
+        say("PROBLEM", "CLTAP_PROFILE: %s", problem.text);
     if (settings.disable)
         say("PROBLEM", "CLTAP_DISABLE is set, so nothing is traced");
     g_autofree char *state = folder_in_state("traces");
@@ -63,6 +66,40 @@ static void examine_settings(void)
         settings.output ? settings.output
         : state         ? state
                         : "none without CLTAP_OUTPUT, as there is no HOME");
+}
+
+/* Not a fault if there is none: the mock's kernels can be skipped. */
+static int examine_reference(const void *unused)
+{
+    (void)unused;
+    struct settings settings;
+    struct problem problem;
+    struct vendors vendors;
+    settings_from_environment(&settings, &problem);
+    if (vendors_of_reference(&vendors, settings.reference, &problem))
+        say("", "its kernels run on %s", settings.reference);
+    else
+        say("", "it cannot run kernels (%s). Install pocl (Debian: pocl-opencl-icd), or use --kernels skip",
+            problem.text);
+    vendors_finish(&vendors);
+    return 0;
+}
+
+static void examine_mock(void)
+{
+    static const char *const helpers[] = {"cltap-compiler", "cltap-runner"};
+    struct problem problem;
+    g_autofree char *library = installation_library(&mock_icd, &problem);
+    say(library ? "mock" : "PROBLEM", "%s", library ? library : problem.text);
+    if (!library)
+        return;
+    child_isolate(examine_reference, NULL);
+    g_autofree char *folder = g_path_get_dirname(library);
+    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
+        g_autofree char *path = g_build_filename(folder, "cltap", helpers[i], NULL);
+        if (access(path, X_OK) != 0)
+            say("PROBLEM", "the mock cannot run %s: %m", path);
+    }
 }
 
 static void examine_driver(const struct driver *driver)
@@ -146,10 +183,13 @@ static int list_platforms(const void *data)
     const struct trial *trial = data;
     struct problem problem;
     struct loader loader;
+    if (vendors_means_mock(getenv("CLTAP_DRIVER")) && !installation_activate_mock(&problem))
+        return command_refuse(&problem);
     for (const struct setting *setting = setting_table; setting->parse; setting++)
-        unsetenv(setting->variable);
+        if (!setting_is_for_mock(setting))
+            unsetenv(setting->variable);
     setenv(trial->folder ? "CLTAP_OUTPUT" : "CLTAP_DISABLE", trial->folder ? trial->folder : "1", 1);
-    void *handle = !trial->folder || installation_activate(&problem)
+    void *handle = !trial->folder || installation_activate_tracer(&problem)
                        ? find_loader_open(trial->linked_loader, &loader, &problem)
                        : NULL;
     if (!handle)
@@ -220,8 +260,9 @@ static int run_doctor(int argc, char **argv)
         return EXIT_USAGE;
     }
     struct problem problem;
-    g_autofree char *library = installation_library(&problem);
+    g_autofree char *library = installation_library(&tracer_icd, &problem);
     say(library ? "library" : "PROBLEM", "%s", library ? library : problem.text);
+    examine_mock();
     g_autofree char *linked = path ? examine_program(path) : NULL;
     examine_settings();
     int status = child_isolate(examine_loader, linked);

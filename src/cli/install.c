@@ -10,24 +10,28 @@
 
 struct install_options {
     const char *folder;
+    bool is_mock;
 };
 
 static const struct setting options[] = {
     OPTION(struct install_options, folder, text, "vendors", "DIR",
            "the loader's folder (default: " LOADER_USUAL_FOLDER ")"),
+    OPTION(struct install_options, is_mock, flag, "mock", NULL,
+           "the mock's file, cltap-mock.icd, in place of the tracer's"),
     {0},
 };
 
 /* The path of our file in the chosen folder, to be freed; NULL if a file that is not ours has that name. */
-static char *choose_path(const struct command *command, int argc, char **argv)
+static char *choose_path(const struct command *command, int argc, char **argv, const struct icd **icd)
 {
-    struct install_options chosen = {LOADER_USUAL_FOLDER};
+    struct install_options chosen = {.folder = LOADER_USUAL_FOLDER};
     command_parse(command, argc, argv, &chosen);
-    g_autofree char *path = g_build_filename(chosen.folder, ICD_FILE_NAME, NULL);
+    *icd = chosen.is_mock ? &mock_icd : &tracer_icd;
+    g_autofree char *path = g_build_filename(chosen.folder, (*icd)->file, NULL);
     g_autofree char *named = icd_file_read(path);
-    if (!named || g_str_has_suffix(named, "libcltap.so"))
+    if (!named || g_str_has_suffix(named, (*icd)->library))
         return g_steal_pointer(&path);
-    message("%s does not name libcltap.so, so it is not ours and stays as it is", path);
+    message("%s does not name %s, so it is not ours and stays as it is", path, (*icd)->library);
     return NULL;
 }
 
@@ -40,11 +44,12 @@ static int refuse_with_hint(const struct problem *problem, const char *folder)
 
 static int run_install(int argc, char **argv)
 {
-    g_autofree char *path = choose_path(&install_command, argc, argv);
+    const struct icd *icd = NULL;
+    g_autofree char *path = choose_path(&install_command, argc, argv, &icd);
     if (!path)
         return EXIT_USAGE;
     struct problem problem;
-    g_autofree char *library = installation_library(&problem);
+    g_autofree char *library = installation_library(icd, &problem);
     if (!library)
         return command_refuse(&problem);
     g_autofree char *folder = g_path_get_dirname(path);
@@ -52,7 +57,9 @@ static int run_install(int argc, char **argv)
     bool has_folder = folder_make(folder, 0755) || problem_set(&problem, "cannot make the folder %s: %m", folder);
     if (!has_folder || !icd_file_write(path, library, &problem))
         return refuse_with_hint(&problem, folder);
-    message("installed %s: programs whose loader reads that folder are traced until `cltap uninstall`", path);
+    message("installed %s: programs whose loader reads that folder %s", path,
+            icd == &mock_icd ? "have the mock's device until `cltap uninstall --mock`"
+                             : "are traced until `cltap uninstall`");
     struct stat status;
     if (geteuid() == 0 && stat(library, &status) == 0 && status.st_uid != 0)
         message("root's programs will load %s too, which belongs to user %u; on a shared machine, use `scons install` "
@@ -63,7 +70,8 @@ static int run_install(int argc, char **argv)
 
 static int run_uninstall(int argc, char **argv)
 {
-    g_autofree char *path = choose_path(&uninstall_command, argc, argv);
+    const struct icd *icd = NULL;
+    g_autofree char *path = choose_path(&uninstall_command, argc, argv, &icd);
     if (!path)
         return EXIT_USAGE;
     bool is_removed = unlink(path) == 0;
@@ -79,8 +87,8 @@ static int run_uninstall(int argc, char **argv)
 
 const struct command install_command = {
     .name = "install",
-    .operands = "[--vendors DIR]",
-    .purpose = "Trace every OpenCL program, by placing " ICD_FILE_NAME " beside the drivers' files",
+    .operands = "[--mock] [--vendors DIR]",
+    .purpose = "Trace every OpenCL program, or give it the mock, by a file beside the drivers' files",
     .example = "sudo cltap install",
     .options = options,
     .run = run_install,
@@ -88,7 +96,7 @@ const struct command install_command = {
 
 const struct command uninstall_command = {
     .name = "uninstall",
-    .operands = "[--vendors DIR]",
+    .operands = "[--mock] [--vendors DIR]",
     .purpose = "Remove that file again",
     .example = "sudo cltap uninstall",
     .options = options,

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+const struct icd tracer_icd = {"libcltap.so", "cltap.icd", "trace"};
+const struct icd mock_icd = {VENDORS_MOCK_LIBRARY, "cltap-mock.icd", "mock"};
+
 static char *root_folder(void)
 {
     g_autofree char *command = module_own_path();
@@ -16,10 +19,10 @@ static char *root_folder(void)
     return g_path_get_dirname(bin);
 }
 
-char *installation_library(struct problem *problem)
+char *installation_library(const struct icd *icd, struct problem *problem)
 {
     g_autofree char *root = root_folder();
-    g_autofree char *path = g_build_filename(root, "lib", "libcltap.so", NULL);
+    g_autofree char *path = g_build_filename(root, "lib", icd->library, NULL);
     char *library = realpath(path, NULL);
     if (!library)
         problem_set(problem, "cannot find %s, which belongs beside this command: %m", path);
@@ -45,35 +48,38 @@ bool icd_file_write(const char *path, const char *library, struct problem *probl
            problem_set(problem, "cannot write %s: %s", path, error ? error->message : g_strerror(errno));
 }
 
-static bool names_library(const char *folder, const char *library)
+static bool names_library(const struct icd *icd, const char *folder, const char *library)
 {
-    g_autofree char *path = g_build_filename(folder, ICD_FILE_NAME, NULL);
+    g_autofree char *path = g_build_filename(folder, icd->file, NULL);
     g_autofree char *named = icd_file_read(path);
     g_autofree char *real = named ? realpath(named, NULL) : NULL;
     return g_strcmp0(real, library) == 0;
 }
 
-/* A folder with nothing but our .icd file. It must outlast this command, as the program's children may. */
-static char *find_private_folder(const char *library, struct problem *problem)
+/* A folder with nothing but our .icd file. It must outlast this command, as the program's children may.
+ * Its path ends in a slash, as CUDA's loader adds none of its own. */
+static char *find_private_folder(const struct icd *icd, const char *library, struct problem *problem)
 {
-    static const char *const places[] = {"vendors/trace", "share/cltap/vendors/trace"};
+    static const char *const places[] = {"vendors", "share/cltap/vendors"};
     g_autofree char *root = root_folder();
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *folder = g_build_filename(root, places[i], NULL);
-        if (names_library(folder, library))
+        g_autofree char *folder = g_build_filename(root, places[i], icd->folder, "/", NULL);
+        if (names_library(icd, folder, library))
             return g_steal_pointer(&folder);
     }
     /* The tree has been moved, and its .icd file names the old place. */
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, library, -1);
-    g_autofree char *name = g_build_filename("vendors", hash, NULL);
+    g_autofree char *name = g_build_filename("vendors", hash, "/", NULL);
     g_autofree char *folder = folder_in_state(name);
     if (!folder || !folder_make(folder, 0700)) {
-        problem_set(problem, "cltap has been moved, and there is no home folder to write a new " ICD_FILE_NAME
-                             " to; build or install it again");
+        problem_set(problem,
+                    "cltap has been moved, and there is no home folder to write a new %s to; build or install it again",
+                    icd->file);
         return NULL;
     }
-    g_autofree char *path = g_build_filename(folder, ICD_FILE_NAME, NULL);
-    return names_library(folder, library) || icd_file_write(path, library, problem) ? g_steal_pointer(&folder) : NULL;
+    g_autofree char *path = g_build_filename(folder, icd->file, NULL);
+    return names_library(icd, folder, library) || icd_file_write(path, library, problem) ? g_steal_pointer(&folder)
+                                                                                         : NULL;
 }
 
 static void save_variable(const char *name, const char *saved_name)
@@ -84,13 +90,26 @@ static void save_variable(const char *name, const char *saved_name)
     unsetenv(name);
 }
 
-bool installation_activate(struct problem *problem)
+bool installation_activate_mock(struct problem *problem)
 {
-    g_autofree char *library = installation_library(problem);
-    g_autofree char *found = library ? find_private_folder(library, problem) : NULL;
-    if (!found)
+    g_autofree char *library = installation_library(&mock_icd, problem);
+    g_autofree char *folder = library ? find_private_folder(&mock_icd, library, problem) : NULL;
+    if (!folder)
         return false;
-    g_autofree char *folder = g_strconcat(found, "/", NULL); /* CUDA's loader adds no slash of its own */
+    static const char *const other_drivers[] = {"OCL_ICD_FILENAMES", "CLTAP_DRIVER", VENDORS_SAVED_FOLDER,
+                                                VENDORS_SAVED_FILENAMES};
+    for (size_t i = 0; i < G_N_ELEMENTS(other_drivers); i++)
+        unsetenv(other_drivers[i]);
+    setenv("OCL_ICD_VENDORS", folder, 1);
+    return true;
+}
+
+bool installation_activate_tracer(struct problem *problem)
+{
+    g_autofree char *library = installation_library(&tracer_icd, problem);
+    g_autofree char *folder = library ? find_private_folder(&tracer_icd, library, problem) : NULL;
+    if (!folder)
+        return false;
     /* Under another `cltap record`, the user's value is saved already. */
     if (g_strcmp0(getenv("OCL_ICD_VENDORS"), folder) != 0)
         save_variable("OCL_ICD_VENDORS", VENDORS_SAVED_FOLDER);

@@ -1,8 +1,10 @@
 /* `cltap record`: checks what can be checked beforehand, sets the variables and runs the program. */
+#include "cli/record.h"
+
 #include "analysis/print_call.h"
 #include "base/clock.h"
-#include "base/files.h"
 #include "cli/child.h"
+#include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/find_loader.h"
 #include "cli/follow.h"
@@ -49,16 +51,6 @@ static int try_driver(const void *data)
         return 0;
     message("--driver: %s", problem.text);
     return EXIT_USAGE;
-}
-
-/* The program may change its folder before it loads the driver. */
-static void make_driver_absolute(const char *driver)
-{
-    bool is_path = strchr(driver, '/') ||
-                   ((strstr(driver, ".so") || path_has_suffix(driver, ".icd")) && access(driver, R_OK) == 0);
-    g_autofree char *absolute = is_path ? realpath(driver, NULL) : NULL;
-    if (absolute && !g_path_is_absolute(driver))
-        setenv("CLTAP_DRIVER", absolute, 1);
 }
 
 static char *make_default_folder(const char *program, struct problem *problem)
@@ -155,13 +147,11 @@ static void report(const struct run *run)
                 settings->only || settings->skip ? " that the filters let through" : "");
 }
 
-static int prepare(struct run *run, int argc, char **argv)
+static int prepare(struct run *run, const struct settings *flags)
 {
-    struct settings flags = {0};
-    run->argv = command_parse(&record_command, argc, argv, &flags);
     /* A flag wins over the other one's variable. */
-    if (flags.force != flags.append)
-        unsetenv(flags.force ? "CLTAP_APPEND" : "CLTAP_FORCE");
+    if (flags->force != flags->append)
+        unsetenv(flags->force ? "CLTAP_APPEND" : "CLTAP_FORCE");
     struct problem problem;
     struct function_set functions;
     if (!settings_from_environment(&run->settings, &problem) ||
@@ -170,19 +160,23 @@ static int prepare(struct run *run, int argc, char **argv)
     int status = find_program(run);
     if (status != 0)
         return status;
+    bool is_for_mock = vendors_means_mock(run->settings.driver) || flags->profile || flags->reference;
+    if (is_for_mock && !choices_settle_mock(&run->settings, &problem))
+        return command_refuse(&problem);
     if (run->settings.driver) {
-        make_driver_absolute(run->settings.driver);
+        choices_settle_driver("CLTAP_DRIVER");
         run->settings.driver = getenv("CLTAP_DRIVER");
         if (child_isolate(try_driver, run) != 0)
             return EXIT_USAGE;
     }
-    return installation_activate(&problem) && prepare_folder(run, &problem) ? 0 : command_refuse(&problem);
+    return installation_activate_tracer(&problem) && prepare_folder(run, &problem) ? 0 : command_refuse(&problem);
 }
 
-static int run_record(int argc, char **argv)
+int record_program(char **argv, const struct settings *flags)
 {
     static struct run run;
-    int status = prepare(&run, argc, argv);
+    run.argv = argv;
+    int status = prepare(&run, flags);
     if (status != 0)
         return status;
     if (!run_program(&run)) {
@@ -191,6 +185,12 @@ static int run_record(int argc, char **argv)
     }
     report(&run);
     child_end_alike(run.status);
+}
+
+static int run_record(int argc, char **argv)
+{
+    struct settings flags = {0};
+    return record_program(command_parse(&record_command, argc, argv, &flags), &flags);
 }
 
 const struct command record_command = {

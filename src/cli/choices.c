@@ -1,0 +1,61 @@
+#include "cli/choices.h"
+
+#include "base/files.h"
+#include "mock/profile/built_in.h"
+#include "mock/profile/profile.h"
+
+#include <glib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void choices_settle_driver(const char *variable)
+{
+    const char *driver = getenv(variable);
+    if (!driver || g_path_is_absolute(driver))
+        return;
+    bool is_path = strchr(driver, '/') ||
+                   ((strstr(driver, ".so") || path_has_suffix(driver, ".icd")) && access(driver, R_OK) == 0);
+    g_autofree char *absolute = is_path ? realpath(driver, NULL) : NULL;
+    if (absolute)
+        setenv(variable, absolute, 1);
+}
+
+static bool is_built_in(const char *name)
+{
+    for (const struct built_in *each = built_in_profiles; each->name; each++)
+        if (g_ascii_strcasecmp(each->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Replaces `*name`. Links are not followed: a profile is named after its file, and extends files beside it. */
+static bool settle_profile_file(char **name, struct problem *problem)
+{
+    struct stat status;
+    if (stat(*name, &status) == 0 && S_ISFIFO(status.st_mode))
+        return problem_set(problem, "%s is a pipe, but each process reads the profile anew; save it to a file", *name);
+    struct profiles profiles = {0};
+    bool is_good = profiles_add(&profiles, *name, problem);
+    profiles_finish(&profiles);
+    if (!is_good || g_path_is_absolute(*name))
+        return is_good;
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *relative = *name;
+    *name = g_build_filename(folder, relative, NULL);
+    return !strchr(*name, ':') ||
+           problem_set(problem, "%s has a colon in its path, and colons separate profiles; move it", *name);
+}
+
+bool choices_settle_mock(const struct settings *settings, struct problem *problem)
+{
+    choices_settle_driver("CLTAP_REFERENCE");
+    if (!settings->profile)
+        return true;
+    g_auto(GStrv) names = g_strsplit(settings->profile, ":", -1);
+    for (char **name = names; *name; name++)
+        if (**name && !is_built_in(*name) && !settle_profile_file(name, problem))
+            return false;
+    g_autofree char *list = g_strjoinv(":", names);
+    setenv("CLTAP_PROFILE", list, 1);
+    return true;
+}

@@ -1,0 +1,11 @@
+/* The settings that a program will inherit. Paths in their variables are made absolute, since the program may change
+ * its folder before it loads a driver. */
+#pragma once
+
+#include "base/settings.h"
+
+/* `variable` holds a DRIVER value, or is not set. */
+void choices_settle_driver(const char *variable);
+
+/* Also loads the profiles that are files, so that a bad one is refused before the program starts. */
+bool choices_settle_mock(const struct settings *settings, struct problem *problem);

@@ -1,0 +1,62 @@
+/* `cltap mock`: runs a program with the mock for its one driver. */
+#include "cli/child.h"
+#include "cli/choices.h"
+#include "cli/command.h"
+#include "cli/installation.h"
+#include "cli/record.h"
+#include "icd/vendors.h"
+
+#include <glib.h>
+
+/* Those of `record` without --driver, and the mock's own first. */
+static struct setting *list_options(void)
+{
+    GArray *options = g_array_new(true, true, sizeof(struct setting));
+    guint own_count = 0;
+    for (const struct setting *each = setting_table; each->parse; each++)
+        if (each->offset != offsetof(struct settings, driver))
+            g_array_insert_vals(options, setting_is_for_mock(each) ? own_count++ : options->len, each, 1);
+    return (struct setting *)g_array_free(options, false);
+}
+
+static bool asks_for_trace(const struct settings *flags)
+{
+    bool asks = false;
+#define SETTING(member, ...) asks |= (bool)flags->member;
+#define MOCK_SETTING(...)
+#include "base/settings.def"
+    return asks;
+}
+
+static int run_mock(int argc, char **argv)
+{
+    g_autofree struct setting *options = list_options();
+    struct command command = mock_command;
+    command.options = options;
+    struct settings flags = {0};
+    char **program = command_parse(&command, argc, argv, &flags);
+    if (asks_for_trace(&flags)) {
+        setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
+        return record_program(program, &flags);
+    }
+    struct settings settings;
+    struct problem problem;
+    if (!settings_from_environment(&settings, &problem) || !choices_settle_mock(&settings, &problem) ||
+        !installation_activate_mock(&problem))
+        return command_refuse(&problem);
+    /* The variables alone ask for a trace, as they do under `cltap record`: the library sees to it. */
+    if ((settings.output || settings.live) && !installation_activate_tracer(&problem))
+        return command_refuse(&problem);
+    child_become(program);
+}
+
+const struct command mock_command = {
+    .name = "mock",
+    .operands = "[OPTION]... -- PROGRAM [ARGUMENT]...",
+    .purpose = "Run a program on a mock device; with an option of `record`, also record it",
+    .example = "cltap mock --profile nvidia-h100 -- clinfo",
+    .least_operands = 1,
+    .most_operands = INT_MAX,
+    .takes_program = true,
+    .run = run_mock,
+};
