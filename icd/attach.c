@@ -2,7 +2,6 @@
 
 #include "base/module.h"
 #include "base/words.h"
-#include "icd/driver.h"
 #include "tracer/tracer.h"
 
 #include <dlfcn.h>
@@ -91,6 +90,13 @@ void attach_loader(uintptr_t address_in_loader)
     if (module_find(address_in_loader, &loader) && *loader.path)
         (void)dlopen(loader.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     tracer_hide_frames(address_in_loader);
+}
+
+void attach_platform(const struct platform *platform)
+{
+    /* Not through the loader, which would ask any driver whose suffix fits. */
+    if (platform_is_mock(platform))
+        tracer_ask_reasons(platform_table(platform->id)->cl.clGetExtensionFunctionAddress(API_TAKE_REASON));
 }
 
 void attach_complain(const struct problem *problem)

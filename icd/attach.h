@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
+#include "icd/driver.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -18,6 +19,9 @@ const struct attachment *attach(void);
 
 /* Prepares for tracing the calls that come through the loader at that address. */
 void attach_loader(uintptr_t address_in_loader);
+
+/* Prepares for tracing a platform that the program gets, before its table is hooked. Its look_up is not needed. */
+void attach_platform(const struct platform *platform);
 
 /* Says why the program has no platform, once, though both ways in may find it. */
 void attach_complain(const struct problem *problem);

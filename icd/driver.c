@@ -1,5 +1,6 @@
 #include "icd/driver.h"
 
+#include "api/api.h"
 #include "base/module.h"
 
 #include <dlfcn.h>
@@ -17,6 +18,12 @@ const char *platform_text(const struct platform *platform, cl_platform_info name
     if (platform->get_info(platform->id, name, capacity - 1, to, NULL) != CL_SUCCESS)
         *to = '\0';
     return to;
+}
+
+bool platform_is_mock(const struct platform *platform)
+{
+    char suffix[128];
+    return strcmp(platform_text(platform, CL_PLATFORM_ICD_SUFFIX_KHR, suffix, sizeof suffix), API_MOCK_SUFFIX) == 0;
 }
 
 static void add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up)

@@ -38,5 +38,7 @@ static inline union api_dispatch *platform_table(cl_platform_id platform)
 /* Whether it follows cl_khr_icd 2.0, under which loaders that know it do not use the platform's table. */
 bool platform_is_icd2(cl_platform_id platform);
 
+bool platform_is_mock(const struct platform *platform);
+
 /* Empty if the driver does not tell. */
 const char *platform_text(const struct platform *platform, cl_platform_info name, char *to, size_t capacity);

@@ -120,6 +120,16 @@ static void hide_platforms(union api_dispatch *next, const struct loader *loader
     next->cl.clGetPlatformIDs = get_visible_platforms;
 }
 
+static void attach_platforms(const cl_icd_dispatch *next)
+{
+    cl_platform_id ids[MOST_PLATFORMS];
+    cl_uint count = 0;
+    if (next->clGetPlatformIDs(MOST_PLATFORMS, ids, &count) != CL_SUCCESS)
+        return;
+    for (size_t i = 0; i < word_min(count, MOST_PLATFORMS); i++)
+        attach_platform(&(struct platform){ids[i], next->clGetPlatformInfo, NULL});
+}
+
 /* A process can have two loaders, and each keeps using its pair. */
 struct tables {
     union api_dispatch next, ours;
@@ -153,6 +163,7 @@ static cl_int start_layer(uintptr_t caller, cl_uint count, void *const *target, 
     }
     if (attachment->is_tracing) {
         attach_loader(caller);
+        attach_platforms(&tables->next.cl);
         tracer_wrap_table(&tables->next, &tables->ours);
     }
     errno = saved_errno;

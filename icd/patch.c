@@ -2,6 +2,7 @@
 
 #include "base/problem.h"
 #include "base/words.h"
+#include "icd/attach.h"
 #include "tracer/tracer.h"
 
 #include <execinfo.h>
@@ -117,6 +118,7 @@ driver_look_up patch_platform(const struct platform *platform)
     }
     if (!patch) {
         size_t slots = count_slots(platform);
+        attach_platform(platform);
         patch = &patches[patch_count];
         patch->table = platform_table(platform->id);
         memcpy(patch->original.slots, patch->table, slots * sizeof(void *));

@@ -14,5 +14,7 @@ void call_answer(struct call *call, cl_int status)
 {
     call->status = status;
     call->result = (uint64_t)status;
+    if (call->level)
+        call->level->reason_size = 0;
     call_mark_end(call);
 }

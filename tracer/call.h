@@ -48,6 +48,12 @@ void call_forward(struct call *call);
 
 void call_answer(struct call *call, cl_int status);
 
+/* Also true for an allocation that has no status and gave NULL. */
+ALWAYS_INLINE bool call_has_failed(const struct call *call, const struct api_function *function)
+{
+    return call->status != CL_SUCCESS || (api_fails_by_null(function) && !call->result);
+}
+
 static inline const cl_icd_dispatch *call_next(const struct call *call)
 {
     return &call->binding->next->cl;

@@ -4,6 +4,7 @@
 
 #include "tracer/callbacks.h"
 #include "tracer/commands.h"
+#include "tracer/reasons.h"
 #include "tracer/record.h"
 #include "tracer/recording.h"
 #include "tracer/stacks.h"
@@ -33,6 +34,8 @@ ALWAYS_INLINE void call_forward_inline(struct call *call, const struct api_funct
         call->status = function->has_status ? (cl_int)call->result : CL_SUCCESS;
     else
         call->status = call->errcode == CALL_UNSET_ERRCODE ? CL_SUCCESS : call->errcode;
+    if (UNLIKELY(call_has_failed(call, function)))
+        reasons_fetch(call->level, function, call->binding->target, call->args);
 }
 
 /* Returns false for a call that is recorded already and only has to be passed on. */

@@ -161,10 +161,16 @@ ALWAYS_INLINE void record_exit(struct call *call, const struct api_function *fun
         values[i] = is_output ? record_output(call, function, i) : (struct trace_value){0};
         bytes += values[i].bytes ? values[i].word : 0;
     }
+    size_t reason_size = UNLIKELY(call_has_failed(call, function)) ? call->level->reason_size : 0;
+    if (UNLIKELY(reason_size))
+        bytes += TRACE_VALUE_OVERHEAD + reason_size;
     struct trace_stream *stream = &call->level->stream;
     uint8_t *to = trace_stream_begin_exit(stream, function->id, hidden, bytes);
     if (LIKELY(to)) {
-        to = varint_put(trace_stream_put_time(stream, to, call->end_ns), zigzag_encode((uint64_t)call->status));
+        to = trace_stream_put_time(stream, to, call->end_ns);
+        to = varint_put(to, zigzag_encode((uint64_t)call->status) << 1 | (reason_size ? TRACE_HAS_REASON : 0));
+        if (UNLIKELY(reason_size))
+            to = guest_put_value(to, (struct trace_value){(const uint8_t *)call->level->reason, reason_size});
         trace_stream_commit(stream, record_put_values(stream, to, function, TRACE_WIRE_EXIT, values));
     }
 }

@@ -12,6 +12,8 @@ struct level {
     struct level *inner; /* or, in the pool, the next free level */
     uint64_t *known_stacks;
     struct trace_stream stream;
+    size_t reason_size; /* these two mean something only if the call in flight has failed */
+    char reason[512];
 };
 
 struct thread {

@@ -14,5 +14,9 @@ void *tracer_wrap(enum api_function_id id, void *target, const union api_dispatc
 /* Fills `table` with the wrapped entries of `next`. Those that are NULL there are NULL here. */
 void tracer_wrap_table(const union api_dispatch *next, union api_dispatch *table);
 
+/* Has the mock's API_TAKE_REASON called after each call that fails. The first one that is given stays. */
+typedef size_t (*reason_taker)(char *text, size_t capacity);
+void tracer_ask_reasons(reason_taker taker);
+
 /* Leaves the frames of a module, such as the loader's, out of call stacks. */
 void tracer_hide_frames(uintptr_t address_in_module);

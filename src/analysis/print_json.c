@@ -48,6 +48,10 @@ static void print_json_result(struct printer *printer, const struct trace_call *
         print_text(printer, ",\"returned\":");
         print_field(printer, call, function->returned);
     }
+    if (call->reason.bytes) {
+        print_text(printer, ",\"reason\":");
+        print_string(printer, call->reason.bytes, call->reason.word);
+    }
     print_json_number(printer, ",\"start_ns\":", call->start_ns);
     if (call->is_finished)
         print_json_number(printer, ",\"duration_ns\":", call->end_ns - call->start_ns);

@@ -108,19 +108,25 @@ static void print_text_times(struct printer *printer, const struct trace_times *
     print_close(printer);
 }
 
+static void print_text_lines(struct printer *printer, const char *margin, struct trace_value lines)
+{
+    g_autofree char *text = g_strndup((const char *)lines.bytes, lines.word);
+    char *rest = text;
+    for (const char *line = NULL; (line = strsep(&rest, "\n"));) {
+        print_text(printer, margin);
+        print_unquoted(printer, line);
+        print_text(printer, "\n");
+    }
+}
+
 static void print_text_notes(struct printer *printer, const struct trace_call *call)
 {
+    if (call->reason.bytes)
+        print_text_lines(printer, NOTE_INDENT "! ", call->reason);
     struct cursor facts = trace_call_facts(call);
     const struct object *device = NULL;
-    for (struct trace_value log; call->function->facts >= 0 && call_next_build_log(call, &facts, &device, &log);) {
-        g_autofree char *text = g_strndup((const char *)log.bytes, log.word);
-        char *rest = text;
-        for (const char *line = NULL; (line = strsep(&rest, "\n"));) {
-            print_text(printer, NOTE_INDENT "| ");
-            print_unquoted(printer, line);
-            print_text(printer, "\n");
-        }
-    }
+    for (struct trace_value log; call->function->facts >= 0 && call_next_build_log(call, &facts, &device, &log);)
+        print_text_lines(printer, NOTE_INDENT "| ", log);
     const GArray *frames = printer_frames(printer, call);
     for (size_t i = 0; frames && i < frames->len; i++) {
         const struct frame *frame = &g_array_index(frames, struct frame, i);
@@ -151,7 +157,7 @@ void print_text_call(struct printer *printer, const struct trace_call *call)
     if (trace_call_times(call, &times))
         print_text_times(printer, &times);
     print_text(printer, "\n");
-    if (call->function->facts >= 0 || call->stack)
+    if (call->function->facts >= 0 || call->stack || call->reason.bytes)
         print_text_notes(printer, call);
 }
 

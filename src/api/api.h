@@ -134,6 +134,12 @@ struct api_function {
     bool repeats;           /* a callback that the driver may call any number of times */
 };
 
+/* An allocation that has no status. */
+static inline bool api_fails_by_null(const struct api_function *function)
+{
+    return !function->has_status && function->returned >= 0 && function->fields[function->returned].creates;
+}
+
 extern const struct api_type api_types[API_TYPE_COUNT];
 extern const struct api_function api_functions[API_FUNCTION_COUNT];
 

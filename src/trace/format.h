@@ -63,6 +63,9 @@ enum trace_op {
 enum { TRACE_HIDDEN = 1, TRACE_HAS_STATUS = 2, TRACE_IS_CALLBACK = 4 };
 enum { TRACE_WIRE_MEMORY = 1, TRACE_WIRE_EXIT = 2 };
 
+/* The lowest bit of an exit's outcome; the others are the status. */
+enum { TRACE_HAS_REASON = 1 };
+
 /* How a value in memory starts. */
 enum { TRACE_VALUE_NULL, TRACE_VALUE_ADDRESS, TRACE_VALUE_BYTES };
 

@@ -127,7 +127,7 @@ def test_wrong_usage(box, argv, complaint):
     assert complaint in done.stderr and done.stdout == ""
 
 
-@pytest.mark.parametrize("command", ["record", "dump", "summary", "install", "uninstall", "doctor"])
+@pytest.mark.parametrize("command", ["record", "mock", "dump", "summary", "install", "uninstall", "doctor"])
 def test_help(box, command):
     assert f"cltap {command}" in box.cltap(command, "--help").stdout.split("example:")[1]
     assert f"  {command} " in box.cltap("--help").stdout

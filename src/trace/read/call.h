@@ -24,6 +24,7 @@ struct trace_call {
     uint64_t stack;   /* or 0 */
     bool is_finished; /* if not, the status and the outputs are zeros */
     cl_int status;
+    struct trace_value reason; /* the mock's text on why it failed; without bytes if there is none */
     struct trace_value values[TRACE_MAX_FIELDS + 1]; /* one for each of the function's fields */
 };
 
@@ -44,8 +45,7 @@ static inline bool trace_call_failed(const struct trace_call *call)
 {
     const struct api_function *function = call->function;
     return call->status != CL_SUCCESS ||
-           (!function->has_status && call->is_finished && function->returned >= 0 &&
-            function->fields[function->returned].creates && !call->values[function->returned].word);
+           (api_fails_by_null(function) && call->is_finished && !call->values[function->returned].word);
 }
 
 /* On the trace's clock. Returns false if the call made no command, or its end was not seen. */

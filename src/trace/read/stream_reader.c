@@ -126,9 +126,17 @@ static void clear_exit(struct trace_call *call)
 {
     call->is_finished = false;
     call->status = CL_SUCCESS;
+    call->reason = (struct trace_value){0};
     call->end_ns = call->start_ns;
     for (size_t i = 0; i < call->layout->exit.count; i++)
         call->values[call->layout->exit.fields[i].value] = (struct trace_value){0};
+}
+
+ALWAYS_INLINE cl_int take_outcome(struct cursor *cursor, struct trace_value *reason)
+{
+    uint64_t outcome = cursor_varint(cursor);
+    *reason = UNLIKELY(outcome & TRACE_HAS_REASON) ? trace_value_take(cursor) : (struct trace_value){0};
+    return (cl_int)zigzag_decode(outcome >> 1);
 }
 
 ALWAYS_INLINE void take_exit(struct stream_reader *stream, struct definition *definition)
@@ -136,7 +144,7 @@ ALWAYS_INLINE void take_exit(struct stream_reader *stream, struct definition *de
     struct trace_call *call = &stream->call;
     struct cursor cursor = stream->rest;
     call->end_ns = stream->last_ns += cursor_varint(&cursor);
-    call->status = (cl_int)zigzag_decode(cursor_varint(&cursor));
+    call->status = take_outcome(&cursor, &call->reason);
     take_values(&cursor, &definition->layout->exit, definition->exit_words, call->values);
     stream->rest = cursor;
     stream->state = STREAM_BETWEEN_CALLS;
@@ -217,7 +225,7 @@ static bool take_resume(struct stream_reader *stream)
     /* Its entry was lost with the chunk before. */
     struct trace_value ignored[TRACE_MAX_FIELDS + 1];
     stream->last_ns += cursor_varint(&stream->rest);
-    cursor_varint(&stream->rest);
+    take_outcome(&stream->rest, ignored);
     take_values(&stream->rest, &definition->layout->exit, definition->exit_words, ignored);
     return true;
 }
