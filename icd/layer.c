@@ -161,7 +161,7 @@ static cl_int start_layer(uintptr_t caller, cl_uint count, void *const *target, 
         hide_platforms(&tables->next, &loader, attachment->settings.driver);
         tables->ours.cl.clGetPlatformIDs = tables->next.cl.clGetPlatformIDs;
     }
-    if (attachment->is_tracing) {
+    if (attachment->is_in_charge && attachment->is_tracing) {
         attach_loader(caller);
         attach_platforms(&tables->next.cl);
         tracer_wrap_table(&tables->next, &tables->ours);
