@@ -113,9 +113,9 @@ ALWAYS_INLINE bool record_is_in_part(const struct api_field *field, unsigned par
 }
 
 ALWAYS_INLINE uint8_t *record_put_values(struct trace_stream *stream, uint8_t *to, const struct api_function *function,
-                                         unsigned part, const struct trace_value *values)
+                                         unsigned part, const struct trace_value *values, int count)
 {
-    EACH_FIELD (int i = 0; i < function->field_count; i++) {
+    EACH_FIELD (int i = 0; i < count; i++) {
         const struct api_field *field = &function->fields[i];
         if (!record_is_in_part(field, part))
             continue;
@@ -131,9 +131,10 @@ ALWAYS_INLINE uint8_t *record_put_values(struct trace_stream *stream, uint8_t *t
 ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *function, bool hidden)
 {
     struct trace_value values[API_MAX_FIELDS];
+    int count = function->field_count;
     struct blob strings = {0};
     size_t bytes = 2 * record_fixed_bytes(function); /* so that the usual exit fits the same chunk */
-    EACH_FIELD (int i = 0; i < function->field_count; i++) {
+    EACH_FIELD (int i = 0; i < count; i++) {
         const struct api_field *field = &function->fields[i];
         values[i] =
             record_is_in_part(field, 0) ? record_input(call, field, call->args[i], &strings) : (struct trace_value){0};
@@ -142,7 +143,7 @@ ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *fu
     struct trace_stream *stream = &call->level->stream;
     uint8_t *to = trace_stream_begin_entry(stream, function->id, hidden, bytes);
     if (LIKELY(to)) {
-        to = record_put_values(stream, to, function, 0, values);
+        to = record_put_values(stream, to, function, 0, values, count);
         call->start_ns = clock_now_ns(&call->thread->clock, true);
         trace_stream_commit(stream, trace_stream_put_time(stream, to, call->start_ns));
     }
@@ -154,9 +155,10 @@ ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *fu
 ALWAYS_INLINE void record_exit(struct call *call, const struct api_function *function, bool hidden)
 {
     struct trace_value values[API_MAX_FIELDS];
+    int count = function->field_count;
     size_t bytes = record_fixed_bytes(function);
     call->guest.known_page = 0; /* a callback may have unmapped it */
-    EACH_FIELD (int i = 0; i < function->field_count; i++) {
+    EACH_FIELD (int i = 0; i < count; i++) {
         bool is_output = record_is_in_part(&function->fields[i], TRACE_WIRE_EXIT);
         values[i] = is_output ? record_output(call, function, i) : (struct trace_value){0};
         bytes += values[i].bytes ? values[i].word : 0;
@@ -171,6 +173,6 @@ ALWAYS_INLINE void record_exit(struct call *call, const struct api_function *fun
         to = varint_put(to, zigzag_encode((uint64_t)call->status) << 1 | (reason_size ? TRACE_HAS_REASON : 0));
         if (UNLIKELY(reason_size))
             to = guest_put_value(to, (struct trace_value){(const uint8_t *)call->level->reason, reason_size});
-        trace_stream_commit(stream, record_put_values(stream, to, function, TRACE_WIRE_EXIT, values));
+        trace_stream_commit(stream, record_put_values(stream, to, function, TRACE_WIRE_EXIT, values, count));
     }
 }

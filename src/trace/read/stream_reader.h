@@ -30,7 +30,7 @@ struct stream_reader {
 };
 
 struct stream_reader *stream_reader_new(struct trace_process *process, struct layouts *layouts);
-void stream_reader_free(void *stream);
+void stream_reader_free(void *data);
 
 /* Lets go of the memory that decoding needs. For a stream that has ended. */
 void stream_reader_rest(struct stream_reader *stream);
