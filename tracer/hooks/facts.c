@@ -110,7 +110,7 @@ void hook_fill_color(struct call *call)
 {
     if (!forward_and_keep(call))
         return;
-    int image = call->function->image;
+    int8_t image = call->function->image;
     uint64_t format = probe_number(call, (struct question){API_clGetImageInfo, call->args[image], 0, CL_IMAGE_FORMAT});
     size_t bytes = (cl_channel_order)format == CL_DEPTH ? sizeof(cl_float) : sizeof(cl_float4);
     struct trace_value color = guest_memory(&call->guest, call->args[image + 1], bytes);
