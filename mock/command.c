@@ -5,16 +5,10 @@
 static pthread_cond_t something_ended = PTHREAD_COND_INITIALIZER;
 static size_t waiting_threads;
 
-/* Threads that were waiting do not exist in the child, where glibc would wait for them to wake. */
-static void forget_waiting_threads(void)
+void command_forget_waiting_threads(void)
 {
     something_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     waiting_threads = 0;
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget_waiting_threads);
 }
 
 /* The commands that one thread has made ready, and will run. */
@@ -88,7 +82,7 @@ void command_end_user_event(struct event *event, cl_int status)
 /* The callbacks that are due may be what ends the wait. */
 static void wait_a_while(void)
 {
-    if (mock_call.first_notice) {
+    if (mock_call->first_notice) {
         mock_notify();
         return;
     }
@@ -96,6 +90,7 @@ static void wait_a_while(void)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     waiting_threads++;
     pthread_cond_wait(&something_ended, &mock_lock);
+    mock_call = &mock_own_call;
     waiting_threads--;
     pthread_setcancelstate(cancel_state, NULL);
 }

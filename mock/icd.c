@@ -1,8 +1,8 @@
 /* libcltap-mock.so as an ICD. */
 #include "mock/arena.h"
+#include "mock/command.h"
 #include "mock/compile/cache.h"
 #include "mock/compile/compile.h"
-#include "mock/queue.h"
 #include "mock/reference.h"
 
 #include <stdlib.h>
@@ -22,6 +22,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     arena_leave_parent();
+    command_forget_waiting_threads();
     compile_forget();
     reference_forget();
     pthread_mutex_unlock(&mock_lock);
@@ -56,9 +57,9 @@ static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_u
 /* For the tracer. Only the first to ask after a call gets it. */
 static size_t take_reason(char *to, size_t capacity)
 {
-    size_t length = strnlen(mock_call.reason, capacity);
-    memcpy(to, mock_call.reason, length);
-    mock_call.reason[0] = '\0';
+    size_t length = strnlen(mock_own_call.reason, capacity);
+    memcpy(to, mock_own_call.reason, length);
+    mock_own_call.reason[0] = '\0';
     return length;
 }
 

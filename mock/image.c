@@ -119,7 +119,7 @@ cl_int image_take_pitches(cl_mem_object_type type, size_t pitch[2], size_t row_p
 /* The functions of OpenCL 1.0 have no descriptor to blame. */
 static cl_int bad_size_status(void)
 {
-    return mock_call.function == API_clCreateImage2D || mock_call.function == API_clCreateImage3D
+    return mock_call->function == API_clCreateImage2D || mock_call->function == API_clCreateImage3D
                ? CL_INVALID_IMAGE_SIZE
                : CL_INVALID_IMAGE_DESCRIPTOR;
 }

@@ -51,7 +51,9 @@ struct mock_call {
     char reason[REASON_BYTES]; /* of the last rejection */
 };
 
-extern _Thread_local struct mock_call mock_call;
+extern _Thread_local struct mock_call mock_own_call;
+/* That of the thread which has the lock. Each use of a thread-local variable costs a library a function call. */
+extern struct mock_call *mock_call;
 extern pthread_mutex_t mock_lock;
 extern struct settings mock_settings;
 extern const union api_dispatch mock_table;
@@ -66,7 +68,7 @@ void mock_notify(void);
 ALWAYS_INLINE void mock_enter(enum api_function_id function)
 {
     pthread_mutex_lock(&mock_lock);
-    struct mock_call *call = &mock_call;
+    struct mock_call *call = mock_call = &mock_own_call;
     call->function = function;
     call->context = NULL;
     call->reason[0] = '\0';
@@ -75,7 +77,7 @@ ALWAYS_INLINE void mock_enter(enum api_function_id function)
 ALWAYS_INLINE void mock_leave(void)
 {
     /* Inside a callback, the loop that made it goes on to the new ones, so chains of them do not nest. */
-    if (UNLIKELY(mock_call.first_notice) && !mock_call.is_notifying)
+    if (UNLIKELY(mock_call->first_notice) && !mock_call->is_notifying)
         mock_notify();
     pthread_mutex_unlock(&mock_lock);
 }

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-_Thread_local struct mock_call mock_call;
+_Thread_local struct mock_call mock_own_call;
+struct mock_call *mock_call;
 pthread_mutex_t mock_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct notice *notice_new(void *function, void *handle, void *user_data)
@@ -18,7 +19,7 @@ struct notice *notice_new(void *function, void *handle, void *user_data)
 
 void notice_post(struct notice *notice, void *object)
 {
-    struct mock_call *call = &mock_call;
+    struct mock_call *call = mock_call;
     notice->next = NULL;
     notice->held = object_hold(object);
     *(call->first_notice ? &call->last_notice->next : &call->first_notice) = notice;
@@ -43,20 +44,21 @@ static void deliver(const struct notice *notice)
 struct mock_call mock_unlock(void)
 {
     pthread_mutex_unlock(&mock_lock);
-    return mock_call;
+    return mock_own_call;
 }
 
 void mock_relock(const struct mock_call *call)
 {
     pthread_mutex_lock(&mock_lock);
-    mock_call.function = call->function;
-    mock_call.context = call->context;
-    memcpy(mock_call.reason, call->reason, sizeof call->reason);
+    mock_call = &mock_own_call;
+    mock_call->function = call->function;
+    mock_call->context = call->context;
+    memcpy(mock_call->reason, call->reason, sizeof call->reason);
 }
 
 void mock_notify(void)
 {
-    struct mock_call *call = &mock_call;
+    struct mock_call *call = mock_call;
     bool was_notifying = call->is_notifying;
     call->is_notifying = true;
     for (struct notice *notice = NULL; (notice = call->first_notice);) {
@@ -72,7 +74,7 @@ void mock_notify(void)
 
 void mock_explain(const char *format, ...)
 {
-    struct mock_call *call = &mock_call;
+    struct mock_call *call = mock_call;
     va_list args;
     va_start(args, format);
     vsnprintf(call->reason, sizeof call->reason, format, args);
@@ -86,12 +88,12 @@ void mock_explain(const char *format, ...)
 
 void notice_post_reason(context_callback_fn notify, void *user_data)
 {
-    const char *function = api_functions[mock_call.function].name;
-    size_t bytes = strlen(function) + sizeof ": " + strlen(mock_call.reason);
+    const char *function = api_functions[mock_call->function].name;
+    size_t bytes = strlen(function) + sizeof ": " + strlen(mock_call->reason);
     struct notice *notice = notify ? malloc(sizeof *notice + bytes) : NULL;
     if (notice) {
         *notice = (struct notice){.function = notify, .user_data = user_data, .kind = NOTICE_OF_ERROR};
-        snprintf(notice->text, bytes, "%s: %s", function, mock_call.reason);
+        snprintf(notice->text, bytes, "%s: %s", function, mock_call->reason);
         notice_post(notice, NULL);
     }
 }
@@ -100,7 +102,7 @@ cl_int mock_finish_query(cl_int status, cl_uint name, struct info_query query)
 {
     if (status == UNKNOWN_QUERY)
         return reject(CL_INVALID_VALUE, "0x%X is not a query that this object answers at its OpenCL version", name);
-    if (status == CL_INVALID_VALUE && !mock_call.reason[0])
+    if (status == CL_INVALID_VALUE && !mock_call->reason[0])
         return reject(status, "the answer does not fit in %zu bytes", query.capacity);
     return status;
 }

@@ -88,15 +88,15 @@ static cl_int invalid_status(enum api_type_id type)
 __attribute__((cold)) static cl_int reject_handle(const void *handle, enum api_type_id type, const char *parameter)
 {
     const struct slot *slot = find_slot(handle);
-    if (slot && slot->free.is_free && !mock_call.context)
-        mock_call.context = &slots[slot->free.context];
+    if (slot && slot->free.is_free && !mock_call->context)
+        mock_call->context = &slots[slot->free.context];
     if (!slot || slot->free.is_free)
         return reject(invalid_status(type), "%s %s", parameter,
                       !handle ? "is NULL"
                       : slot  ? "has been released"
                               : "is not an object of this platform");
     struct object *other = word_pointer(slot->object);
-    mock_call.context = mock_call.context ? mock_call.context : object_handle(other->context);
+    mock_call->context = mock_call->context ? mock_call->context : object_handle(other->context);
     return reject(invalid_status(type), "%s is of the kind '%s', not '%s'", parameter, api_types[other->type].name,
                   api_types[type].name);
 }
@@ -108,7 +108,7 @@ void *object_cast(const void *handle, enum api_type_id type, const char *paramet
         *status = reject_handle(handle, type, parameter);
         return NULL;
     }
-    struct mock_call *call = &mock_call;
+    struct mock_call *call = mock_call;
     if (!call->context)
         call->context = object_handle(object->context);
     if (UNLIKELY((size_t)api_functions[call->function].slot >= object->platform->slot_count)) {

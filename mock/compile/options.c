@@ -226,6 +226,8 @@ static void add_device(struct options *options, const struct profile *profile, c
         define(options, "__EMBEDDED_PROFILE__");
     if (is_embedded && !profile_has(profile, "cles_khr_int64") && !profile_has(profile, "__opencl_c_int64"))
         add_argument(options, "-include", OPTIONS_NO_LONG);
+    if (profile_has(profile, "cl_nv_compiler_options")) /* that compiler has the keyword */
+        define(options, "asm=__asm__");
     add_extensions(options, profile, language);
     for (size_t i = 0; i < profile->macro_count; i++)
         define(options, profile->macros[i]);

@@ -58,12 +58,7 @@ bool reference_open(struct problem *problem)
     struct settings settings;
     struct vendors vendors;
     settings_from_environment(&settings, problem);
-    /* Those lead to the mock. */
-    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        unsetenv(variables[i]);
-    struct loader loader = {.built_in_folder = LOADER_USUAL_FOLDER, .reads_filenames = true};
-    if (!vendors_wanted(&vendors, &loader, settings.reference, problem)) {
+    if (!vendors_of_reference(&vendors, settings.reference, problem)) {
         struct problem cause = *problem;
         return problem_set(problem,
                            "there is no reference device (%.500s). Install pocl (Debian: pocl-opencl-icd), or name "

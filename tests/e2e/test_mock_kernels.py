@@ -40,10 +40,16 @@ def test_real_programs_get_the_results_that_pocl_gives(box, client):
     assert box.run(script, "env", f"OCL_ICD_VENDORS={box.build}/vendors/mock").stdout == box.run(script).stdout
 
 
+# clinfo asks a 1.0 device for the native widths of 1.1, and the real H100 refuses these queries too.
+REFUSED = {"minimal-1.0": "VECTOR_WIDTH", "nvidia-h100": "SEMAPHORE_TYPES"}
+
+
 @pytest.mark.parametrize("profile", sorted(path.stem for path in ROOT.glob("mock/profiles/*.json")))
 def test_clinfo_finds_no_error(box, profile):
     text = box.run("clinfo", env=variables(box, "", CLTAP_PROFILE=profile)).stdout
-    assert "Device Name" in text and ": error " not in text
+    errors = [line for line in text.splitlines() if ": error " in line]
+    assert "Device Name" in text
+    assert [line for line in errors if profile not in REFUSED or REFUSED[profile] not in line] == []
 
 
 @pytest.mark.parametrize(

@@ -187,7 +187,7 @@ static void binaries_load_whole_and_on_their_device(void **state)
     program = clCreateProgramWithBinary(f.context, 1, &f.device, &size, &place, NULL, NULL);
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     REFUSES(CL_INVALID_KERNEL_NAME, clCreateKernel(program, "secnod", &f.status));
-    assert_reason("'second'");
+    assert_reason("did you mean second?");
     cl_kernel kernel = clCreateKernel(program, "second", NULL);
     assert_info(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, cl_uint, 1);
     REJECTS(CL_INVALID_OPERATION, clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
