@@ -1,6 +1,6 @@
 """Builds cltap into build/.
 
-    scons                    the command, the library and the .icd file
+    scons                    the command, the libraries and the .icd files
     scons examples           those, and the examples
     scons tests              those, and the test programs
     scons bench              those, and the benchmark's programs
@@ -8,7 +8,7 @@
     scons install prefix=DIR [destdir=DIR]
     scons compile_commands.json
 
-CC, CFLAGS, CPPFLAGS and LDFLAGS are taken from the environment. werror=1 makes warnings errors.
+CC, CFLAGS, CPPFLAGS, LDFLAGS and LLVM_PREFIX are taken from the environment. werror=1 makes warnings errors.
 """
 
 import os

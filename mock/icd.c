@@ -102,6 +102,6 @@ cl_int mock_clGetExtensionFunctionAddressForPlatform(struct platform *platform, 
     for (size_t i = 0; name && strcmp(name, "clCreateCommandQueueWithPropertiesKHR") == 0 && i < platform->device_count;
          i++)
         has_extension |= profile_has(platform->devices[i]->profile, "cl_khr_create_command_queue");
-    *result = has_extension ? create_queue_khr : clGetExtensionFunctionAddress(name);
+    *result = has_extension ? (void *)create_queue_khr : clGetExtensionFunctionAddress(name);
     return CL_SUCCESS;
 }

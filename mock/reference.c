@@ -176,6 +176,8 @@ static cl_int write_request(struct launch *launch, const struct device *device, 
     if (device->limits.largest_size != SIZE_MAX || !device_number(device, CL_DEVICE_ENDIAN_LITTLE))
         return give_up(kernel,
                        "the reference device has 64-bit addresses and is little-endian, and this profile differs");
+    if (binary_has_assembly(launch->binary, kernel->signature->name))
+        return give_up(kernel, "it has inline assembly, which is for another processor than the reference device");
     for (size_t i = 0; i < range->dimensions; i++)
         if (range->global[i] % range->local[i])
             return give_up(kernel, "the reference device has no non-uniform work-groups");
@@ -199,8 +201,9 @@ cl_int reference_enqueue(struct queue *queue, cl_command_type type, struct order
                          const struct binary *binary, const struct launch_range *range, uint64_t duration_ns)
 {
     struct launch launch = {.work = {.size = sizeof launch, .run = run, .finish = finish, .duration_ns = duration_ns},
-                            .kernel = object_hold(kernel),
+                            .kernel = kernel,
                             .binary = binary};
+    object_hold(&kernel->object);
     cl_int status = write_request(&launch, queue->device, range);
     if (status == CL_SUCCESS)
         return command_enqueue(queue, type, order, false, &launch.work);

@@ -99,7 +99,7 @@ static bool read_times(const cl_icd_dispatch *next, cl_event event, bool has_end
 /* In order, one question can answer for the whole list. Drops queue_lock. */
 static bool have_all_ended(const struct queue *queue)
 {
-    if (queue->is_out_of_order || queue->pending < 3)
+    if (queue->is_out_of_order || !queue->last || queue->pending < 3)
         return false;
     cl_event last = queue->last->event;
     pthread_mutex_unlock(&queue_lock);

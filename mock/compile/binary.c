@@ -58,6 +58,7 @@ void unit_pack(struct blob *to, const struct unit *unit)
     pack_span(to, unit->signatures);
     pack_span(to, unit->provides);
     pack_span(to, unit->needs);
+    pack_span(to, unit->with_assembly);
     pack_number(to, unit->tells_params);
     pack_number(to, unit->may_be_uneven);
     pack_text(to, unit->flags);
@@ -70,6 +71,7 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->signatures = unpack_span(from);
     unit->provides = unpack_span(from);
     unit->needs = unpack_span(from);
+    unit->with_assembly = unpack_span(from);
     unit->tells_params = cursor_varint(from);
     unit->may_be_uneven = cursor_varint(from);
     unit->flags = unpack_text(from);
@@ -165,6 +167,20 @@ const struct signature *binary_find_kernel(const struct binary *binary, const ch
         if (strcmp(binary->kernels[i].name, name) == 0)
             return &binary->kernels[i];
     return NULL;
+}
+
+bool binary_has_assembly(const struct binary *binary, const char *kernel)
+{
+    size_t unit_count = 0;
+    bool is_anywhere = false;
+    struct unit unit;
+    for (struct cursor units = binary->units; unit_unpack(&units, &unit); unit_count++) {
+        is_anywhere |= span_size(unit.with_assembly) > 0;
+        while (span_size(unit.with_assembly))
+            if (strcmp(unpack_text(&unit.with_assembly), kernel) == 0)
+                return true;
+    }
+    return is_anywhere && unit_count > 1; /* we do not follow calls between units */
 }
 
 static int compare_names(const void *a, const void *b)

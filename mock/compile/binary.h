@@ -32,6 +32,7 @@ void signature_pack(struct blob *to, const struct signature *signature);
 struct unit {
     struct cursor signatures;
     struct cursor provides, needs; /* functions */
+    struct cursor with_assembly;   /* kernels and provided functions that reach inline assembly */
     bool tells_params;             /* -cl-kernel-arg-info */
     bool may_be_uneven;            /* work-groups need not divide the range */
     const char *flags;             /* for the reference device's compiler */
@@ -64,6 +65,9 @@ struct binary *binary_hold(struct binary *binary);
 void binary_drop(struct binary *binary);
 
 const struct signature *binary_find_kernel(const struct binary *binary, const char *name);
+
+/* Whether the kernel may come to inline assembly. */
+bool binary_has_assembly(const struct binary *binary, const char *kernel);
 
 /* Adds a line to the log for each function that is defined twice or, in an executable, called and not defined. */
 bool binary_check_links(const struct binary *binary, struct blob *log);

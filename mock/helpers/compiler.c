@@ -138,6 +138,7 @@ static void answer(struct cursor request, struct blob *reply)
     unit_pack(reply, &(struct unit){.signatures = span_of(&declarations.signatures),
                                     .provides = span_of(&declarations.provides),
                                     .needs = span_of(&declarations.needs),
+                                    .with_assembly = span_of(&declarations.with_assembly),
                                     .flags = "",
                                     .prelude = "",
                                     .files = span_of(&inclusions.files)});
@@ -145,6 +146,7 @@ static void answer(struct cursor request, struct blob *reply)
                             &declarations.signatures,
                             &declarations.provides,
                             &declarations.needs,
+                            &declarations.with_assembly,
                             &inclusions.files,
                             &inclusions.dependencies};
     for (size_t i = 0; i < COUNT_OF(blobs); i++)

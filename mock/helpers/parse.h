@@ -30,7 +30,7 @@ static inline char *parse_shown_name(CXString name)
 bool signature_add(struct blob *signatures, CXCursor function);
 
 struct declarations {
-    struct blob signatures, provides, needs;
+    struct blob signatures, provides, needs, with_assembly;
 };
 
 /* In a whole program, only what kernels can reach has to be defined. */

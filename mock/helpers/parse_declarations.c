@@ -4,17 +4,35 @@
 
 struct walk {
     struct declarations *found;
-    bool is_whole;
-    GArray *roots; /* cursors of definitions whose calls count */
-    GHashTable
-        *undefined;   /* names that the program declares itself and does not define; built-ins are not among them */
-    GHashTable *seen; /* of definitions that are in `roots` */
+    bool is_whole, has_assembly;
+    GArray *roots;         /* cursors of definitions whose calls count */
+    GHashTable *undefined; /* names that the program declares and does not define, other than built-ins */
+    GHashTable *seen;      /* of definitions that are in `roots` */
 };
 
 static void add_root(struct walk *walk, CXCursor definition)
 {
     if (g_hash_table_add(walk->seen, parse_string(clang_getCursorUSR(definition))))
         g_array_append_val(walk->roots, definition);
+}
+
+static enum CXChildVisitResult find_assembly(CXCursor cursor, CXCursor parent, void *visited)
+{
+    (void)parent;
+    CXCursor callee = cursor.kind == CXCursor_CallExpr ? clang_getCursorDefinition(clang_getCursorReferenced(cursor))
+                                                       : clang_getNullCursor();
+    bool is_new =
+        callee.kind == CXCursor_FunctionDecl && g_hash_table_add(visited, parse_string(clang_getCursorUSR(callee)));
+    bool is_found =
+        cursor.kind == CXCursor_GCCAsmStmt || (is_new && clang_visitChildren(callee, find_assembly, visited));
+    return is_found ? CXChildVisit_Break : CXChildVisit_Recurse;
+}
+
+/* pocl leaves out the instructions that it does not know, and runs the rest as if all were well. */
+static bool reaches_assembly(CXCursor function)
+{
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return clang_visitChildren(function, find_assembly, visited);
 }
 
 static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, void *data)
@@ -45,6 +63,7 @@ static enum CXChildVisitResult note_call(CXCursor cursor, CXCursor parent, void 
     struct walk *walk = data;
     if (cursor.kind == CXCursor_FunctionDecl)
         return note_function(cursor, parent, data);
+    walk->has_assembly |= cursor.kind == CXCursor_GCCAsmStmt;
     CXCursor callee = cursor.kind == CXCursor_CallExpr ? clang_getCursorReferenced(cursor) : clang_getNullCursor();
     if (callee.kind != CXCursor_FunctionDecl)
         return CXChildVisit_Recurse;
@@ -62,8 +81,14 @@ void declarations_read(struct declarations *found, CXTranslationUnit unit, bool 
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(CXCursor));
     g_autoptr(GHashTable) undefined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct walk walk = {found, is_whole, roots, undefined, seen};
+    struct walk walk = {found, is_whole, false, roots, undefined, seen};
     clang_visitChildren(clang_getTranslationUnitCursor(unit), note_function, &walk);
+    size_t entry_count = roots->len;
     for (size_t i = 0; i < roots->len; i++)
         clang_visitChildren(g_array_index(roots, CXCursor, i), note_call, &walk);
+    for (size_t i = 0; walk.has_assembly && i < entry_count; i++) {
+        g_autofree char *name = parse_string(clang_getCursorSpelling(g_array_index(roots, CXCursor, i)));
+        if (reaches_assembly(g_array_index(roots, CXCursor, i)))
+            pack_text(&found->with_assembly, name);
+    }
 }

@@ -62,18 +62,14 @@ bool reference_open(struct problem *problem)
         struct problem cause = *problem;
         return problem_set(problem,
                            "there is no reference device (%.500s). Install pocl (Debian: pocl-opencl-icd), or name "
-                           "another with --reference",
+                           "its library with --reference",
                            cause.text);
     }
     const struct driver *driver = vendors.drivers;
     while (driver->platform_count == 0)
         driver++;
-    char suffix[32];
-    if (strcmp(platform_text(driver->platforms, CL_PLATFORM_ICD_SUFFIX_KHR, suffix, sizeof suffix), API_MOCK_SUFFIX) ==
-        0)
-        return problem_set(problem, "the mock cannot be its own reference device");
     take_table(driver->platforms);
-    cl_int status = CL.clGetDeviceIDs(driver->platforms->id, CL_DEVICE_TYPE_ALL, 1, &reference.device, NULL);
+    cl_int status = CL.clGetDeviceIDs(driver->platforms->id, CL_DEVICE_TYPE_CPU, 1, &reference.device, NULL);
     if (status == CL_SUCCESS)
         reference.context = CL.clCreateContext(NULL, 1, &reference.device, NULL, NULL, &status);
     if (status == CL_SUCCESS)
@@ -90,11 +86,15 @@ static bool check_build(cl_int status, cl_program program, struct problem *probl
     size_t size = 0;
     if (program)
         CL.clGetProgramBuildInfo(program, reference.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    g_autofree char *log = g_malloc0(size + 1);
+    char *log = g_malloc0(size + 1);
     if (program)
         CL.clGetProgramBuildInfo(program, reference.device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    return *g_strstrip(log) ? problem_set(problem, "the reference device cannot build the program: %.700s", log)
-                            : reference_check(status, "building the program", problem);
+    if (*g_strstrip(log))
+        problem_set(problem, "the reference device cannot build the program: %.700s", log);
+    else
+        reference_check(status, "building the program", problem);
+    g_free(log);
+    return false;
 }
 
 /* Writes the included files into the working folder, or removes them again. */

@@ -57,14 +57,26 @@ def test_clinfo_finds_no_error(box, profile):
     [
         ("while (*(volatile global int *)p == 0) {}", {"CLTAP_KERNEL_TIMEOUT": "300ms"}, "time limit of 0.3 s"),
         ("p[1L << 44] = 1", {}, "out of bounds"),
-        ('asm volatile("bar.sync 0;")', {"CLTAP_PROFILE": "nvidia-h100"}, "bar.sync"),
+        ('asm volatile("bar.sync 0;")', {"CLTAP_PROFILE": "nvidia-h100"}, "inline assembly"),
+        ("*p = get_sub_group_id()", {"CLTAP_PROFILE": "groups.json", "OPTIONS": "-cl-std=CL3.0"}, "get_sub_group_id"),
     ],
-    ids=["endless", "wild", "assembly"],
+    ids=["endless", "wild", "assembly", "not in pocl"],
 )
 def test_a_kernel_that_cannot_finish_fails_alone(box, body, more, cause):
+    (box.folder / "groups.json").write_text('{"CL_DEVICE_EXTENSIONS": "cl_khr_icd cl_khr_subgroups"}')
     done = launch(box, kernel(body), "then_another", **more)
     assert done.stdout.splitlines() == [f"{OUT_OF_RESOURCES} 0", "0 1"]
     assert "cannot run the kernel 'k'" in done.stderr and cause in done.stderr
+
+
+@pytest.mark.parametrize("body, result", [("g()", f"{OUT_OF_RESOURCES} 0\n"), ("*p = 5", "0 5\n")])
+def test_assembly_stops_only_the_kernels_that_reach_it(box, body, result):
+    others = 'void h() { __asm__("membar.gl;"); } void g() { h(); } kernel void other() { g(); }'
+    assert launch(box, kernel(body, others)).stdout == result
+
+
+def test_a_reference_device_that_is_not_pocl_is_refused(box):
+    assert "must be pocl" in launch(box, kernel("*p = 5"), CLTAP_REFERENCE=box.fake_driver("a")).stderr
 
 
 def test_without_a_reference_device_the_launch_says_how_to_go_on(box):
