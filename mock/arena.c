@@ -4,6 +4,7 @@
 #include "base/files.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -37,7 +38,10 @@ static bool make_arena(void)
     if (!descriptor_is_ours(&arena.file) && !descriptor_init(&arena.file, memfd_create("cltap-mock", MFD_CLOEXEC)))
         return false;
     size_t bytes = word_min(word_min(expected_bytes, MOST_BYTES / SPARE_FACTOR) * SPARE_FACTOR, file_size_limit());
-    /* Less, under ulimit -v or a tool that narrows the address space. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0) /* the program and pocl need the rest */
+        bytes = word_min(bytes, limit.rlim_cur / 8);
+    /* Less, under a tool that narrows the address space. */
     for (bytes -= bytes % LARGEST_ALIGNMENT; bytes >= LARGEST_ALIGNMENT && ftruncate(arena.file.fd, (off_t)bytes) == 0;
          bytes /= 2) {
         void *start = mmap(word_pointer(next_address), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,

@@ -72,8 +72,10 @@ static int spawn(const struct helper *helper, char *path, int socket)
     sigset_t signals;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, helper->log.fd, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, socket, HELPER_SOCKET_FD);
+    /* By way of stdin, since each of the two may have the other's number. */
+    posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, helper->share ? helper->share->fd : helper->log.fd, HELPER_SHARED_FD);
+    posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, HELPER_SOCKET_FD);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, HELPER_SHARED_FD + 1);

@@ -7,7 +7,7 @@
 const struct signature *kernel_on_device(const struct kernel *kernel, const struct device *device,
                                          const struct binary **binary)
 {
-    *binary = build_executable(program_find_build(kernel->program, device));
+    *binary = build_executable(program_build_for(kernel->program, device));
     if (!*binary)
         return NULL;
     bool is_own = (uintptr_t)kernel->signature - (uintptr_t)(*binary)->kernels <

@@ -59,9 +59,8 @@ static cl_int take_device(struct kernel *kernel, struct device **device)
     if (!*device && kernel->program->build_count > 1)
         return reject(CL_INVALID_DEVICE, "device is NULL, but the kernel is for several");
     *device = *device ? *device : kernel->program->builds[0].device;
-    return program_find_build(kernel->program, *device)
-               ? CL_SUCCESS
-               : reject(CL_INVALID_DEVICE, "the kernel is not for this device");
+    return program_build_for(kernel->program, *device) ? CL_SUCCESS
+                                                       : reject(CL_INVALID_DEVICE, "the kernel is not for this device");
 }
 
 static cl_int answer_of_group(const struct kernel *kernel, const struct device *device, cl_kernel_work_group_info name,

@@ -31,6 +31,16 @@ struct build *program_find_build(struct program *program, const struct device *d
     return NULL;
 }
 
+struct build *program_build_for(struct program *program, const struct device *device)
+{
+    for (const struct device *each = device; each; each = each->parent) {
+        struct build *build = program_find_build(program, each);
+        if (build && build->status != CL_BUILD_NONE)
+            return build;
+    }
+    return program_find_build(program, device);
+}
+
 const struct binary *build_executable(const struct build *build)
 {
     return build && build->status == CL_BUILD_SUCCESS && build->binary &&
@@ -263,7 +273,7 @@ static cl_int answer_of_build(struct build *build, cl_program_build_info name, s
 cl_int mock_clGetProgramBuildInfo(struct program *program, struct device *device, cl_program_build_info name,
                                   struct info_query query)
 {
-    struct build *build = program_find_build(program, device);
+    struct build *build = program_build_for(program, device);
     return build ? mock_finish_query(answer_of_build(build, name, query), name, query)
                  : reject(CL_INVALID_DEVICE, "the program is not for this device");
 }

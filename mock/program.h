@@ -27,6 +27,9 @@ struct program *program_new(struct context *context, struct device *const *devic
 /* NULL if the program is not for the device. */
 struct build *program_find_build(struct program *program, const struct device *device);
 
+/* The same, but a sub-device that the program has not been built for uses its parent's. */
+struct build *program_build_for(struct program *program, const struct device *device);
+
 /* NULL unless it has been built into one. */
 const struct binary *build_executable(const struct build *build);
 const struct binary *program_executable(const struct program *program);

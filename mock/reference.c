@@ -50,6 +50,9 @@ static void copy_shadows(const struct launch *launch, bool back)
         if (arena_contains(mem->bytes) || (back && !uses[i].writes))
             continue;
         uint8_t *shadow = root->shadow + (mem->bytes - root->bytes);
+        /* A buffer that the kernel has left alone may be in pages that cannot be written. */
+        if (back && mem->type == CL_MEM_OBJECT_BUFFER && memcmp(mem->bytes, shadow, mem->size) == 0)
+            continue;
         struct box own = {mem->bytes, {mem->image.pitch[0], mem->image.pitch[1]}, NULL};
         struct box other = {shadow, {own.pitch[0], own.pitch[1]}, NULL};
         const size_t *extent = mem->image.extent;
@@ -110,7 +113,7 @@ static cl_int describe_memory(struct launch *launch, const struct param *param, 
     bool needs_shadow = !arena_contains(root->bytes);
     if (needs_shadow && !arena_contains(root->shadow) && !(root->shadow = arena_allocate(root->size)))
         return reject(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host gives no address space for %zu bytes", root->size);
-    bool only_reads = mem->flags & CL_MEM_READ_ONLY || param->qualifiers & CL_KERNEL_ARG_TYPE_CONST ||
+    bool only_reads = mem->flags & CL_MEM_READ_ONLY || param->address == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
                       param->access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
     blob_add(&launch->uses, &(struct use){mem, !only_reads}, sizeof(struct use));
     if (launch->uses.failed)

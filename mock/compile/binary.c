@@ -59,6 +59,7 @@ void unit_pack(struct blob *to, const struct unit *unit)
     pack_span(to, unit->provides);
     pack_span(to, unit->needs);
     pack_span(to, unit->with_assembly);
+    pack_number(to, unit->constant_bytes);
     pack_number(to, unit->tells_params);
     pack_number(to, unit->may_be_uneven);
     pack_text(to, unit->flags);
@@ -72,6 +73,7 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->provides = unpack_span(from);
     unit->needs = unpack_span(from);
     unit->with_assembly = unpack_span(from);
+    unit->constant_bytes = cursor_varint(from);
     unit->tells_params = cursor_varint(from);
     unit->may_be_uneven = cursor_varint(from);
     unit->flags = unpack_text(from);
@@ -203,7 +205,7 @@ bool binary_check_links(const struct binary *binary, struct blob *log)
             const char *name = unpack_text(&unit.provides);
             const char **node = tsearch(name, &defined, compare_names);
             if (node && *node != name)
-                blob_add_format(log, "error: the function '%s' is defined more than once\n", name);
+                blob_add_format(log, "error: '%s' is defined more than once\n", name);
         }
     }
     for (struct cursor units = binary->units;
@@ -211,7 +213,7 @@ bool binary_check_links(const struct binary *binary, struct blob *log)
         while (span_size(unit.needs)) {
             const char *name = unpack_text(&unit.needs);
             if (!tfind(name, &defined, compare_names))
-                blob_add_format(log, "error: the function '%s' is called but never defined\n", name);
+                blob_add_format(log, "error: '%s' is used but never defined\n", name);
         }
     }
     tdestroy(defined, keep);

@@ -31,16 +31,19 @@ void signature_pack(struct blob *to, const struct signature *signature);
 /* One compiled source. The lists of names are texts, one after another. */
 struct unit {
     struct cursor signatures;
-    struct cursor provides, needs; /* functions */
+    struct cursor provides, needs; /* functions and variables */
     struct cursor with_assembly;   /* kernels and provided functions that reach inline assembly */
+    size_t constant_bytes;         /* of the largest constant variable that is used */
     bool tells_params;             /* -cl-kernel-arg-info */
     bool may_be_uneven;            /* work-groups need not divide the range */
     const char *flags;             /* for the reference device's compiler */
     const char *prelude;           /* macros */
-    struct cursor files;           /* texts; the source first. Each includes the others by UNIT_FILE_NAME */
+    struct cursor files;           /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
 };
 
-#define UNIT_FILE_NAME "cltap-%zu.h"
+/* In cltap-runner the files are descriptors, which leave nothing behind if it is killed. */
+#define UNIT_FILE_PATH "/proc/self/fd/%zu"
+enum { UNIT_FIRST_FD = 16 };
 
 void unit_pack(struct blob *to, const struct unit *unit);
 bool unit_unpack(struct cursor *from, struct unit *unit);
@@ -69,5 +72,5 @@ const struct signature *binary_find_kernel(const struct binary *binary, const ch
 /* Whether the kernel may come to inline assembly. */
 bool binary_has_assembly(const struct binary *binary, const char *kernel);
 
-/* Adds a line to the log for each function that is defined twice or, in an executable, called and not defined. */
+/* Adds a line to the log for each name that is defined twice or, in an executable, used and not defined. */
 bool binary_check_links(const struct binary *binary, struct blob *log);

@@ -42,6 +42,12 @@ static struct cache_key key_of(const struct compilation *compilation)
 static bool fits_device(const struct binary *binary, const struct profile *profile, struct blob *log)
 {
     size_t size_before = log->size;
+    uint64_t most = profile_number(profile, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+    struct unit unit;
+    for (struct cursor units = binary->units; unit_unpack(&units, &unit);)
+        if (unit.constant_bytes > most)
+            blob_add_format(log, "error: a constant variable of %zu bytes is over this device's %lu\n",
+                            unit.constant_bytes, most);
     bool has_images = profile_number(profile, CL_DEVICE_IMAGE_SUPPORT);
     for (size_t i = 0; i < binary->kernel_count && !has_images; i++) {
         const struct signature *kernel = &binary->kernels[i];

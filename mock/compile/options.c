@@ -210,6 +210,8 @@ static void add_device(struct options *options, const struct profile *profile, c
                  profile_number(profile, CL_DEVICE_ADDRESS_BITS) == 32 ? "--target=spir" : "--target=spir64");
     blob_add_format(&options->flags, "%s",
                     language == CL_MAKE_VERSION(1, 0, 0) ? "-cl-std=CL1.1" : blob_as_text(&text));
+    if (!profile_has(profile, "cl_khr_fp64")) /* as libclang then takes 1.0 */
+        blob_add_text(&options->flags, " -cl-single-precision-constant");
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         undefine(options, foreign[i]);
     text.size = 0;

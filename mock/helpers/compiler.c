@@ -87,6 +87,7 @@ static CXTranslationUnit parse(CXIndex index, struct cursor request, GPtrArray *
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         g_ptr_array_add(arguments, (char *)usual[i]);
+    g_ptr_array_add(folders, PARSE_FOLDER);
     for (struct cursor given = unpack_span(&request); span_size(given);) {
         bool is_folder = strcmp(arguments->pdata[arguments->len - 1], "-I") == 0;
         g_ptr_array_add(arguments, (char *)unpack_text(&given));
@@ -139,6 +140,7 @@ static void answer(struct cursor request, struct blob *reply)
                                     .provides = span_of(&declarations.provides),
                                     .needs = span_of(&declarations.needs),
                                     .with_assembly = span_of(&declarations.with_assembly),
+                                    .constant_bytes = (size_t)declarations.constant_bytes,
                                     .flags = "",
                                     .prelude = "",
                                     .files = span_of(&inclusions.files)});

@@ -26,15 +26,30 @@ static inline char *parse_shown_name(CXString name)
     return g_strdup(whole + (g_str_has_prefix(whole, PARSE_FOLDER) ? strlen(PARSE_FOLDER) : 0));
 }
 
+/* clang's LangAS, which clang_getAddressSpace() gives. */
+enum { SPACE_GLOBAL = 1, SPACE_LOCAL, SPACE_CONSTANT };
+
+static inline bool parse_is_in_space(CXType type, unsigned space)
+{
+    return clang_getAddressSpace(clang_getCanonicalType(type)) == space;
+}
+
 /* Packs the signature of a function definition, if it is a kernel. */
 bool signature_add(struct blob *signatures, CXCursor function);
 
 struct declarations {
     struct blob signatures, provides, needs, with_assembly;
+    long long constant_bytes;
 };
 
 /* In a whole program, only what kernels can reach has to be defined. */
 void declarations_read(struct declarations *found, CXTranslationUnit unit, bool is_whole);
+
+/* The names of the macros that are there before the program's first line. */
+GHashTable *conditions_list_predefined(CXTranslationUnit unit);
+
+/* Adds an #undef for each name that the text's conditions ask about and `settled` lacks, and settles it. */
+void conditions_undefine(struct blob *to, const char *text, GHashTable *settled);
 
 struct inclusions {
     struct blob files, dependencies;

@@ -7,7 +7,7 @@ struct walk {
     bool is_whole, has_assembly;
     GArray *roots;         /* cursors of definitions whose calls count */
     GHashTable *undefined; /* names that the program declares and does not define, other than built-ins */
-    GHashTable *seen;      /* of definitions that are in `roots` */
+    GHashTable *seen;      /* of definitions that are in `roots`, and variables that are needed */
 };
 
 static void add_root(struct walk *walk, CXCursor definition)
@@ -39,6 +39,11 @@ static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, v
 {
     (void)parent;
     struct walk *walk = data;
+    if (cursor.kind == CXCursor_VarDecl && !walk->is_whole && clang_getCursorLinkage(cursor) == CXLinkage_External &&
+        clang_isCursorDefinition(cursor)) {
+        g_autofree char *name = parse_string(clang_getCursorSpelling(cursor));
+        pack_text(&walk->found->provides, name);
+    }
     if (cursor.kind != CXCursor_FunctionDecl || clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
         return CXChildVisit_Continue;
     g_autofree char *symbol = parse_string(clang_Cursor_getMangling(cursor));
@@ -58,11 +63,27 @@ static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, v
     return CXChildVisit_Continue;
 }
 
+static void note_variable(struct walk *walk, CXCursor variable)
+{
+    if (variable.kind != CXCursor_VarDecl || !clang_Cursor_hasVarDeclGlobalStorage(variable))
+        return;
+    CXCursor definition = clang_getCursorDefinition(variable);
+    CXType type = clang_getCursorType(definition);
+    g_autofree char *name = parse_string(clang_getCursorSpelling(variable));
+    if (clang_Cursor_isNull(definition) && clang_Cursor_getStorageClass(variable) == CX_SC_Extern &&
+        g_hash_table_add(walk->seen, g_strdup(name)))
+        pack_text(&walk->found->needs, name);
+    else if (!clang_Cursor_isNull(definition) && parse_is_in_space(type, SPACE_CONSTANT))
+        walk->found->constant_bytes = MAX(walk->found->constant_bytes, clang_Type_getSizeOf(type));
+}
+
 static enum CXChildVisitResult note_call(CXCursor cursor, CXCursor parent, void *data)
 {
     struct walk *walk = data;
     if (cursor.kind == CXCursor_FunctionDecl)
         return note_function(cursor, parent, data);
+    if (cursor.kind == CXCursor_DeclRefExpr)
+        note_variable(walk, clang_getCursorReferenced(cursor));
     walk->has_assembly |= cursor.kind == CXCursor_GCCAsmStmt;
     CXCursor callee = cursor.kind == CXCursor_CallExpr ? clang_getCursorReferenced(cursor) : clang_getNullCursor();
     if (callee.kind != CXCursor_FunctionDecl)

@@ -4,7 +4,7 @@
 #include "mock/helpers/parse.h"
 
 struct edit {
-    unsigned start, end;
+    unsigned start, end, line;
     size_t target;
 };
 
@@ -61,7 +61,7 @@ static enum CXChildVisitResult note_inclusion(CXCursor cursor, CXCursor parent, 
     CXSourceRange extent = clang_getCursorExtent(cursor);
     CXFile includer = NULL;
     struct edit edit = {0};
-    clang_getExpansionLocation(clang_getRangeStart(extent), &includer, NULL, NULL, &edit.start);
+    clang_getExpansionLocation(clang_getRangeStart(extent), &includer, &edit.line, NULL, &edit.start);
     clang_getExpansionLocation(clang_getRangeEnd(extent), NULL, NULL, NULL, &edit.end);
     if (!find_file(walk, includer) || !clang_getIncludedFile(cursor)) /* libclang's own headers */
         return CXChildVisit_Continue;
@@ -88,31 +88,83 @@ static int compare_edits(const void *a, const void *b)
  * end. */
 static size_t end_of_directive(const char *text, size_t size, size_t at)
 {
-    while (at < size && text[at] != '\n' && !(text[at] == '/' && at + 1 < size && strchr("/*", text[at + 1])))
+    while (at < size && text[at] != '\n' && text[at] != '\r' &&
+           !(text[at] == '/' && at + 1 < size && strchr("/*", text[at + 1])))
         at += text[at] == '\\' ? 1 + strspn(text + at + 1, "\r") + 1 : 1;
     return MIN(at, size);
 }
 
-static void rewrite(struct blob *to, const char *text, size_t size, GArray *edits)
+/* `edits` are the times that one directive took effect. A macro may have named another file each time. */
+static void add_directive(struct blob *to, size_t file, const struct edit *edits, size_t count, unsigned line)
+{
+    bool is_steady = true;
+    for (size_t i = 1; i < count; i++)
+        is_steady &= edits[i].target == edits->target;
+    for (size_t i = 0; i < count && !is_steady; i++) {
+        g_autofree char *mark = g_strdup_printf("__cltap_%zu_%u_%zu", file, edits->start, i);
+        blob_add_format(to, "#%s !defined %s\n#define %s\n#include \"" UNIT_FILE_PATH "\"\n", i ? "elif" : "if", mark,
+                        mark, UNIT_FIRST_FD + edits[i].target);
+    }
+    if (is_steady)
+        blob_add_format(to, "#include \"" UNIT_FILE_PATH "\" ", UNIT_FIRST_FD + edits->target);
+    else
+        blob_add_format(to, "#endif\n#line %u ", line + 1);
+}
+
+static void rewrite(struct blob *to, size_t file, const char *text, size_t size, GArray *list)
 {
     size_t done = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0; /* a BOM is allowed only at the very start */
-    g_array_sort(edits, compare_edits);
-    for (size_t i = 0; i < edits->len; i++) {
-        const struct edit *edit = &g_array_index(edits, struct edit, i);
-        if (edit->start < done) /* the file was included more than once */
-            continue;
-        blob_add(to, text + done, edit->start - done);
-        blob_add_format(to, "#include \"" UNIT_FILE_NAME "\" ", edit->target);
-        done = end_of_directive(text, size, MAX(edit->start, edit->end));
-        for (size_t at = edit->start; at < done; at++)
+    g_array_sort(list, compare_edits);                            /* which is stable */
+    const struct edit *edits = (const struct edit *)list->data;
+    for (size_t i = 0, next = 0; i < list->len; i = next) {
+        while (next < list->len && edits[next].start == edits[i].start)
+            next++;
+        blob_add(to, text + done, MAX(edits[i].start, done) - done);
+        add_directive(to, file, &edits[i], next - i, edits[i].line);
+        done = end_of_directive(text, size, MAX(edits[i].start, edits[i].end));
+        for (size_t at = edits[i].start; at < done; at++)
             if (text[at] == '\n')
                 blob_add_text(to, "\\\n");
     }
     blob_add(to, text + done, size - done);
 }
 
-static void pack_file(struct walk *walk, CXTranslationUnit unit, const struct file *file)
+/* Where a file asks whether another one is there. */
+struct probe {
+    const struct walk *walk;
+    CXTranslationUnit unit;
+    const char *asker;
+};
+
+static bool is_in_folder(CXTranslationUnit unit, const char *folder, const char *name)
 {
+    g_autofree char *path = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    return clang_getFile(unit, path) != NULL;
+}
+
+static gboolean answer_probe(const GMatchInfo *match, GString *result, void *data)
+{
+    const struct probe *probe = data;
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_autofree char *beside = g_path_get_dirname(probe->asker);
+    bool is_there = name[0] == '"' && is_in_folder(probe->unit, beside, name + 1);
+    for (const char *const *folder = probe->walk->folders; *folder; folder++)
+        is_there |= is_in_folder(probe->unit, *folder, name + 1);
+    g_string_append(result, is_there ? "(1)" : "(0)");
+    return false;
+}
+
+/* The reference device has none of the files under their names. */
+static char *answer_probes(const char *text, struct probe probe)
+{
+    static GRegex *regex;
+    regex = regex ? regex : g_regex_new("\\b__has_include *\\( *([\"<][^\">\\n]+)[\">] *\\)", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_eval(regex, text, -1, 0, 0, answer_probe, &probe, NULL);
+}
+
+static void pack_file(struct walk *walk, CXTranslationUnit unit, size_t index, const char *undefinitions)
+{
+    const struct file *file = &g_array_index(walk->files, struct file, index);
     static const char *const changing[] = {"__has_include", "__DATE__", "__TIME__", "__TIMESTAMP__"};
     size_t size = 0;
     const char *text = clang_getFileContents(unit, file->file, &size);
@@ -124,10 +176,11 @@ static void pack_file(struct walk *walk, CXTranslationUnit unit, const struct fi
     for (size_t i = 0; i < COUNT_OF(changing); i++)
         walk->found->is_repeatable &= !memmem(text, size, changing[i], strlen(changing[i]));
     struct blob copy = {0};
-    blob_add_format(&copy, "#line 1 \"%s\"\n", escaped);
-    rewrite(&copy, text, size, file->edits);
+    blob_add_format(&copy, "%s#line 1 \"%s\"\n", undefinitions, escaped);
+    rewrite(&copy, index, text, size, file->edits);
     blob_add_text(&copy, "\n");
-    pack_text(&walk->found->files, blob_as_text(&copy));
+    g_autofree char *answered = answer_probes(blob_as_text(&copy), (struct probe){walk, unit, path});
+    pack_text(&walk->found->files, answered);
     blob_free(&copy);
     g_array_unref(file->edits);
 }
@@ -140,6 +193,13 @@ void inclusions_read(struct inclusions *found, CXTranslationUnit unit, const cha
     found->is_repeatable = true;
     add_file(&walk, clang_getFile(unit, PARSE_SOURCE));
     clang_visitChildren(clang_getTranslationUnitCursor(unit), note_inclusion, &walk);
+    g_autoptr(GHashTable) settled = conditions_list_predefined(unit);
+    struct blob undefinitions = {0};
+    for (size_t i = 0; i < files->len; i++) {
+        const char *text = clang_getFileContents(unit, g_array_index(files, struct file, i).file, NULL);
+        conditions_undefine(&undefinitions, text ? text : "", settled);
+    }
     for (size_t i = 0; i < files->len; i++)
-        pack_file(&walk, unit, &g_array_index(files, struct file, i));
+        pack_file(&walk, unit, i, i == 0 ? blob_as_text(&undefinitions) : "");
+    blob_free(&undefinitions);
 }

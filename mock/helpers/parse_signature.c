@@ -1,13 +1,5 @@
 #include "mock/helpers/parse.h"
 
-/* clang's LangAS, which clang_getAddressSpace() gives. */
-enum { SPACE_GLOBAL = 1, SPACE_LOCAL, SPACE_CONSTANT };
-
-static bool is_in_space(CXType type, unsigned space)
-{
-    return clang_getAddressSpace(clang_getCanonicalType(type)) == space;
-}
-
 static char *replace(const char *text, const char *pattern, const char *replacement)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -39,10 +31,10 @@ static char *name_type(CXType type)
 
 static void read_pointer(struct param *param, CXType type, CXType pointee)
 {
-    param->kind = is_in_space(pointee, SPACE_LOCAL) ? PARAM_LOCAL : PARAM_BUFFER;
-    param->address = param->kind == PARAM_LOCAL             ? CL_KERNEL_ARG_ADDRESS_LOCAL
-                     : is_in_space(pointee, SPACE_CONSTANT) ? CL_KERNEL_ARG_ADDRESS_CONSTANT
-                                                            : CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    param->kind = parse_is_in_space(pointee, SPACE_LOCAL) ? PARAM_LOCAL : PARAM_BUFFER;
+    param->address = param->kind == PARAM_LOCAL                   ? CL_KERNEL_ARG_ADDRESS_LOCAL
+                     : parse_is_in_space(pointee, SPACE_CONSTANT) ? CL_KERNEL_ARG_ADDRESS_CONSTANT
+                                                                  : CL_KERNEL_ARG_ADDRESS_GLOBAL;
     bool is_const = clang_isConstQualifiedType(pointee) || param->address == CL_KERNEL_ARG_ADDRESS_CONSTANT;
     param->qualifiers = (is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
                         (clang_isVolatileQualifiedType(pointee) ? CL_KERNEL_ARG_TYPE_VOLATILE : 0) |
@@ -100,7 +92,7 @@ static struct param read_param(CXCursor cursor, GStringChunk *texts)
 static enum CXChildVisitResult add_local_variable(CXCursor cursor, CXCursor parent, void *bytes)
 {
     (void)parent;
-    if (cursor.kind == CXCursor_VarDecl && is_in_space(clang_getCursorType(cursor), SPACE_LOCAL))
+    if (cursor.kind == CXCursor_VarDecl && parse_is_in_space(clang_getCursorType(cursor), SPACE_LOCAL))
         *(size_t *)bytes += (size_t)clang_Type_getSizeOf(clang_getCursorType(cursor));
     /* The language allows them only at the kernel's outermost level. */
     return cursor.kind == CXCursor_CompoundStmt || cursor.kind == CXCursor_DeclStmt ? CXChildVisit_Recurse
@@ -129,7 +121,8 @@ static char *read_attributes(const char *head)
     for (g_regex_match(regex, head, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *attribute = g_match_info_fetch(match, 1);
         g_autofree char *tight = replace(attribute, ", ", ",");
-        g_string_append_printf(attributes, "%s%s", attributes->len ? " " : "", tight);
+        if (!strstr(attributes->str, tight))
+            g_string_append_printf(attributes, "%s%s", attributes->len ? " " : "", tight);
     }
     return g_string_free(attributes, false);
 }
@@ -145,11 +138,16 @@ static bool is_kernel(const char *head)
 
 bool signature_add(struct blob *signatures, CXCursor function)
 {
-    g_autofree char *head = clang_Cursor_hasAttrs(function) ? print_head(function) : NULL;
-    if (!head || !is_kernel(head))
+    if (!clang_Cursor_hasAttrs(function))
+        return false;
+    /* What a definition inherits from its prototype is not printed. */
+    g_autofree char *head = print_head(function);
+    g_autofree char *first_head = print_head(clang_getCanonicalCursor(function));
+    if (!is_kernel(head) && !is_kernel(first_head))
         return false;
     g_autofree char *name = parse_string(clang_getCursorSpelling(function));
-    g_autofree char *attributes = read_attributes(head);
+    g_autofree char *heads = g_strconcat(head, first_head, NULL);
+    g_autofree char *attributes = read_attributes(heads);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     size_t count = (size_t)clang_Cursor_getNumArguments(function);
     g_autofree struct param *params = g_new(struct param, count);

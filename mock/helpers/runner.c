@@ -69,16 +69,12 @@ static cl_mem make_memory(const struct launch_argument *argument, GPtrArray *mad
 {
     const cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
     cl_image_desc desc = argument->image;
-    bool is_own_image = argument->kind == PARAM_IMAGE && desc.image_type != CL_MEM_OBJECT_IMAGE1D_BUFFER;
-    cl_mem mem =
-        is_own_image
-            ? CL.clCreateImage(reference.context, flags, &argument->format, &desc, arena + argument->offset, status)
-            : CL.clCreateBuffer(reference.context, flags, argument->size, arena + argument->offset, status);
-    if (mem && argument->kind == PARAM_IMAGE && !is_own_image) {
-        g_ptr_array_add(made, desc.buffer = mem);
-        desc.image_row_pitch = 0;
-        mem = CL.clCreateImage(reference.context, CL_MEM_READ_WRITE, &argument->format, &desc, NULL, status);
-    }
+    if (desc.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER) /* pocl 3.1 crashes on that type */
+        desc.image_type = CL_MEM_OBJECT_IMAGE1D;
+    uint8_t *bytes = arena + argument->offset;
+    cl_mem mem = argument->kind == PARAM_IMAGE
+                     ? CL.clCreateImage(reference.context, flags, &argument->format, &desc, bytes, status)
+                     : CL.clCreateBuffer(reference.context, flags, argument->size, bytes, status);
     if (mem)
         g_ptr_array_add(made, mem);
     return mem;

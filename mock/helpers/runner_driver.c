@@ -1,10 +1,14 @@
 #include "api/api.h"
+#include "base/files.h"
 #include "base/settings.h"
 #include "icd/vendors.h"
 #include "mock/helpers/runner.h"
 
+#include <fcntl.h>
 #include <glib.h>
-#include <glib/gstdio.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct reference reference;
@@ -35,20 +39,38 @@ static void list_undefinitions(void)
     static const char *const of_host =
         "__x86_64__ __x86_64 __amd64__ __amd64 __aarch64__ __linux__ __linux __gnu_linux__ __unix__ __unix "
         "__SSE__ __SSE2__ __SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __AVX__ __AVX2__ __AVX512F__ __ARM_NEON "
-        "POCL_DEVICE_ADDRESS_BITS cl_khr_int64";
+        "POCL_DEVICE_ADDRESS_BITS INTTYPE cl_khr_int64";
     char extensions[8192] = "";
     cl_name_version features[64];
     size_t size = 0;
     CL.clGetDeviceInfo(reference.device, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
     g_autofree char *all = g_strconcat(of_host, " ", extensions, NULL);
     g_auto(GStrv) names = g_strsplit(all, " ", -1);
-    undefinitions = g_string_new(NULL);
+    /* cltap-compiler has answered those with a plain name. Here the answer would be wrong. */
+    undefinitions =
+        g_string_new("#undef __has_include\n#define __has_include(name) no___has_include_of_a_macro(name)\n");
     for (char **name = names; *name; name++)
         if (**name)
             g_string_append_printf(undefinitions, "#undef %s\n", *name);
     CL.clGetDeviceInfo(reference.device, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, &size);
     for (size_t i = 0; i < MIN(size, sizeof features) / sizeof *features; i++)
         g_string_append_printf(undefinitions, "#undef %s\n", features[i].name);
+}
+
+static void prepare_for_pocl(void)
+{
+    unsetenv("POCL_DEVICES"); /* its other devices run a kernel inside the call, where the time limit cannot see it */
+    setenv("PATH", "/usr/bin:/bin", false); /* it runs the linker */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    /* The private memory of a whole work-group lies on one thread's stack. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 512 << 20);
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY)
+        pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
 }
 
 bool reference_open(struct problem *problem)
@@ -58,6 +80,7 @@ bool reference_open(struct problem *problem)
     struct settings settings;
     struct vendors vendors;
     settings_from_environment(&settings, problem);
+    prepare_for_pocl();
     if (!vendors_of_reference(&vendors, settings.reference, problem)) {
         struct problem cause = *problem;
         return problem_set(problem,
@@ -70,6 +93,9 @@ bool reference_open(struct problem *problem)
         driver++;
     take_table(driver->platforms);
     cl_int status = CL.clGetDeviceIDs(driver->platforms->id, CL_DEVICE_TYPE_CPU, 1, &reference.device, NULL);
+    if (status == CL_DEVICE_NOT_FOUND)
+        return problem_set(problem,
+                           "pocl gives no device. It needs a folder that it can write, in HOME or POCL_CACHE_DIR");
     if (status == CL_SUCCESS)
         reference.context = CL.clCreateContext(NULL, 1, &reference.device, NULL, NULL, &status);
     if (status == CL_SUCCESS)
@@ -97,18 +123,13 @@ static bool check_build(cl_int status, cl_program program, struct problem *probl
     return false;
 }
 
-/* Writes the included files into the working folder, or removes them again. */
-static bool place_files(struct cursor files, bool removes, struct problem *problem)
+static bool open_file(const char *text, int number, struct problem *problem)
 {
-    bool ok = true;
-    for (size_t i = 0; span_size(files); i++) {
-        g_autofree char *name = g_strdup_printf(UNIT_FILE_NAME, i);
-        const char *text = unpack_text(&files);
-        if (removes)
-            g_unlink(name);
-        else if (!g_file_set_contents_full(name, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
-            ok = problem_set(problem, "cannot write an included file under %s", g_get_tmp_dir());
-    }
+    int fd = memfd_create("included", MFD_CLOEXEC);
+    bool ok = (fd >= 0 && file_write_all(fd, text, strlen(text)) && dup3(fd, number, O_CLOEXEC) >= 0) ||
+              problem_set(problem, "cannot keep an included file: %m");
+    if (fd >= 0)
+        close(fd);
     return ok;
 }
 
@@ -116,22 +137,17 @@ static cl_program build_unit(struct unit unit, bool is_whole, struct problem *pr
 {
     struct cursor others = unit.files;
     g_autofree char *source = g_strconcat(undefinitions->str, unit.prelude, unpack_text(&others), NULL);
-    g_autofree char *folder = span_size(others) ? g_dir_make_tmp("cltap-XXXXXX", NULL) : NULL;
-    if (span_size(others) && (!folder || chdir(folder) != 0)) {
-        problem_set(problem, "cannot make a folder under %s for included files", g_get_tmp_dir());
-        return NULL;
-    }
-    g_autofree char *options = g_strconcat("-w -I. ", unit.flags, NULL);
+    g_autofree char *options = g_strconcat("-w ", unit.flags, NULL);
+    int fd = UNIT_FIRST_FD;
+    bool ok = true;
+    while (ok && span_size(unit.files))
+        ok = open_file(unpack_text(&unit.files), fd++, problem);
     cl_program program = CL.clCreateProgramWithSource(reference.context, 1, (const char **)&source, NULL, NULL);
-    bool ok = (!folder || place_files(unit.files, false, problem)) &&
-              check_build(is_whole ? CL.clBuildProgram(program, 0, NULL, options, NULL, NULL)
-                                   : CL.clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL),
-                          program, problem);
-    if (folder) {
-        place_files(unit.files, true, problem);
-        chdir("/");
-        g_rmdir(folder);
-    }
+    ok = ok && check_build(is_whole ? CL.clBuildProgram(program, 0, NULL, options, NULL, NULL)
+                                    : CL.clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL),
+                           program, problem);
+    while (fd > UNIT_FIRST_FD)
+        close(--fd);
     if (!ok && program)
         CL.clReleaseProgram(program);
     return ok ? program : NULL;

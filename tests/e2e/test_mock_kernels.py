@@ -55,7 +55,11 @@ def test_clinfo_finds_no_error(box, profile):
 @pytest.mark.parametrize(
     "body, more, cause",
     [
-        ("while (*(volatile global int *)p == 0) {}", {"CLTAP_KERNEL_TIMEOUT": "300ms"}, "time limit of 0.3 s"),
+        (
+            "while (*(volatile global int *)p == 0) {}",
+            {"CLTAP_KERNEL_TIMEOUT": "300ms", "POCL_DEVICES": "basic"},
+            "time limit of 0.3 s",
+        ),
         ("p[1L << 44] = 1", {}, "out of bounds"),
         ('asm volatile("bar.sync 0;")', {"CLTAP_PROFILE": "nvidia-h100"}, "inline assembly"),
         ("*p = get_sub_group_id()", {"CLTAP_PROFILE": "groups.json", "OPTIONS": "-cl-std=CL3.0"}, "get_sub_group_id"),
@@ -92,6 +96,32 @@ def test_skipping_needs_no_driver_and_a_cached_program_no_compiler(box):
     assert launch(box, kernel("*p = 5")).stdout == "0 5\n"
     done = launch(box, kernel("*p = 5"), **bare)
     assert (done.stdout, done.stderr) == ("0 0\n", "")
+
+
+@pytest.mark.parametrize(
+    "before, value, result",
+    [
+        ('#if __has_include("a.h") && !__has_include(<c.h>)\n#define N 1\n#endif', "N", 1),
+        ('#define H "a.h"\n#include "any.h"\n#undef H\n#define H "b.h"\n#include "any.h"', "A + B + LINE", 32),
+        ("#ifndef mix // and not max\n#define mix(a, b, c) 42\n#endif", "max(mix(1, 2, 3), 1)", 42),
+        ("#if __FMA__ || __BMI__ || \\\n __LZCNT__\n#error host\n#endif\ntypedef int INTTYPE;", "(INTTYPE)3", 3),
+        ('#include "a.h"\r#define N 5\r', "A + N", 15),
+        ("", "sizeof 1.0", 4),
+    ],
+    ids=["probe", "computed include", "built-in's name", "host's macros", "CR", "no doubles"],
+)
+def test_pocl_sees_the_program_that_libclang_saw(box, before, value, result):
+    (box.folder / "a.h").write_text("#define A 10")
+    (box.folder / "b.h").write_text("#define B 20")
+    (box.folder / "any.h").write_text("#include H // x\n#if __LINE__ == 2\n#define LINE 2\n#endif")
+    assert launch(box, kernel(f"*p = {value}", before), CLTAP_PROFILE="minimal-1.2").stdout == f"0 {result}\n"
+
+
+@pytest.mark.parametrize("limit", ["ulimit -S -n 12", "export POCL_CACHE_DIR=relative; unset PATH"])
+def test_kernels_run_in_a_bare_environment(box, limit):
+    (box.folder / "a.h").write_text("#define A 10")
+    script = f"{limit}; exec {box.program('launcher')} once"
+    assert box.run("sh", "-c", script, env=variables(box, kernel("*p = A", '#include "a.h"'))).stdout == "0 10\n"
 
 
 def test_printf_reaches_the_programs_output(box):

@@ -18,9 +18,13 @@ static void builds_follow_the_device(void **state)
         {"Narrow", WITH_DOUBLE, "", CL_BUILD_PROGRAM_FAILURE, "cl_khr_fp64"},
         {"Generic", "\nkernel void k() { x = 1; }", "", CL_BUILD_PROGRAM_FAILURE,
          "program.cl:2:19: error: use of undeclared identifier 'x'"},
-        {"Generic", "int g(); kernel void k() { g(); }", "", CL_BUILD_PROGRAM_FAILURE,
-         "'g' is called but never defined"},
+        {"Generic", "int g(); kernel void k() { g(); }", "", CL_BUILD_PROGRAM_FAILURE, "'g' is used but never defined"},
         {"Generic", "int g(); int unused() { return g(); } kernel void k() {}", "", CL_SUCCESS, ""},
+        {"Generic", "extern constant int v; kernel void k(global int *p) { *p = v; }", "", CL_BUILD_PROGRAM_FAILURE,
+         "'v' is used but never defined"},
+        {"Narrow", "constant int v[16] = {1}; kernel void k(global int *p) { *p = v[*p]; }", "", CL_SUCCESS, ""},
+        {"Narrow", "constant int v[17] = {1}; kernel void k(global int *p) { *p = v[*p]; }", "",
+         CL_BUILD_PROGRAM_FAILURE, "68 bytes is over this device's 64"},
         {"Generic", "#warning mind\n", "", CL_SUCCESS, "warning: mind"},
         {"Generic", "#warning mind\n", "-Werror", CL_BUILD_PROGRAM_FAILURE, "error: mind"},
         {"Generic", NEEDS("A == 1 && B == 3"), "-D A -DB=\"1 + 2\"", CL_SUCCESS, ""},
@@ -124,6 +128,12 @@ static void launches_are_held_to_the_device(void **state)
          "does not divide"},
         {required, "", {16, 1, 1}, {8, 1, 1}, CL_SUCCESS, ""},
         {required, "", {16, 1, 1}, {4, 1, 1}, CL_INVALID_WORK_GROUP_SIZE, "the 8 of reqd_work_group_size"},
+        {"kernel __attribute__((reqd_work_group_size(8, 1, 1))) void k(void); void k(void) {}",
+         "",
+         {16, 1, 1},
+         {4, 1, 1},
+         CL_INVALID_WORK_GROUP_SIZE,
+         "the 8 of reqd_work_group_size"},
         {"kernel void k() { local int a[256]; }", "", {1, 1, 1}, {1, 1, 1}, CL_SUCCESS, ""},
         {"kernel void k() { local int a[257]; }",
          "",
@@ -205,8 +215,8 @@ static void binaries_load_whole_and_on_their_device(void **state)
 static void a_link_needs_each_function_once(void **state)
 {
     (void)state;
-    cl_program parts[] = {fixture_program("int g(void); kernel void k() { g(); }"),
-                          fixture_program("int g(void) { return 1; }"), NULL};
+    cl_program parts[] = {fixture_program("int g(void); extern constant int v; kernel void k() { v + g(); }"),
+                          fixture_program("constant int v = 1; int g(void) { return 1; }"), NULL};
     parts[2] = parts[1];
     OK(clCompileProgram(parts[0], 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
     REFUSES(CL_INVALID_OPERATION, clLinkProgram(f.context, 0, NULL, NULL, 2, parts, NULL, NULL, &f.status));
@@ -220,6 +230,22 @@ static void a_link_needs_each_function_once(void **state)
     OK(clReleaseProgram(parts[1]));
 }
 
+static void a_sub_device_uses_its_parents_build(void **state)
+{
+    (void)state;
+    cl_device_id devices[2] = {f.device};
+    const cl_device_partition_property one[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
+    OK(clCreateSubDevices(f.device, one, 1, &devices[1], NULL));
+    cl_context context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, devices[1], 0, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){"kernel void k() {}"}, NULL, NULL);
+    OK(clBuildProgram(program, 1, &f.device, NULL, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    OK(clEnqueueTask(queue, kernel, NO_EVENTS));
+    OK(clReleaseKernel(kernel) | clReleaseProgram(program) | clReleaseCommandQueue(queue) | clReleaseContext(context) |
+       clReleaseDevice(devices[1]));
+}
+
 static void the_lack_of_device_queues_comes_before_a_null_one(void **state)
 {
     (void)state;
@@ -229,13 +255,10 @@ static void the_lack_of_device_queues_comes_before_a_null_one(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(builds_follow_the_device),
-        TEST(parameters_are_told_as_declared),
-        TEST_ON("Narrow", launches_are_held_to_the_device),
-        TEST_ON("Narrow", arguments_are_held_to_the_device),
-        TEST(binaries_load_whole_and_on_their_device),
-        TEST(a_link_needs_each_function_once),
-        TEST(the_lack_of_device_queues_comes_before_a_null_one),
+        cmocka_unit_test(builds_follow_the_device),         TEST(parameters_are_told_as_declared),
+        TEST_ON("Narrow", launches_are_held_to_the_device), TEST_ON("Narrow", arguments_are_held_to_the_device),
+        TEST(binaries_load_whole_and_on_their_device),      TEST(a_link_needs_each_function_once),
+        TEST(a_sub_device_uses_its_parents_build),          TEST(the_lack_of_device_queues_comes_before_a_null_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

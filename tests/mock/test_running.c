@@ -42,6 +42,47 @@ static void it_works_on_the_hosts_memory_and_on_parts(void **state)
     assert_memory_equal(host + 128, ((uint8_t[]){128, 132, 132, 131}), 4);
 }
 
+static void the_hosts_memory_is_written_only_if_the_kernel_writes(void **state)
+{
+    (void)state;
+    static const int fixed = 5;
+    int host = 0;
+    cl_mem buffers[] = {fixture_keep(clCreateBuffer(f.context, CL_MEM_USE_HOST_PTR, 4, &host, NULL)),
+                        fixture_keep(clCreateBuffer(f.context, CL_MEM_USE_HOST_PTR, 4, (void *)&fixed, NULL))};
+    cl_kernel kernel =
+        fixture_kernel("kernel void k(global const int *a, global int *b) { *(global int *)a = *b; }", "");
+    OK(clSetKernelArg(kernel, 0, sizeof *buffers, &buffers[0]));
+    OK(clSetKernelArg(kernel, 1, sizeof *buffers, &buffers[1]));
+    run_once(kernel, 1);
+    assert_int_equal(host, 5);
+}
+
+static void it_writes_an_image_of_a_buffer(void **state)
+{
+    (void)state;
+    cl_image_desc desc = {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 2, .buffer = fixture_buffer(0, 8)};
+    cl_mem image =
+        fixture_keep(clCreateImage(f.context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &desc, NULL, NULL));
+    cl_kernel kernel =
+        fixture_kernel("kernel void k(write_only image1d_buffer_t i) { write_imageui(i, 1, (uint4)9); }", "");
+    OK(clSetKernelArg(kernel, 0, sizeof image, &image));
+    run_once(kernel, 1);
+    assert_holds(desc.buffer, ((uint8_t[]){0, 1, 2, 3, 9, 9, 9, 9}), 8);
+}
+
+static void a_large_group_has_room_for_its_private_memory(void **state)
+{
+    (void)state;
+    cl_kernel kernel =
+        fixture_kernel("kernel __attribute__((reqd_work_group_size(1024, 1, 1))) void k(global uchar *p) { volatile "
+                       "int a[8000]; a[p[0]] = 7; barrier(CLK_GLOBAL_MEM_FENCE); p[1] = a[p[0]]; }",
+                       "");
+    cl_mem buffer = fixture_buffer(0, 2);
+    OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    run_once(kernel, 1024);
+    assert_holds(buffer, ((uint8_t[]){0, 7}), 2);
+}
+
 static void a_waiting_launch_keeps_its_arguments(void **state)
 {
     (void)state;
@@ -117,6 +158,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST_ON("H100", the_kernel_has_the_macros_of_its_device),
         TEST(it_works_on_the_hosts_memory_and_on_parts),
+        TEST(the_hosts_memory_is_written_only_if_the_kernel_writes),
+        TEST(it_writes_an_image_of_a_buffer),
+        TEST(a_large_group_has_room_for_its_private_memory),
         TEST(a_waiting_launch_keeps_its_arguments),
         TEST(it_samples_a_pitched_image),
         TEST(it_follows_pointers_stored_in_svm),
