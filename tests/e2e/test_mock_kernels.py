@@ -117,10 +117,10 @@ def test_pocl_sees_the_program_that_libclang_saw(box, before, value, result):
     assert launch(box, kernel(f"*p = {value}", before), CLTAP_PROFILE="minimal-1.2").stdout == f"0 {result}\n"
 
 
-@pytest.mark.parametrize("limit", ["ulimit -S -n 12", "export POCL_CACHE_DIR=relative; unset PATH"])
+@pytest.mark.parametrize("limit", ["ulimit -S -n 12;", "env -u PATH POCL_CACHE_DIR=relative"])
 def test_kernels_run_in_a_bare_environment(box, limit):
     (box.folder / "a.h").write_text("#define A 10")
-    script = f"{limit}; exec {box.program('launcher')} once"
+    script = f"{limit} {box.program('launcher')} once"
     assert box.run("sh", "-c", script, env=variables(box, kernel("*p = A", '#include "a.h"'))).stdout == "0 10\n"
 
 
