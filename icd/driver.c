@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool platform_is_icd2(cl_platform_id platform)
+/* Whether it follows cl_khr_icd 2.0, under which loaders that know it do not use the platform's table. */
+static bool platform_is_icd2(cl_platform_id platform)
 {
     return (uintptr_t)platform_table(platform)->slots[API_SLOT(clGetPlatformIDs)] == 0x4F50454E434C3331;
 }
@@ -26,15 +27,20 @@ bool platform_is_mock(const struct platform *platform)
     return strcmp(platform_text(platform, CL_PLATFORM_ICD_SUFFIX_KHR, suffix, sizeof suffix), API_MOCK_SUFFIX) == 0;
 }
 
+void *platform_function(const struct platform *platform, enum api_function_id id)
+{
+    void *(*look_up)(cl_platform_id, const char *) =
+        platform_is_icd2(platform->id) ? platform->look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
+    return look_up ? look_up(platform->id, api_functions[id].name)
+                   : platform_table(platform->id)->slots[api_functions[id].slot];
+}
+
 static void add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up)
 {
     if (!id || !platform_table(id))
         return;
-    void *(*look_up_icd2)(cl_platform_id, const char *) =
-        platform_is_icd2(id) ? look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
-    struct platform platform = {id, platform_table(id)->cl.clGetPlatformInfo, look_up};
-    if (look_up_icd2)
-        platform.get_info = look_up_icd2(id, "clGetPlatformInfo");
+    struct platform platform = {.id = id, .look_up = look_up};
+    platform.get_info = platform_function(&platform, API_clGetPlatformInfo);
     if (platform.get_info)
         driver->platforms[driver->platform_count++] = platform;
 }

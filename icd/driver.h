@@ -1,7 +1,7 @@
 /* A vendor's library, opened as a loader would open it. It is never closed. */
 #pragma once
 
-#include "api/opencl.h"
+#include "api/api.h"
 
 #include <stdbool.h>
 
@@ -35,8 +35,8 @@ static inline union api_dispatch *platform_table(cl_platform_id platform)
     return *(union api_dispatch **)platform;
 }
 
-/* Whether it follows cl_khr_icd 2.0, under which loaders that know it do not use the platform's table. */
-bool platform_is_icd2(cl_platform_id platform);
+/* A function of the dispatch table, found as a loader would find it. The platform's version must have it. */
+void *platform_function(const struct platform *platform, enum api_function_id id);
 
 bool platform_is_mock(const struct platform *platform);
 

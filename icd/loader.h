@@ -15,6 +15,9 @@ struct loader {
 
 #define LOADER_USUAL_FOLDER "/etc/OpenCL/vendors"
 
+/* What we go by where there is no loader to inspect. */
+#define LOADER_ASSUMED ((struct loader){.built_in_folder = LOADER_USUAL_FOLDER, .reads_filenames = true})
+
 void loader_inspect(struct loader *loader, uintptr_t address_in_loader);
 
 /* The folder that it reads without OCL_ICD_VENDORS. */

@@ -220,7 +220,7 @@ bool vendors_of_reference(struct vendors *vendors, const char *choice, struct pr
     unsetenv("OCL_ICD_VENDORS");
     unsetenv("OCL_ICD_FILENAMES");
     unsetenv("OPENCL_VENDOR_PATH");
-    struct loader loader = {.built_in_folder = LOADER_USUAL_FOLDER, .reads_filenames = true};
+    struct loader loader = LOADER_ASSUMED;
     /* Another driver may keep its own copy of CL_MEM_USE_HOST_PTR memory, and the kernels' results in it. */
     return vendors_wanted(vendors, &loader, choice, problem) &&
            (keep_named(vendors, "pocl", problem) ||

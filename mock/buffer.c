@@ -99,7 +99,7 @@ static cl_int transfer_range(struct queue *queue, cl_command_type type, struct m
     if (!host)
         return reject(CL_INVALID_VALUE, "ptr is NULL");
     /* OpenCL 2.0 dropped this rule. */
-    if (size == 0 && !object_has_version(queue, VERSION(2, 0)))
+    if (size == 0 && !object_has_version(queue, OPENCL(2, 0)))
         return reject(CL_INVALID_VALUE, "the size is 0");
     return enqueue_with_host(queue, type, order, blocks, device, (struct box){.start = (uint8_t *)host},
                              (size_t[]){size, 1, 1});
@@ -178,7 +178,7 @@ cl_int mock_clEnqueueCopyBuffer(struct queue *queue, struct mem *source, struct 
     struct box to;
     TRY(take_range(queue, source, source_offset, size, &from));
     TRY(take_range(queue, destination, destination_offset, size, &to));
-    if (size == 0 && !object_has_version(queue, VERSION(2, 0)))
+    if (size == 0 && !object_has_version(queue, OPENCL(2, 0)))
         return reject(CL_INVALID_VALUE, "the size is 0");
     return enqueue_between(queue, CL_COMMAND_COPY_BUFFER, order, to, from, (size_t[]){size, 1, 1});
 }

@@ -177,8 +177,8 @@ static cl_int answer(const struct context *context, cl_context_info name, struct
     case CL_CONTEXT_REFERENCE_COUNT:
         return REPLY(query, cl_uint, context->object.references);
     case CL_CONTEXT_NUM_DEVICES:
-        return object_has_version(context, VERSION(1, 1)) ? REPLY(query, cl_uint, (cl_uint)context->device_count)
-                                                          : UNKNOWN_QUERY;
+        return object_has_version(context, OPENCL(1, 1)) ? REPLY(query, cl_uint, (cl_uint)context->device_count)
+                                                         : UNKNOWN_QUERY;
     case CL_CONTEXT_DEVICES:
         return devices_reply(query, context->devices, context->device_count);
     case CL_CONTEXT_PROPERTIES:

@@ -1,6 +1,7 @@
 #include "mock/compile/compile.h"
 #include "mock/event.h"
 #include "mock/platform.h"
+#include "mock/profile/queries.h"
 
 #include <stdlib.h>
 
@@ -64,9 +65,8 @@ static cl_int answer(const struct device *device, cl_device_info name, struct in
         return REPLY(query, void *, object_handle(device->object.platform));
     if (name == CL_DEVICE_MAX_COMPUTE_UNITS)
         return REPLY(query, cl_uint, device->compute_units);
-    cl_int status = device->profile->version >= VERSION(1, 2) ? answer_as_part(device, name, query) : UNKNOWN_QUERY;
-    const struct profile_answer *found =
-        api_find_member(&api_types[API_TYPE_PLATFORM_INFO], name) ? NULL : profile_find(device->profile, name);
+    cl_int status = device->profile->version >= OPENCL(1, 2) ? answer_as_part(device, name, query) : UNKNOWN_QUERY;
+    const struct profile_answer *found = query_is_platforms(name) ? NULL : profile_find(device->profile, name);
     return status == UNKNOWN_QUERY && found ? info_reply(query, found->bytes, found->size) : status;
 }
 

@@ -75,7 +75,7 @@ cl_int mock_clSetEventCallback(struct event *event, cl_int state, event_callback
 {
     if (!notify)
         return reject(CL_INVALID_VALUE, "pfn_notify is NULL");
-    if (state < CL_COMPLETE || state > (object_has_version(event, VERSION(1, 2)) ? CL_SUBMITTED : CL_COMPLETE))
+    if (state < CL_COMPLETE || state > (object_has_version(event, OPENCL(1, 2)) ? CL_SUBMITTED : CL_COMPLETE))
         return reject(CL_INVALID_VALUE, "there is no callback for the state %d", state);
     struct notice *notice = notice_new(notify, object_handle(event), user_data);
     if (!notice)
@@ -105,8 +105,8 @@ static cl_int answer(const struct event *event, cl_event_info name, struct info_
     case CL_EVENT_COMMAND_QUEUE:
         return REPLY(query, void *, object_handle(event->queue));
     case CL_EVENT_CONTEXT:
-        return object_has_version(event, VERSION(1, 1)) ? REPLY(query, void *, object_handle(event->object.context))
-                                                        : UNKNOWN_QUERY;
+        return object_has_version(event, OPENCL(1, 1)) ? REPLY(query, void *, object_handle(event->object.context))
+                                                       : UNKNOWN_QUERY;
     case CL_EVENT_COMMAND_TYPE:
         return REPLY(query, cl_command_type, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
@@ -133,7 +133,7 @@ static cl_int answer_time(const struct event *event, cl_profiling_info name, str
     case CL_PROFILING_COMMAND_START:
         return REPLY(query, cl_ulong, event->start_ns);
     case CL_PROFILING_COMMAND_COMPLETE:
-        return object_has_version(event, VERSION(2, 0)) ? REPLY(query, cl_ulong, event->end_ns) : UNKNOWN_QUERY;
+        return object_has_version(event, OPENCL(2, 0)) ? REPLY(query, cl_ulong, event->end_ns) : UNKNOWN_QUERY;
     case CL_PROFILING_COMMAND_END:
         return REPLY(query, cl_ulong, event->end_ns);
     default:

@@ -53,7 +53,8 @@ bool helper_receive(int socket, struct blob *message)
     return true;
 }
 
-void helper_stop(struct helper *helper)
+/* The next request starts a new one. */
+static void stop(struct helper *helper)
 {
     descriptor_finish(&helper->socket);
     descriptor_finish(&helper->log);
@@ -61,7 +62,7 @@ void helper_stop(struct helper *helper)
 
 void helper_forget(struct helper *helper)
 {
-    helper_stop(helper);
+    stop(helper);
     helper->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
@@ -96,7 +97,7 @@ static int spawn(const struct helper *helper, char *path, int socket)
 
 static bool start(struct helper *helper, struct problem *problem)
 {
-    helper_stop(helper);
+    stop(helper);
     if (helper->share && !descriptor_is_ours(helper->share))
         return problem_set(problem, "the program has closed the descriptor of the mock's memory");
     int ends[2];
@@ -141,7 +142,7 @@ bool helper_ask(struct helper *helper, const struct blob *request, struct blob *
     if (is_running && !is_answered)
         read_cause(helper, problem);
     if (!is_answered)
-        helper_stop(helper);
+        stop(helper);
     pthread_setcancelstate(cancel_state, NULL);
     return is_answered;
 }

@@ -18,16 +18,8 @@ struct helper {
     struct descriptor socket, log;
 };
 
-#define HELPER(program)                                                                                                \
-    {                                                                                                                  \
-        .name = (program), .lock = PTHREAD_MUTEX_INITIALIZER                                                           \
-    }
-
 /* Starts the helper if it is not running. It ends when its socket closes, so it never outlives us. */
 bool helper_ask(struct helper *helper, const struct blob *request, struct blob *reply, struct problem *problem);
-
-/* The next request starts a new one. */
-void helper_stop(struct helper *helper);
 
 /* In the child of a fork, which must not talk to its parent's. */
 void helper_forget(struct helper *helper);

@@ -20,15 +20,15 @@ struct image_type {
     }
 
 static const struct image_type image_types[] = {
-    {CL_MEM_OBJECT_IMAGE2D, VERSION(1, 0), {AXIS(width, 2D_MAX_WIDTH), AXIS(height, 2D_MAX_HEIGHT)}},
+    {CL_MEM_OBJECT_IMAGE2D, OPENCL(1, 0), {AXIS(width, 2D_MAX_WIDTH), AXIS(height, 2D_MAX_HEIGHT)}},
     {CL_MEM_OBJECT_IMAGE3D,
-     VERSION(1, 0),
+     OPENCL(1, 0),
      {AXIS(width, 3D_MAX_WIDTH), AXIS(height, 3D_MAX_HEIGHT), AXIS(depth, 3D_MAX_DEPTH)}},
-    {CL_MEM_OBJECT_IMAGE1D, VERSION(1, 2), {AXIS(width, 2D_MAX_WIDTH)}},
-    {CL_MEM_OBJECT_IMAGE1D_BUFFER, VERSION(1, 2), {AXIS(width, _MAX_BUFFER_SIZE)}},
-    {CL_MEM_OBJECT_IMAGE1D_ARRAY, VERSION(1, 2), {AXIS(width, 2D_MAX_WIDTH), AXIS(array_size, _MAX_ARRAY_SIZE)}},
+    {CL_MEM_OBJECT_IMAGE1D, OPENCL(1, 2), {AXIS(width, 2D_MAX_WIDTH)}},
+    {CL_MEM_OBJECT_IMAGE1D_BUFFER, OPENCL(1, 2), {AXIS(width, _MAX_BUFFER_SIZE)}},
+    {CL_MEM_OBJECT_IMAGE1D_ARRAY, OPENCL(1, 2), {AXIS(width, 2D_MAX_WIDTH), AXIS(array_size, _MAX_ARRAY_SIZE)}},
     {CL_MEM_OBJECT_IMAGE2D_ARRAY,
-     VERSION(1, 2),
+     OPENCL(1, 2),
      {AXIS(width, 2D_MAX_WIDTH), AXIS(height, 2D_MAX_HEIGHT), AXIS(array_size, _MAX_ARRAY_SIZE)}},
 };
 
@@ -161,7 +161,7 @@ static cl_int take_parent(const struct context *context, const cl_image_desc *de
         return CL_SUCCESS;
     if (!*parent || (*parent)->object.context != context)
         return reject(CL_INVALID_IMAGE_DESCRIPTOR, "buffer is not a memory object of this context");
-    if (is_2d && (*parent)->type == CL_MEM_OBJECT_IMAGE2D && object_has_version(context, VERSION(2, 0))) {
+    if (is_2d && (*parent)->type == CL_MEM_OBJECT_IMAGE2D && object_has_version(context, OPENCL(2, 0))) {
         const struct image_shape *other = &(*parent)->image;
         if (memcmp(other->extent, shape->extent, sizeof shape->extent) != 0 ||
             (desc->image_row_pitch && desc->image_row_pitch != other->pitch[0]) ||
@@ -296,7 +296,7 @@ cl_int mock_clGetSupportedImageFormats(struct context *context, cl_mem_flags fla
                                        cl_uint capacity, cl_image_format *list, cl_uint *count_ret)
 {
     cl_mem_flags usual =
-        flags & ~(cl_mem_flags)(object_has_version(context, VERSION(2, 0)) ? CL_MEM_KERNEL_READ_AND_WRITE : 0);
+        flags & ~(cl_mem_flags)(object_has_version(context, OPENCL(2, 0)) ? CL_MEM_KERNEL_READ_AND_WRITE : 0);
     TRY(mem_check_flags(context, usual, usual & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) ? context : NULL));
     if (!find_type(context, type))
         return reject(CL_INVALID_VALUE, "0x%X is not a type of image", type);
@@ -332,7 +332,7 @@ cl_image_desc image_describe(const struct mem *image)
 static cl_int answer(const struct mem *image, cl_image_info name, struct info_query query)
 {
     cl_image_desc desc = image_describe(image);
-    if (name >= CL_IMAGE_ARRAY_SIZE && !object_has_version(image, VERSION(1, 2)))
+    if (name >= CL_IMAGE_ARRAY_SIZE && !object_has_version(image, OPENCL(1, 2)))
         return UNKNOWN_QUERY;
     switch (name) {
     case CL_IMAGE_FORMAT:

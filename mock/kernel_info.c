@@ -15,7 +15,7 @@ static cl_int answer(const struct kernel *kernel, cl_kernel_info name, struct in
     case CL_KERNEL_PROGRAM:
         return REPLY(query, void *, object_handle(kernel->program));
     case CL_KERNEL_ATTRIBUTES:
-        return object_has_version(kernel, VERSION(1, 2))
+        return object_has_version(kernel, OPENCL(1, 2))
                    ? info_reply_text(query, kernel->program->origin == FROM_BINARY ? "" : kernel->signature->attributes)
                    : UNKNOWN_QUERY;
     default:
@@ -78,9 +78,9 @@ static cl_int answer_of_group(const struct kernel *kernel, const struct device *
     case CL_KERNEL_LOCAL_MEM_SIZE:
         return REPLY(query, cl_ulong, kernel_local_bytes(kernel, signature));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-        return object_has_version(kernel, VERSION(1, 1)) ? REPLY(query, size_t, word_max(multiple, 1)) : UNKNOWN_QUERY;
+        return object_has_version(kernel, OPENCL(1, 1)) ? REPLY(query, size_t, word_max(multiple, 1)) : UNKNOWN_QUERY;
     case CL_KERNEL_PRIVATE_MEM_SIZE: /* only a real compiler knows */
-        return object_has_version(kernel, VERSION(1, 1)) ? REPLY(query, cl_ulong, 0) : UNKNOWN_QUERY;
+        return object_has_version(kernel, OPENCL(1, 1)) ? REPLY(query, cl_ulong, 0) : UNKNOWN_QUERY;
     default:
         return UNKNOWN_QUERY;
     }

@@ -13,12 +13,12 @@ static cl_int take_global_range(struct launch_range *range, const struct queue *
     if (dimensions < 1 || dimensions > limits->dimensions)
         return reject(CL_INVALID_WORK_DIMENSION, "%u dimensions are not between 1 and this device's %zu", dimensions,
                       limits->dimensions);
-    if (offset && !object_has_version(queue, VERSION(1, 1)))
+    if (offset && !object_has_version(queue, OPENCL(1, 1)))
         return reject(CL_INVALID_GLOBAL_OFFSET, "OpenCL 1.0 has no global offsets");
     for (size_t i = 0; i < dimensions; i++) {
         range->global[i] = global ? global[i] : 0;
         range->offset[i] = offset ? offset[i] : 0;
-        if (range->global[i] == 0 && !object_has_version(queue, VERSION(2, 1)))
+        if (range->global[i] == 0 && !object_has_version(queue, OPENCL(2, 1)))
             return reject(CL_INVALID_GLOBAL_WORK_SIZE, "an empty launch needs OpenCL 2.1");
         if (range->global[i] > limits->largest_size)
             return reject(CL_INVALID_GLOBAL_WORK_SIZE, "global size %zu is over what this device's size_t holds",
@@ -49,7 +49,7 @@ static cl_int take_local_range(struct launch_range *range, const struct queue *q
 {
     const struct launch_limits *limits = &queue->device->limits;
     const size_t *required = signature->required_size;
-    if (!local && required[0] && !object_has_version(queue, VERSION(2, 0)))
+    if (!local && required[0] && !object_has_version(queue, OPENCL(2, 0)))
         return reject(CL_INVALID_WORK_GROUP_SIZE,
                       "before OpenCL 2.0, a kernel with reqd_work_group_size needs a local size");
     local = local ? local : required;

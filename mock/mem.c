@@ -12,7 +12,7 @@ static bool has_several(cl_bitfield bits)
 static cl_int check_bits(const void *object, cl_mem_flags flags)
 {
     if (flags & ~(cl_mem_flags)(MEM_ACCESS_FLAGS | MEM_POINTER_FLAGS |
-                                (object_has_version(object, VERSION(1, 2)) ? MEM_HOST_FLAGS : 0)))
+                                (object_has_version(object, OPENCL(1, 2)) ? MEM_HOST_FLAGS : 0)))
         return reject(CL_INVALID_VALUE, "0x%lX has bits that are no memory flags of this OpenCL version", flags);
     if (has_several(flags & MEM_ACCESS_FLAGS) || has_several(flags & MEM_HOST_FLAGS) ||
         (flags & CL_MEM_USE_HOST_PTR && has_several(flags & MEM_POINTER_FLAGS)))
@@ -152,7 +152,7 @@ cl_int mem_check_host_access(const struct mem *mem, cl_map_flags flags)
 
 cl_int mem_check_map_flags(const struct queue *queue, cl_map_flags flags)
 {
-    bool invalidates = flags == CL_MAP_WRITE_INVALIDATE_REGION && object_has_version(queue, VERSION(1, 2));
+    bool invalidates = flags == CL_MAP_WRITE_INVALIDATE_REGION && object_has_version(queue, OPENCL(1, 2));
     if (!invalidates && flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE))
         return reject(CL_INVALID_VALUE, "0x%lX are not valid map flags", flags);
     return CL_SUCCESS;
@@ -257,16 +257,15 @@ static cl_int answer(const struct mem *mem, cl_mem_info name, struct info_query 
     case CL_MEM_CONTEXT:
         return REPLY(query, void *, object_handle(mem->object.context));
     case CL_MEM_ASSOCIATED_MEMOBJECT:
-        return object_has_version(mem, VERSION(1, 1)) ? REPLY(query, void *, object_handle(mem->parent))
-                                                      : UNKNOWN_QUERY;
+        return object_has_version(mem, OPENCL(1, 1)) ? REPLY(query, void *, object_handle(mem->parent)) : UNKNOWN_QUERY;
     case CL_MEM_OFFSET:
-        return object_has_version(mem, VERSION(1, 1)) ? REPLY(query, size_t, mem->offset) : UNKNOWN_QUERY;
+        return object_has_version(mem, OPENCL(1, 1)) ? REPLY(query, size_t, mem->offset) : UNKNOWN_QUERY;
     case CL_MEM_USES_SVM_POINTER:
-        return object_has_version(mem, VERSION(2, 0))
+        return object_has_version(mem, OPENCL(2, 0))
                    ? REPLY(query, cl_bool, host_ptr && svm_bytes_from(mem->object.context, host_ptr))
                    : UNKNOWN_QUERY;
     case CL_MEM_PROPERTIES:
-        return object_has_version(mem, VERSION(3, 0))
+        return object_has_version(mem, OPENCL(3, 0))
                    ? info_reply(query, &(cl_mem_properties){0}, mem->has_properties * sizeof(cl_mem_properties))
                    : UNKNOWN_QUERY;
     default:

@@ -28,8 +28,6 @@ struct order {
 
 #include "api/mock_functions.h"
 
-#define VERSION(major, minor) CL_MAKE_VERSION(major, minor, 0)
-
 /* Returns from the function unless the step succeeds. It is the one macro here that hides a jump. */
 #define TRY(step)                                                                                                      \
     do {                                                                                                               \

@@ -34,7 +34,7 @@ static cl_int answer(const struct mem *pipe, cl_pipe_info name, struct info_quer
     case CL_PIPE_MAX_PACKETS:
         return REPLY(query, cl_uint, pipe->most_packets);
     case CL_PIPE_PROPERTIES:
-        return object_has_version(pipe, VERSION(3, 0)) ? info_reply(query, NULL, 0) : UNKNOWN_QUERY;
+        return object_has_version(pipe, OPENCL(3, 0)) ? info_reply(query, NULL, 0) : UNKNOWN_QUERY;
     default:
         return UNKNOWN_QUERY;
     }

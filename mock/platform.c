@@ -1,5 +1,7 @@
 #include "mock/platform.h"
 
+#include "mock/profile/queries.h"
+
 #include <stdlib.h>
 
 static struct platform *platforms[MOST_DEVICES];
@@ -55,8 +57,7 @@ static cl_int answer(const struct platform *platform, cl_platform_info name, str
     /* Loaders route look-ups by it, and the tracer's must come here whatever we stand in for. */
     if (name == CL_PLATFORM_ICD_SUFFIX_KHR)
         return info_reply_text(query, API_MOCK_SUFFIX);
-    const struct profile_answer *found =
-        api_find_member(&api_types[API_TYPE_PLATFORM_INFO], name) ? profile_find(platform->profile, name) : NULL;
+    const struct profile_answer *found = query_is_platforms(name) ? profile_find(platform->profile, name) : NULL;
     return found ? info_reply(query, found->bytes, found->size) : UNKNOWN_QUERY;
 }
 

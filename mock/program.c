@@ -162,7 +162,7 @@ cl_int mock_clSetProgramSpecializationConstant(struct program *program, cl_uint 
 
 cl_int mock_clSetProgramReleaseCallback(struct program *program, program_destructor_fn notify, void *user_data)
 {
-    if (object_has_version(program, VERSION(3, 0)))
+    if (object_has_version(program, OPENCL(3, 0)))
         return reject(CL_INVALID_OPERATION, "this device has no destructors of program-scope variables");
     return object_add_destructor(program, notify, user_data);
 }
@@ -233,12 +233,12 @@ static cl_int answer(struct program *program, cl_program_info name, struct info_
         return answer_with_binaries(program, name, query);
     case CL_PROGRAM_NUM_KERNELS:
     case CL_PROGRAM_KERNEL_NAMES:
-        return object_has_version(program, VERSION(1, 2)) ? answer_of_executable(program, name, query) : UNKNOWN_QUERY;
+        return object_has_version(program, OPENCL(1, 2)) ? answer_of_executable(program, name, query) : UNKNOWN_QUERY;
     case CL_PROGRAM_IL:
-        return object_has_version(program, VERSION(2, 1)) ? info_reply(query, NULL, 0) : UNKNOWN_QUERY;
+        return object_has_version(program, OPENCL(2, 1)) ? info_reply(query, NULL, 0) : UNKNOWN_QUERY;
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
-        return object_has_version(program, VERSION(2, 2)) ? answer_of_executable(program, name, query) : UNKNOWN_QUERY;
+        return object_has_version(program, OPENCL(2, 2)) ? answer_of_executable(program, name, query) : UNKNOWN_QUERY;
     default:
         return UNKNOWN_QUERY;
     }
@@ -259,12 +259,12 @@ static cl_int answer_of_build(struct build *build, cl_program_build_info name, s
     case CL_PROGRAM_BUILD_LOG:
         return info_reply_text(query, blob_as_text(&build->log));
     case CL_PROGRAM_BINARY_TYPE:
-        return object_has_version(build->device, VERSION(1, 2))
+        return object_has_version(build->device, OPENCL(1, 2))
                    ? REPLY(query, cl_program_binary_type,
                            build->binary ? build->binary->type : CL_PROGRAM_BINARY_TYPE_NONE)
                    : UNKNOWN_QUERY;
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return object_has_version(build->device, VERSION(2, 0)) ? REPLY(query, size_t, 0) : UNKNOWN_QUERY;
+        return object_has_version(build->device, OPENCL(2, 0)) ? REPLY(query, size_t, 0) : UNKNOWN_QUERY;
     default:
         return UNKNOWN_QUERY;
     }

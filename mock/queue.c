@@ -105,13 +105,13 @@ static cl_int answer(const struct queue *queue, cl_command_queue_info name, stru
     case CL_QUEUE_PROPERTIES:
         return REPLY(query, cl_command_queue_properties, queue->flags);
     case CL_QUEUE_SIZE:
-        return object_has_version(queue, VERSION(2, 0))
+        return object_has_version(queue, OPENCL(2, 0))
                    ? reject(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size")
                    : UNKNOWN_QUERY;
     case CL_QUEUE_DEVICE_DEFAULT:
-        return object_has_version(queue, VERSION(2, 1)) ? REPLY(query, void *, NULL) : UNKNOWN_QUERY;
+        return object_has_version(queue, OPENCL(2, 1)) ? REPLY(query, void *, NULL) : UNKNOWN_QUERY;
     case CL_QUEUE_PROPERTIES_ARRAY:
-        return object_has_version(queue, VERSION(3, 0))
+        return object_has_version(queue, OPENCL(3, 0))
                    ? info_reply(query, queue->properties.words, queue->properties.size)
                    : UNKNOWN_QUERY;
     default:

@@ -8,7 +8,7 @@ static cl_int create(struct context *context, uint64_t is_normalized, uint64_t a
     if (is_normalized > CL_TRUE)
         return reject(CL_INVALID_VALUE, "whether coordinates are normalized is neither true nor false");
     if (addressing < CL_ADDRESS_NONE ||
-        addressing > (object_has_version(context, VERSION(1, 1)) ? CL_ADDRESS_MIRRORED_REPEAT : CL_ADDRESS_REPEAT))
+        addressing > (object_has_version(context, OPENCL(1, 1)) ? CL_ADDRESS_MIRRORED_REPEAT : CL_ADDRESS_REPEAT))
         return reject(CL_INVALID_VALUE, "0x%lX is not an addressing mode", addressing);
     if (filter != CL_FILTER_NEAREST && filter != CL_FILTER_LINEAR)
         return reject(CL_INVALID_VALUE, "0x%lX is not a filter mode", filter);
@@ -63,7 +63,7 @@ static cl_int answer(const struct sampler *sampler, cl_sampler_info name, struct
     case CL_SAMPLER_FILTER_MODE:
         return REPLY(query, cl_filter_mode, sampler->filter);
     case CL_SAMPLER_PROPERTIES:
-        return object_has_version(sampler, VERSION(3, 0))
+        return object_has_version(sampler, OPENCL(3, 0))
                    ? info_reply(query, sampler->properties.words, sampler->properties.size)
                    : UNKNOWN_QUERY;
     default:

@@ -230,6 +230,6 @@ cl_int mock_clEnqueueSVMMigrateMem(struct queue *queue, cl_uint count, const voi
     for (size_t i = 0; i < count; i++)
         TRY(check_range(queue, addresses[i], sizes ? sizes[i] : 0, false));
     cl_command_type type =
-        object_has_version(queue, VERSION(3, 0)) ? CL_COMMAND_SVM_MIGRATE_MEM : CL_COMMAND_MIGRATE_MEM_OBJECTS;
+        object_has_version(queue, OPENCL(3, 0)) ? CL_COMMAND_SVM_MIGRATE_MEM : CL_COMMAND_MIGRATE_MEM_OBJECTS;
     return command_enqueue(queue, type, order, false, NO_WORK);
 }

@@ -51,13 +51,18 @@ struct trace_value guest_string(struct guest *guest, uint64_t address)
     return (struct trace_value){word_pointer(address), length};
 }
 
+bool guest_read(struct guest *guest, uint64_t address, void *to, size_t bytes)
+{
+    struct trace_value value = guest_memory(guest, address, bytes);
+    if (!value.bytes || value.word != bytes)
+        return false;
+    guest_copy(to, value.bytes, bytes);
+    return true;
+}
+
 static bool read_word(struct guest *guest, uint64_t array, size_t index, uint64_t *word)
 {
-    struct trace_value value = guest_memory(guest, array + index * sizeof *word, sizeof *word);
-    if (!value.bytes || value.word != sizeof *word)
-        return false;
-    guest_copy(word, value.bytes, sizeof *word);
-    return true;
+    return guest_read(guest, array + index * sizeof *word, word, sizeof *word);
 }
 
 struct trace_value guest_properties(struct guest *guest, const struct api_type *type, uint64_t address)

@@ -34,6 +34,9 @@ ALWAYS_INLINE struct trace_value guest_used_memory(struct guest *guest, uint64_t
     return guest_memory(guest, address, bytes);
 }
 
+/* Copies all of the bytes, or none. */
+bool guest_read(struct guest *guest, uint64_t address, void *to, size_t bytes);
+
 /* Without the NUL. */
 struct trace_value guest_string(struct guest *guest, uint64_t address);
 

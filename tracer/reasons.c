@@ -20,10 +20,8 @@ void tracer_ask_reasons(reason_taker taker)
 /* 0 if it cannot be read. */
 static uint64_t read_word(uint64_t address)
 {
-    struct trace_value value = guest_memory(&(struct guest){0}, address, sizeof(uint64_t));
     uint64_t word = 0;
-    if (value.bytes && value.word == sizeof word)
-        guest_copy(&word, value.bytes, sizeof word);
+    guest_read(&(struct guest){0}, address, &word, sizeof word);
     return word;
 }
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static struct helper compiler = HELPER("cltap-compiler");
+static struct helper compiler = {.name = "cltap-compiler", .lock = PTHREAD_MUTEX_INITIALIZER};
 
 uint64_t compile_fingerprint(const struct profile *profile)
 {

@@ -1,6 +1,7 @@
 #include "mock/compile/options.h"
 
 #include "api/api.h"
+#include "mock/profile/answers.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ static const struct flag {
     {"-g", 0, 0},
     {"-cl-single-precision-constant", TO_BOTH, 0},
     {"-cl-denorms-are-zero", TO_REFERENCE | IN_LINK, 0},
-    {"-cl-fp32-correctly-rounded-divide-sqrt", TO_REFERENCE, CL_MAKE_VERSION(1, 2, 0)},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", TO_REFERENCE, OPENCL(1, 2)},
     {"-cl-opt-disable", TO_REFERENCE, 0},
     {"-cl-strict-aliasing", 0, 0},
     {"-cl-mad-enable", TO_REFERENCE, 0},
@@ -25,9 +26,9 @@ static const struct flag {
     {"-cl-unsafe-math-optimizations", TO_REFERENCE | IN_LINK, 0},
     {"-cl-finite-math-only", TO_BOTH | IN_LINK, 0},
     {"-cl-fast-relaxed-math", TO_BOTH | IN_LINK, 0},
-    {"-cl-kernel-arg-info", 0, CL_MAKE_VERSION(1, 2, 0)},
-    {"-cl-uniform-work-group-size", 0, CL_MAKE_VERSION(2, 0, 0)},
-    {"-cl-no-subgroup-ifp", IN_LINK, CL_MAKE_VERSION(2, 1, 0)},
+    {"-cl-kernel-arg-info", 0, OPENCL(1, 2)},
+    {"-cl-uniform-work-group-size", 0, OPENCL(2, 0)},
+    {"-cl-no-subgroup-ifp", IN_LINK, OPENCL(2, 1)},
 };
 
 struct reader {
@@ -112,7 +113,7 @@ static enum options_verdict read_valued(struct reader *reader, const char *word)
 static cl_version own_language(const struct profile *profile)
 {
     cl_version version = api_parse_version(profile_text(profile, CL_DEVICE_OPENCL_C_VERSION));
-    return version ? version : CL_MAKE_VERSION(1, 0, 0);
+    return version ? version : OPENCL(1, 0);
 }
 
 static enum options_verdict read_language(struct reader *reader, const char *word)
@@ -125,9 +126,10 @@ static enum options_verdict read_language(struct reader *reader, const char *wor
     if (!reader->language)
         return refuse(reader, OPTIONS_INVALID, word, "names no version of OpenCL C");
     bool is_supported = reader->language <= own_language(reader->profile);
-    const struct profile_answer *all = profile_find(reader->profile, CL_DEVICE_OPENCL_C_ALL_VERSIONS);
-    for (size_t i = 0; all && i < all->size / sizeof(cl_name_version); i++)
-        is_supported |= ((const cl_name_version *)all->bytes)[i].version == reader->language;
+    size_t count = 0;
+    const cl_name_version *all = profile_names(reader->profile, CL_DEVICE_OPENCL_C_ALL_VERSIONS, &count);
+    for (size_t i = 0; i < count; i++)
+        is_supported |= all[i].version == reader->language;
     return is_supported ? OPTIONS_VALID
                         : refuse(reader, OPTIONS_UNSUPPORTED, word, "names a version that this device does not have");
 }
@@ -186,15 +188,12 @@ static void add_extensions(struct options *options, const struct profile *profil
 {
     struct blob switches = {0};
     blob_add_text(&switches, "-cl-ext=-all");
-    for (const char *name = profile_text(profile, CL_DEVICE_EXTENSIONS); *(name += strspn(name, " "));
-         name += strcspn(name, " "))
-        add_extension(options, &switches, name, strcspn(name, " "));
-    const struct profile_answer *features =
-        language >= CL_MAKE_VERSION(3, 0, 0) ? profile_find(profile, CL_DEVICE_OPENCL_C_FEATURES) : NULL;
-    for (size_t i = 0; features && i < features->size / sizeof(cl_name_version); i++) {
-        const char *name = ((const cl_name_version *)features->bytes)[i].name;
-        add_extension(options, &switches, name, strnlen(name, CL_NAME_VERSION_MAX_NAME_SIZE));
-    }
+    for (struct word word = {profile_text(profile, CL_DEVICE_EXTENSIONS), 0}; word_next(&word);)
+        add_extension(options, &switches, word.start, word.length);
+    size_t count = 0;
+    const cl_name_version *features = profile_names(profile, CL_DEVICE_OPENCL_C_FEATURES, &count);
+    for (size_t i = 0; language >= OPENCL(3, 0) && i < count; i++)
+        add_extension(options, &switches, features[i].name, strnlen(features[i].name, sizeof features->name));
     add_argument(options, "-Xclang", blob_as_text(&switches));
     blob_free(&switches);
 }
@@ -208,8 +207,7 @@ static void add_device(struct options *options, const struct profile *profile, c
     blob_add_format(&text, "-cl-std=CL%u.%u", CL_VERSION_MAJOR(language), CL_VERSION_MINOR(language));
     add_argument(options, blob_as_text(&text),
                  profile_number(profile, CL_DEVICE_ADDRESS_BITS) == 32 ? "--target=spir" : "--target=spir64");
-    blob_add_format(&options->flags, "%s",
-                    language == CL_MAKE_VERSION(1, 0, 0) ? "-cl-std=CL1.1" : blob_as_text(&text));
+    blob_add_format(&options->flags, "%s", language == OPENCL(1, 0) ? "-cl-std=CL1.1" : blob_as_text(&text));
     if (!profile_has(profile, "cl_khr_fp64")) /* as libclang then takes 1.0 */
         blob_add_text(&options->flags, " -cl-single-precision-constant");
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
@@ -244,7 +242,7 @@ enum options_verdict options_init(struct options *options, const char *text, enu
                             .use = use,
                             .log = log,
                             .rest = text,
-                            .language = (cl_version)word_min(own_language(profile), CL_MAKE_VERSION(1, 2, 0))};
+                            .language = (cl_version)word_min(own_language(profile), OPENCL(1, 2))};
     enum options_verdict verdict = OPTIONS_VALID;
     for (const char *word = NULL; verdict == OPTIONS_VALID && (word = next_word(&reader));)
         verdict = read_option(&reader, word);
@@ -252,9 +250,9 @@ enum options_verdict options_init(struct options *options, const char *text, enu
         verdict = refuse(&reader, OPTIONS_INVALID, "-enable-link-options", "needs -create-library");
     if (verdict == OPTIONS_VALID && use != OPTIONS_LINK)
         add_device(options, profile, reader.language);
-    options->may_be_uneven = reader.language >= CL_MAKE_VERSION(2, 0, 0) && !reader.is_uniform &&
-                             (profile->version < CL_MAKE_VERSION(3, 0, 0) ||
-                              profile_number(profile, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
+    options->may_be_uneven =
+        reader.language >= OPENCL(2, 0) && !reader.is_uniform &&
+        (profile->version < OPENCL(3, 0) || profile_number(profile, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
     blob_add(&options->arguments, reader.given.arguments.bytes, reader.given.arguments.size);
     blob_add(&options->prelude, reader.given.prelude.bytes, reader.given.prelude.size);
     options_finish(&reader.given);

@@ -26,12 +26,9 @@ bool reference_check(cl_int status, const char *step, struct problem *problem)
 
 static void take_table(const struct platform *platform)
 {
-    void *(*look_up)(cl_platform_id, const char *) =
-        platform_is_icd2(platform->id) ? platform->look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
     for (const struct api_function *each = api_functions; each < api_functions + API_FUNCTION_COUNT; each++)
-        if (each->slot >= 0 && (size_t)each->slot < api_slot_count(CL_MAKE_VERSION(1, 2, 0)))
-            reference.table.slots[each->slot] =
-                look_up ? look_up(platform->id, each->name) : platform_table(platform->id)->slots[each->slot];
+        if (each->slot >= 0 && (size_t)each->slot < api_slot_count(OPENCL(1, 2)))
+            reference.table.slots[each->slot] = platform_function(platform, each->id);
 }
 
 static void list_undefinitions(void)
@@ -62,8 +59,7 @@ static void prepare_for_pocl(void)
     unsetenv("POCL_DEVICES"); /* its other devices run a kernel inside the call, where the time limit cannot see it */
     setenv("PATH", "/usr/bin:/bin", false); /* it runs the linker */
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    file_allow_many();
     /* The private memory of a whole work-group lies on one thread's stack. */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

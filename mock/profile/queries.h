@@ -4,8 +4,6 @@
 #include "api/api.h"
 #include "mock/profile/profile.h"
 
-#define OPENCL(major, minor) ((cl_version)CL_MAKE_VERSION(major, minor, 0))
-
 /* The platform's come first. NULL after the last. */
 const struct api_member *query_at(size_t index);
 size_t query_count(void);

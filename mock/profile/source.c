@@ -89,20 +89,25 @@ static bool refuse_missing(const struct source *source, const char *name, struct
                        suggestion.text[0] ? suggestion.text : "; `cltap profile list` shows the built-in ones");
 }
 
+const struct built_in *built_in_find(const char *name)
+{
+    for (const struct built_in *each = built_in_profiles; each->name; each++)
+        if (strcasecmp(each->name, name) == 0)
+            return each;
+    return NULL;
+}
+
 bool source_init(struct source *source, const char *name, const struct source *extender, struct problem *problem)
 {
     *source = (struct source){.extender = extender};
-    const struct built_in *built_in = built_in_profiles;
-    while (built_in->name && strcasecmp(built_in->name, name) != 0)
-        built_in++;
-    source->is_built_in = built_in->name != NULL;
+    const struct built_in *built_in = built_in_find(name);
     const char *slash = extender && *name != '/' ? strrchr(extender->name, '/') : NULL;
-    source->name = source->is_built_in ? strdup(built_in->name)
-                   : slash             ? path_format("%.*s/%s", (int)(slash - extender->name), extender->name, name)
-                                       : strdup(name);
+    source->name = built_in ? strdup(built_in->name)
+                   : slash  ? path_format("%.*s/%s", (int)(slash - extender->name), extender->name, name)
+                            : strdup(name);
     if (!source->name)
         return problem_set(problem, "out of memory");
-    if (source->is_built_in)
+    if (built_in)
         return parse(source, built_in->json, strlen(built_in->json), problem) || problem_place(problem, name);
     FILE *file = fopen(source->name, "re");
     if (!file)

@@ -9,7 +9,6 @@
 struct source {
     const struct source *extender; /* NULL for the one that was asked for */
     char *name;                    /* a built-in name, or a path */
-    bool is_built_in;
     struct stat file;
     json_t *json; /* an object */
 };

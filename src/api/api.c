@@ -35,13 +35,13 @@ size_t api_slot_count(cl_version version)
         cl_version version;
         size_t slots;
     } ends[] = {
-        {CL_MAKE_VERSION(3, 1, 0), API_SLOT_COUNT},
-        {CL_MAKE_VERSION(3, 0, 0), API_SLOT(clSetContextDestructorCallback) + 1},
-        {CL_MAKE_VERSION(2, 2, 0), API_SLOT(clCreateBufferWithProperties)},
-        {CL_MAKE_VERSION(2, 1, 0), API_SLOT(clSetProgramReleaseCallback)},
-        {CL_MAKE_VERSION(2, 0, 0), API_SLOT(clGetKernelSubGroupInfoKHR)},
-        {CL_MAKE_VERSION(1, 2, 0), API_SLOT(clCreateFromGLTexture) + 1},
-        {CL_MAKE_VERSION(1, 1, 0), API_SLOT(clEnqueueCopyBufferRect) + 1},
+        {OPENCL(3, 1), API_SLOT_COUNT},
+        {OPENCL(3, 0), API_SLOT(clSetContextDestructorCallback) + 1},
+        {OPENCL(2, 2), API_SLOT(clCreateBufferWithProperties)},
+        {OPENCL(2, 1), API_SLOT(clSetProgramReleaseCallback)},
+        {OPENCL(2, 0), API_SLOT(clGetKernelSubGroupInfoKHR)},
+        {OPENCL(1, 2), API_SLOT(clCreateFromGLTexture) + 1},
+        {OPENCL(1, 1), API_SLOT(clEnqueueCopyBufferRect) + 1},
     };
     for (size_t i = 0; i < COUNT_OF(ends); i++)
         if (version >= ends[i].version)

@@ -16,6 +16,8 @@
 /* Only the headers of early revisions of command buffers have it. */
 struct _cl_mutable_base_config_khr; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
+#define OPENCL(major, minor) ((cl_version)CL_MAKE_VERSION(major, minor, 0))
+
 /* The slots of OpenCL 3.1's dispatch table; older headers declare one fewer. */
 enum { API_SLOT_COUNT = 150 };
 

@@ -16,6 +16,9 @@ bool file_write_all(int fd, const void *bytes, size_t size);
 /* To make a file larger than this gets the process killed with SIGXFSZ. */
 uint64_t file_size_limit(void);
 
+/* Raises the limit on open files as far as it goes. Only for our own programs. */
+void file_allow_many(void);
+
 /* Like mkdir -p. */
 bool folder_make(const char *path, mode_t mode);
 

@@ -20,14 +20,6 @@ void choices_settle_driver(const char *variable)
         setenv(variable, absolute, 1);
 }
 
-static bool is_built_in(const char *name)
-{
-    for (const struct built_in *each = built_in_profiles; each->name; each++)
-        if (g_ascii_strcasecmp(each->name, name) == 0)
-            return true;
-    return false;
-}
-
 /* Replaces `*name`. Links are not followed: a profile is named after its file, and extends files beside it. */
 static bool settle_profile_file(char **name, struct problem *problem)
 {
@@ -53,7 +45,7 @@ bool choices_settle_mock(const struct settings *settings, struct problem *proble
         return true;
     g_auto(GStrv) names = g_strsplit(settings->profile, ":", -1);
     for (char **name = names; *name; name++)
-        if (**name && !is_built_in(*name) && !settle_profile_file(name, problem))
+        if (**name && !built_in_find(*name) && !settle_profile_file(name, problem))
             return false;
     g_autofree char *list = g_strjoinv(":", names);
     setenv("CLTAP_PROFILE", list, 1);

@@ -19,9 +19,7 @@ struct device {
 
 static cl_icd_dispatch functions_of(const struct platform *platform)
 {
-    void *(*look_up)(cl_platform_id, const char *) =
-        platform_is_icd2(platform->id) ? platform->look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
-#define FUNCTION(name) .name = look_up ? look_up(platform->id, #name) : (void *)platform_table(platform->id)->cl.name
+#define FUNCTION(name) .name = platform_function(platform, API_##name)
     return (cl_icd_dispatch){FUNCTION(clGetDeviceIDs), FUNCTION(clGetDeviceInfo), FUNCTION(clCreateContext),
                              FUNCTION(clReleaseContext), FUNCTION(clGetSupportedImageFormats)};
 #undef FUNCTION
@@ -150,7 +148,7 @@ static int capture_in_child(const void *data)
     const struct profile_options *chosen = data;
     struct problem problem;
     /* Drivers are opened directly, so a machine without a loader will do. */
-    struct loader loader = {.reads_filenames = true, .built_in_folder = LOADER_USUAL_FOLDER};
+    struct loader loader = LOADER_ASSUMED;
     find_loader_open(NULL, &loader, &problem);
     struct vendors vendors;
     int status = vendors_wanted(&vendors, &loader, chosen->driver, &problem) ? capture_chosen(&vendors, chosen)

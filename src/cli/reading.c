@@ -1,15 +1,12 @@
 #include "cli/reading.h"
 
+#include "base/files.h"
 #include "cli/command.h"
-
-#include <sys/resource.h>
 
 bool reading_init(struct trace_reader *reader, const char *path)
 {
     /* Processes that ran at the same time are read at the same time. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    file_allow_many();
     struct problem problem;
     bool is_open = trace_reader_init(reader, path, &problem);
     if (!is_open)

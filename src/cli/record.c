@@ -43,7 +43,7 @@ static int try_driver(const void *data)
 {
     const struct run *run = data;
     g_autofree char *linked = find_linked_loader(run->program_path);
-    struct loader loader = {.built_in_folder = LOADER_USUAL_FOLDER, .reads_filenames = true};
+    struct loader loader = LOADER_ASSUMED;
     struct problem problem;
     find_loader_open(linked, &loader, &problem);
     struct vendors vendors;

@@ -30,7 +30,7 @@ static bool knows_arguments(const struct call *call, uint64_t kernel)
         context ? probe_number(call, (struct question){API_clGetContextInfo, context, 0, CL_CONTEXT_DEVICES}) : 0;
     bool knows = device &&
                  probe_ask(call, (struct question){API_clGetDeviceInfo, device, 0, CL_DEVICE_VERSION}, &answer) &&
-                 api_parse_version((const char *)answer.bytes) >= CL_MAKE_VERSION(1, 2, 0);
+                 api_parse_version((const char *)answer.bytes) >= OPENCL(1, 2);
     blob_free(&answer);
     return knows;
 }

@@ -38,15 +38,6 @@ struct base_config {
 
 enum { SVM_LIST = 1, DISPATCH_CONFIG = 0, LONGEST_VALUE = 65536 };
 
-static bool read_struct(struct call *call, uint64_t address, void *to, size_t bytes)
-{
-    struct trace_value value = guest_memory(&call->guest, address, bytes);
-    if (!value.bytes || value.word != bytes)
-        return false;
-    guest_copy(to, value.bytes, bytes);
-    return true;
-}
-
 static void add_number(struct blob *to, uint64_t number)
 {
     trace_value_add(to, (struct trace_value){(const uint8_t *)&number, sizeof number});
@@ -63,8 +54,8 @@ static void add_items(struct call *call, struct blob *to, const struct config *c
     struct blob items = {0};
     struct item item;
     uint64_t list = config->item_lists[which];
-    for (size_t i = 0; i < config->item_counts[which] && read_struct(call, list + i * sizeof item, &item, sizeof item);
-         i++) {
+    for (size_t i = 0;
+         i < config->item_counts[which] && guest_read(&call->guest, list + i * sizeof item, &item, sizeof item); i++) {
         struct blob record = {0};
         add_number(&record, item.key);
         add_number(&record, item.size);
@@ -95,10 +86,10 @@ void hook_linked_configs(struct call *call)
     call_forward(call);
     struct base_config base;
     struct linked_config each;
-    if (!call->level || !read_struct(call, call->args[1], &base, sizeof base))
+    if (!call->level || !guest_read(&call->guest, call->args[1], &base, sizeof base))
         return;
     for (size_t i = 0; i < base.count && call->hooked.size < API_COUNT_LIMIT &&
-                       read_struct(call, base.list + i * sizeof each, &each, sizeof each);
+                       guest_read(&call->guest, base.list + i * sizeof each, &each, sizeof each);
          i++)
         add_config(call, &each.config);
 }
@@ -111,10 +102,10 @@ void hook_config_array(struct call *call)
         cl_uint type = 0;
         uint64_t address = 0;
         struct config config;
-        if (!read_struct(call, call->args[TYPES] + i * sizeof type, &type, sizeof type) ||
-            !read_struct(call, call->args[CONFIGS] + i * sizeof address, &address, sizeof address))
+        if (!guest_read(&call->guest, call->args[TYPES] + i * sizeof type, &type, sizeof type) ||
+            !guest_read(&call->guest, call->args[CONFIGS] + i * sizeof address, &address, sizeof address))
             return;
-        if (type == DISPATCH_CONFIG && read_struct(call, address, &config, sizeof config))
+        if (type == DISPATCH_CONFIG && guest_read(&call->guest, address, &config, sizeof config))
             add_config(call, &config);
         else
             trace_value_add(&call->hooked, (struct trace_value){NULL, address});
