@@ -1,8 +1,8 @@
 /* Making images, and what they answer. */
 #include "mock/image.h"
 
+#include "api/pixel.h"
 #include "mock/box.h"
-#include "mock/pixel.h"
 
 /* For each of our three dimensions: the member of cl_image_desc that has it, and the device's limit; or zeros. */
 struct image_type {

@@ -1,6 +1,6 @@
+#include "api/pixel.h"
 #include "mock/box.h"
 #include "mock/image.h"
-#include "mock/pixel.h"
 
 /* A region of an image, and the same in bytes. */
 struct window {

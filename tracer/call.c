@@ -2,7 +2,7 @@
 
 uint64_t call_run(enum api_function_id id, const struct binding *binding, const uint64_t *args)
 {
-    return call_run_inline(&api_functions[id], thunks[id].invoke, thunks[id].hook, binding, args);
+    return call_run_inline(&api_functions[id], api_invokers[id], thunks[id].hook, binding, args);
 }
 
 void call_forward(struct call *call)

@@ -10,12 +10,10 @@ struct binding {
     const union api_dispatch *next;
 };
 
-typedef uint64_t (*call_invoker)(void *target, const uint64_t *args);
-
 struct call {
     const struct api_function *function;
     const struct binding *binding;
-    call_invoker invoke;
+    api_invoker invoke;
     const uint64_t *args;          /* as the program passed them */
     uint64_t sent[API_MAX_FIELDS]; /* as the driver gets them */
     struct thread *thread;

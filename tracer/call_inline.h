@@ -23,7 +23,7 @@ ALWAYS_INLINE void call_mark_end(struct call *call)
         call->end_ns = clock_now_ns(&call->thread->clock, false);
 }
 
-ALWAYS_INLINE void call_forward_inline(struct call *call, const struct api_function *function, call_invoker invoke)
+ALWAYS_INLINE void call_forward_inline(struct call *call, const struct api_function *function, api_invoker invoke)
 {
     call->errcode = CALL_UNSET_ERRCODE;
     errno = call->program_errno;
@@ -104,7 +104,7 @@ ALWAYS_INLINE void call_init(struct call *call, const struct api_function *funct
     call->hooked = call->facts = (struct blob){0};
 }
 
-ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, call_invoker invoke, call_hook hook,
+ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_invoker invoke, call_hook hook,
                                        const struct binding *binding, const uint64_t *args)
 {
     struct call call; /* not zeroed as a whole, which would cost a tenth of a quick call */

@@ -1,7 +1,6 @@
 #include "tracer/probe.h"
 
 #include "tracer/thread.h"
-#include "tracer/thunks.h"
 
 static bool ask(const struct call *call, struct question question, struct info_query query)
 {
@@ -14,7 +13,7 @@ static bool ask(const struct call *call, struct question question, struct info_q
     last[2] = (uintptr_t)query.value;
     last[3] = (uintptr_t)query.size_ret;
     call->thread->is_probing = true;
-    bool answered = target && (cl_int)thunks[question.function].invoke(target, args) == CL_SUCCESS;
+    bool answered = target && (cl_int)api_invokers[question.function](target, args) == CL_SUCCESS;
     call->thread->is_probing = false;
     return answered;
 }

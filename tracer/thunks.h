@@ -6,7 +6,6 @@
 enum { THUNK_BINDINGS = 8 };
 
 struct thunk {
-    call_invoker invoke;
     call_hook hook;                /* or NULL */
     void *entries[THUNK_BINDINGS]; /* a callback has one */
 };

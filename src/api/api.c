@@ -65,6 +65,14 @@ int api_find_param(const struct api_function *function, enum api_type_id type)
     return -1;
 }
 
+int api_find_named(const struct api_function *function, const char *name)
+{
+    for (int i = 0; i < function->param_count; i++)
+        if (strcmp(function->fields[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
 size_t api_property_words(const struct api_type *type, const void *list, size_t count)
 {
     const struct api_member *key = api_find_member(type, word_at(list, 0));

@@ -125,6 +125,7 @@ struct api_function {
 
     /* Positions of fields, or -1. `extent` is a size or a region. */
     int8_t queue, event, kernel, arg_index, blocking, extent, image, freed, returned, facts, times;
+    int8_t host, host_origin, host_pitch; /* of a transfer or a new memory object; the slice's pitch is next */
 
     bool has_status, is_callback;
     bool retains, releases; /* its first parameter */
@@ -143,6 +144,10 @@ static inline bool api_fails_by_null(const struct api_function *function)
 extern const struct api_type api_types[API_TYPE_COUNT];
 extern const struct api_function api_functions[API_FUNCTION_COUNT];
 
+/* Calls `target`, which has the function's signature, with a word for each parameter. */
+typedef uint64_t (*api_invoker)(void *target, const uint64_t *args);
+extern const api_invoker api_invokers[API_FUNCTION_COUNT];
+
 /* These return NULL if there is none. */
 const struct api_type *api_find_type(const char *name);
 const struct api_member *api_find_member(const struct api_type *type, uint64_t value);
@@ -157,6 +162,9 @@ cl_version api_parse_version(const char *text);
 
 /* The position of the first parameter of a type, or -1. */
 int api_find_param(const struct api_function *function, enum api_type_id type);
+
+/* The position of the parameter of that name, or -1. */
+int api_find_named(const struct api_function *function, const char *name);
 
 /* How many words the entry at the start of a property list takes, key and inner terminator included.
  * Reads at most `count` words, and returns more than `count` if the entry does not end within them. */

@@ -28,6 +28,8 @@ static bool mark_pattern(struct function_set *set, const char *pattern, bool mar
     bool found = false;
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
         const struct api_function *function = &api_functions[i];
+        if (function->id == API_data_note)
+            continue;
         if (in_group(function, name, &suggestion) || (!is_group && fnmatch(name, function->name, FNM_CASEFOLD) == 0)) {
             set->has[i] = mark;
             found = true;

@@ -8,3 +8,9 @@ uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)
 {
     return XXH3_64bits_withSeed(bytes, size, seed);
 }
+
+struct digest hash_digest(const void *bytes, size_t size)
+{
+    XXH128_hash_t hash = XXH3_128bits(bytes, size);
+    return (struct digest){hash.low64, hash.high64};
+}

@@ -20,6 +20,12 @@ enum {
     TRACE_TIMES_STREAM = 0,
 };
 
+/* Its chunks hold the blocks of src/trace/note.h, and no records. */
+#define TRACE_BLOCKS_STREAM UINT32_MAX
+
+/* In the header's flags. */
+enum { TRACE_HAS_DATA = 1 };
+
 struct trace_header {
     char magic[8];
     uint32_t version;
@@ -35,7 +41,8 @@ struct trace_header {
     uint32_t pid, parent_pid;
     uint64_t first_chunk; /* its offset: the machine's page size */
     char boot_id[40];
-    char host[72];
+    char host[68];
+    uint32_t flags;
     char command[3688]; /* each argument ends in a NUL */
 };
 _Static_assert(sizeof(struct trace_header) == TRACE_PAGE, "the header fills a page");

@@ -38,7 +38,7 @@ static const struct api_function *choose_function(struct call *call, const char 
 {
     const struct api_function *function = api_find_function(name, NULL);
     if (!function || !function->revision.extension)
-        return function && !function->is_callback ? function : NULL;
+        return function && !function->is_callback && function->id != API_data_note ? function : NULL;
     bool has_platform = call->function->param_count == 2;
     cl_platform_id platform = has_platform ? call_pointer(call, 0) : NULL;
     /* Found by name alone, it is the default platform's only if that one gives the same. */

@@ -26,7 +26,7 @@ def read_description() -> Description:
                 functions.group = statement.text
             elif statement.keyword == "define":
                 functions.define(statement)
-            elif statement.keyword in ("core", "extension", "callback"):
+            elif statement.keyword in ("core", "extension", "callback", "note"):
                 functions.add(statement)
             else:
                 types.add(statement)

@@ -34,7 +34,7 @@ class Field:
 @dataclass
 class Function:
     name: str
-    origin: str  # core, extension or callback
+    origin: str  # core, extension, callback or note
     group: str
     params: list[Field]
     returned: Field | None  # None for a status or for nothing
@@ -94,7 +94,7 @@ class Functions:
         if not match:
             raise statement.error("expected NAME(PARAMETERS) [-> RESULT] [ATTRIBUTES]")
         name, params, creates, result, attributes = match.groups()
-        returned, c_result = None, "void" if result or statement.keyword == "callback" else "cl_int"
+        returned, c_result = None, "void" if result or statement.keyword in ("callback", "note") else "cl_int"
         if result not in (None, "void"):
             returned = Field("returned", self.types.find(result, statement), "RETURNED", creates=bool(creates))
             c_result = returned.type.c
@@ -102,7 +102,7 @@ class Functions:
         function = Function(
             name,
             statement.keyword,
-            self.group,
+            "" if statement.keyword == "note" else self.group,
             fields,
             returned,
             c_result,

@@ -14,7 +14,7 @@ PRELUDE = """
 def emit_signatures(description: Description) -> str:
     revisions: dict[str, list[Function]] = {}
     for function in description.functions:
-        if function.origin != "callback":
+        if function.origin in ("core", "extension"):
             revisions.setdefault(function.name, []).append(function)
     lines = [BANNER, PRELUDE] + emit_callback_types(description)
     for name, functions in revisions.items():

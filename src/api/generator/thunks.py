@@ -1,4 +1,4 @@
-"""Emits the thunks that tracer/thunks.h declares. They only move arguments in and out of an array."""
+"""Emits the thunks of tracer/thunks.h and the invokers of api/api.h, which move arguments to and from an array."""
 
 from .description import Description
 from .functions import Function
@@ -37,7 +37,8 @@ def emit_hot_runner(function: Function, description: Description) -> str:
 
 
 def entry_names(function: Function) -> list[str]:
-    return [f"enter_{function.symbol}_{n}" for n in range(1 if function.origin == "callback" else BINDINGS)]
+    count = {"callback": 1, "note": 0}.get(function.origin, BINDINGS)
+    return [f"enter_{function.symbol}_{n}" for n in range(count)]
 
 
 def emit_thunks(description: Description) -> str:
@@ -52,9 +53,8 @@ def emit_thunks(description: Description) -> str:
     lines += emit_callback_types(description)
     for function in description.functions:
         symbol = f"API_{function.symbol}"
-        lines.append(emit_invoker(function))
         if "hot" in function.attributes:
-            lines.append(emit_hot_runner(function, description))
+            lines += [emit_invoker(function), emit_hot_runner(function, description)]
         for n, name in enumerate(entry_names(function)):
             binding = f"&thunk_bindings[{symbol}][{n}]"
             if function.origin == "callback":
@@ -66,6 +66,14 @@ def emit_thunks(description: Description) -> str:
             lines.append(emit_entry(function, name, run))
     lines.append("const struct thunk thunks[API_FUNCTION_COUNT] = {")
     for function in description.functions:
-        entries = "{" + ", ".join(f"(void *){name}" for name in entry_names(function)) + "}"
-        lines.append(f"    {initializer(invoke=f'invoke_{function.symbol}', hook=hook_of(function), entries=entries)},")
+        entries = "{" + (", ".join(f"(void *){name}" for name in entry_names(function)) or "NULL") + "}"
+        lines.append(f"    {initializer(hook=hook_of(function), entries=entries)},")
+    return "\n".join(lines + ["};"]) + "\n"
+
+
+def emit_invokers(description: Description) -> str:
+    lines = [BANNER, '#include "api/api.h"', "#include <CL/cl_va_api_media_sharing_intel.h>"]
+    lines += emit_callback_types(description) + [emit_invoker(function) for function in description.functions]
+    lines.append("const api_invoker api_invokers[API_FUNCTION_COUNT] = {")
+    lines += [f"    invoke_{function.symbol}," for function in description.functions]
     return "\n".join(lines + ["};"]) + "\n"

@@ -140,7 +140,7 @@ void trace_file_scan(struct trace_file *file, GArray *places)
         if (is_chunk(&chunk)) {
             end_gap(file, &gap_start);
             struct chunk_place place = {file->scanned_bytes, chunk.base_ns, chunk.bytes, chunk.stream, chunk.sequence};
-            if (chunk.stream != TRACE_TIMES_STREAM)
+            if (chunk.stream != TRACE_TIMES_STREAM && chunk.stream != TRACE_BLOCKS_STREAM)
                 g_array_append_val(places, place);
             file->scanned_bytes += chunk.bytes;
             continue;

@@ -1,4 +1,4 @@
-#include "mock/pixel.h"
+#include "api/pixel.h"
 
 #include "base/words.h"
 

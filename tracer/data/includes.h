@@ -1,0 +1,20 @@
+/* Finds the files that a build may include. No driver tells which it read, and another driver defines other macros,
+ * so every branch of a condition is followed, with every definition that a macro may have. */
+#pragma once
+
+#include "base/blob.h"
+
+struct build_input {
+    const char *source;
+    size_t source_bytes;
+    const char *options; /* never NULL */
+    const char *folder;  /* the working directory; absolute */
+    /* The sources of clCompileProgram's headers, one after another; they may include files too. */
+    const char *headers;
+    size_t headers_bytes;
+};
+
+/* Called once for each file. `path` is absolute, and has no . or .. in it. */
+typedef void (*include_visitor)(void *data, const char *path, const struct blob *content);
+
+void includes_find(const struct build_input *input, include_visitor visit, void *data);
