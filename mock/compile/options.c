@@ -1,6 +1,7 @@
 #include "mock/compile/options.h"
 
 #include "api/api.h"
+#include "base/option_words.h"
 #include "mock/profile/answers.h"
 
 #include <ctype.h>
@@ -36,33 +37,11 @@ struct reader {
     const struct profile *profile;
     enum options_use use;
     struct blob *log;
-    const char *rest;
-    struct blob word;
+    struct option_words words;
     cl_version language;
     bool enables_link_options, is_uniform;
     struct options given; /* the program's own, which come after the device's */
 };
-
-/* As a shell splits words: quotes group, and a backslash keeps a quote or a space. */
-static const char *next_word(struct reader *reader)
-{
-    const char *at = reader->rest;
-    reader->word.size = 0;
-    while (isspace((unsigned char)*at))
-        at++;
-    if (!*at)
-        return NULL;
-    for (char quote = 0; *at && (quote || !isspace((unsigned char)*at)); at++) {
-        if (*at == '\\' && at[1] && strchr("\"' \\", at[1]))
-            blob_add(&reader->word, ++at, 1);
-        else if (quote ? *at == quote : *at == '"')
-            quote = (char)(quote ? 0 : *at);
-        else
-            blob_add(&reader->word, at, 1);
-    }
-    reader->rest = at;
-    return blob_as_text(&reader->word);
-}
 
 static void add_argument(struct options *options, const char *first, const char *second)
 {
@@ -98,8 +77,8 @@ static enum options_verdict refuse(struct reader *reader, enum options_verdict v
 static enum options_verdict read_valued(struct reader *reader, const char *word)
 {
     char option[3] = {word[0], word[1]};
-    const char *value = word[2] ? word + 2 : next_word(reader);
-    if (!value || !*value)
+    const char *value = option_words_value(&reader->words, option);
+    if (!*value)
         return refuse(reader, OPTIONS_INVALID, option, "needs a value");
     if (option[1] != 'I' && !isalpha((unsigned char)*value) && *value != '_')
         return refuse(reader, OPTIONS_INVALID, option, "needs the name of a macro");
@@ -241,10 +220,10 @@ enum options_verdict options_init(struct options *options, const char *text, enu
                             .profile = profile,
                             .use = use,
                             .log = log,
-                            .rest = text,
+                            .words.rest = text,
                             .language = (cl_version)word_min(own_language(profile), OPENCL(1, 2))};
     enum options_verdict verdict = OPTIONS_VALID;
-    for (const char *word = NULL; verdict == OPTIONS_VALID && (word = next_word(&reader));)
+    for (const char *word = NULL; verdict == OPTIONS_VALID && (word = option_words_next(&reader.words));)
         verdict = read_option(&reader, word);
     if (verdict == OPTIONS_VALID && reader.enables_link_options && !options->makes_library)
         verdict = refuse(&reader, OPTIONS_INVALID, "-enable-link-options", "needs -create-library");
@@ -256,7 +235,7 @@ enum options_verdict options_init(struct options *options, const char *text, enu
     blob_add(&options->arguments, reader.given.arguments.bytes, reader.given.arguments.size);
     blob_add(&options->prelude, reader.given.prelude.bytes, reader.given.prelude.size);
     options_finish(&reader.given);
-    blob_free(&reader.word);
+    blob_free(&reader.words.word);
     return verdict;
 }
 

@@ -17,11 +17,3 @@ void blob_add_format(struct blob *to, const char *format, ...)
         free(text);
     }
 }
-
-const char *blob_as_text(struct blob *blob)
-{
-    if (blob->size == 0 || !blob_reserve(blob, 1))
-        return "";
-    blob->bytes[blob->size] = '\0';
-    return (const char *)blob->bytes;
-}

@@ -58,4 +58,3 @@ static inline const char *unpack_text(struct cursor *from)
 
 /* Text that is put together in a blob. */
 void blob_add_format(struct blob *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
-const char *blob_as_text(struct blob *blob);

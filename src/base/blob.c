@@ -21,3 +21,11 @@ void blob_free(struct blob *blob)
     free(blob->bytes);
     *blob = (struct blob){0};
 }
+
+const char *blob_as_text(struct blob *blob)
+{
+    if (blob->size == 0 || !blob_reserve(blob, 1))
+        return "";
+    blob->bytes[blob->size] = '\0';
+    return (const char *)blob->bytes;
+}

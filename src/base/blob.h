@@ -15,6 +15,9 @@ struct blob {
 bool blob_grow(struct blob *blob, size_t more);
 void blob_free(struct blob *blob);
 
+/* The bytes with a NUL after them, which is not counted. */
+const char *blob_as_text(struct blob *blob);
+
 /* Makes room for `more` bytes at bytes + size. */
 ALWAYS_INLINE bool blob_reserve(struct blob *blob, size_t more)
 {

@@ -111,6 +111,30 @@ bool path_has_suffix(const char *path, const char *suffix)
     return length > strlen(suffix) && strcmp(path + length - strlen(suffix), suffix) == 0;
 }
 
+void path_simplify(char *path)
+{
+    char *start = path + (*path == '/');
+    char *to = start;
+    size_t depth = 0;
+    for (const char *part = start; *(part += strspn(part, "/"));) {
+        size_t length = strcspn(part, "/");
+        bool is_up = length == 2 && part[0] == '.' && part[1] == '.';
+        if (is_up && depth) {
+            depth--;
+            while (to > start && *--to != '/')
+                continue;
+        } else if (is_up ? start == path : length > 1 || *part != '.') {
+            depth += !is_up;
+            if (to > start)
+                *to++ = '/';
+            memmove(to, part, length);
+            to += length;
+        }
+        part += length;
+    }
+    *to = '\0';
+}
+
 char *path_format(const char *format, ...)
 {
     char *path = NULL;

@@ -29,5 +29,9 @@ char *folder_in_cache(const char *name);
 
 bool path_has_suffix(const char *path, const char *suffix);
 
+/* Takes ., .. and spare slashes out of a path, by its text alone. A relative path keeps the .. that it starts with, and
+ * may become empty. */
+void path_simplify(char *path);
+
 /* Like asprintf(), but returns the string, or NULL. */
 char *path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
