@@ -9,12 +9,14 @@ struct build_input {
     size_t source_bytes;
     const char *options; /* never NULL */
     const char *folder;  /* the working directory; absolute */
-    /* The sources of clCompileProgram's headers, one after another; they may include files too. */
+    /* The sources of clCompileProgram's headers, with a line break after each; they may include files too. */
     const char *headers;
     size_t headers_bytes;
 };
 
-/* Called once for each file. `path` is absolute, and has no . or .. in it. */
+/* Called once for each file. `path` is absolute, and has no . or .. in it. Links in it are not resolved, and `content`
+ * is what a compiler would read. Both are borrowed. */
 typedef void (*include_visitor)(void *data, const char *path, const struct blob *content);
 
+/* Keeps errno. Past one of its limits, or without memory, it leaves files out. */
 void includes_find(const struct build_input *input, include_visitor visit, void *data);
