@@ -18,7 +18,8 @@ struct build_files *build_files_new(void);
 struct build_files *build_files_ref(struct build_files *files);
 void build_files_unref(struct build_files *files); /* accepts NULL */
 
-/* Both take a note's text, and return false if it is no absolute path, or has a NUL, a . or a .. in it. */
+/* Both take a note's text, and return false if it is no absolute path, or has a NUL, a . or a .. in it. The
+ * files take their own reference to `content`. */
 bool build_files_set_folder(struct build_files *files, const void *path, size_t path_bytes);
 bool build_files_add(struct build_files *files, const void *path, size_t path_bytes, GBytes *content);
 
@@ -37,8 +38,9 @@ struct build_request {
 };
 
 /* Writes the files, and returns the options to build with; or NULL, after a problem. Options that are not known to be
- * harmless, since they could make a compiler write or load files, are left out and appended to `dropped`. If nothing
- * needs to change, the text is the same byte for byte. */
+ * harmless, since they could make a compiler write or load files, are left out and appended to `dropped`, as the
+ * trace has them, with spaces between. If nothing needs to change, the text is the same byte for byte; NULL options
+ * give "". The result is for g_free(). */
 char *build_tree_prepare(struct build_tree *tree, const struct build_request *request, GString *dropped,
                          struct problem *problem);
 
