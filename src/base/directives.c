@@ -60,7 +60,7 @@ static bool skip_comment(struct directives *from)
 static void keep(struct blob *to, char c)
 {
     if (to && (to->size || !is_blank(c)))
-        blob_add(to, is_blank(c) ? &(char){c == '\t' ? c : ' '} : &c, 1);
+        blob_add(to, c ? &c : " ", 1);
 }
 
 /* A quote that is not closed ends with its line, as the apostrophes under an #if 0 must. */

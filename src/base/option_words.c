@@ -29,6 +29,7 @@ const char *option_words_value(struct option_words *words, const char *name)
     size_t length = strlen(name);
     if (strncmp(word, name, length) != 0)
         return NULL;
-    const char *value = word[length] ? word + length : option_words_next(words);
+    bool is_joined = word[length] || strncmp(words->rest - 2, "\"\"", 2) == 0; /* as in -I"" */
+    const char *value = is_joined ? word + length : option_words_next(words);
     return value ? value : "";
 }

@@ -51,11 +51,13 @@ static const char *list_at(const struct blob *list, size_t index)
 /* Takes the text, which may be NULL. */
 static void list_add(struct blob *list, char *text)
 {
-    if (text)
-        blob_add(list, &text, sizeof text);
-    if (list->failed)
+    if (!text || !blob_reserve(list, sizeof text)) {
         free(text);
-} /* NOLINT(clang-analyzer-unix.Malloc): the list has it */
+        return;
+    }
+    ((char **)list->bytes)[list_count(list)] = text;
+    list->size += sizeof text;
+}
 
 static void list_free(struct blob *list)
 {
@@ -136,8 +138,9 @@ static void follow(struct search *search, const char *operand)
         follow_literal(search, operand);
     } else if (search->computed.size < MAX_COMPUTED * sizeof(struct computed) &&
                blob_reserve(&search->computed, sizeof(struct computed))) {
-        struct computed computed = {strndup(operand, PATH_MAX), search->includer};
-        blob_add(&search->computed, &computed, computed.operand ? sizeof computed : 0);
+        struct computed *computed = (struct computed *)(search->computed.bytes + search->computed.size);
+        *computed = (struct computed){strndup(operand, PATH_MAX), search->includer};
+        search->computed.size += computed->operand ? sizeof *computed : 0;
     }
 }
 

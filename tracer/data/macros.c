@@ -8,8 +8,8 @@
 enum {
     MAX_DEFINED_BYTES = 32 << 20,
     NODE_BYTES = 128,         /* about what a definition costs beside its text */
-    MAX_EXPANSIONS = 1 << 14, /* of one line */
     MAX_STEPS = 1 << 16,      /* in one expansion: the bytes of all tokens that it handles */
+    MAX_LINE_STEPS = 1 << 22, /* in all expansions of one line */
     MAX_ALL_STEPS = 1 << 25,
     MAX_NESTING = 32, /* of calls within arguments */
 };
@@ -241,15 +241,15 @@ static bool find_argument(struct expansion *expansion, const struct call *call, 
 {
     struct tokens rest = tokens_of(&call->arguments);
     const char *at = call->parameters;
-    for (struct token parameter; at && read_token(&at, &parameter) && !token_is(&parameter, ")");) {
+    if (!at || !spend(expansion, strcspn(at, ")") + (size_t)(rest.end - rest.first)))
+        return false;
+    for (struct token parameter; read_token(&at, &parameter) && !token_is(&parameter, ")");) {
         if (token_is(&parameter, ","))
             continue;
         bool takes_all = token_is(&parameter, ".") || *skip_blanks(at) == '.';
         const struct token *end = rest.first;
         for (int depth = 0; end < rest.end && (takes_all || depth || !token_is(end, ",")); end++)
             depth += nesting_change(end);
-        if (!spend(expansion, parameter.length + (size_t)(end - rest.first)))
-            return false;
         if (token_is(&parameter, ".") ? token_is(name, "__VA_ARGS__") : compare_names(&parameter, name) == 0) {
             *argument = (struct tokens){rest.first, end};
             return true;
@@ -380,7 +380,7 @@ static void expand_once(struct expansion *expansion, const char *text, expansion
 void macros_expand(struct macros *macros, const char *text, expansion_visitor visit, void *data)
 {
     struct expansion expansion = {.macros = macros};
-    for (size_t count = 0; count < MAX_EXPANSIONS && macros->steps < MAX_ALL_STEPS; count++) {
+    for (size_t limit = word_min(macros->steps + MAX_LINE_STEPS, MAX_ALL_STEPS); macros->steps < limit;) {
         expand_once(&expansion, text, visit, data);
         if (!choose_next(&expansion))
             break;

@@ -2,6 +2,7 @@
 
 #include "base/directives.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <glib.h>
 
@@ -66,7 +67,7 @@ bool build_option_hides_another(const char *text, size_t bytes)
     bool is_quoted = false;
     for (const char *at = text; at < text + bytes; at++) {
         is_quoted ^= *at == '"';
-        if (g_ascii_isspace(*at) || (*at == '"' && !is_quoted && place == WITHIN))
+        if (isspace((unsigned char)*at) || (*at == '"' && !is_quoted && place == WITHIN))
             place = AT_START;
         else if ((place == AT_START && *at == '@') || (place == AFTER_DASH && (g_ascii_isalpha(*at) || *at == '_')))
             return true;
@@ -82,7 +83,7 @@ static bool is_value_safe(const struct build_option *option)
     const char *value = option->value + strspn(option->value, "'");
     if (option->kind == BUILD_OPTION_MACRO)
         return identifier_length(skip_blanks(value));
-    return *value && !g_ascii_isspace(*value) && !strchr("-@", *value);
+    return *value && !isspace((unsigned char)*value) && !strchr("-@", *value);
 }
 
 /* Moves past the next word if the pattern matches it. */
