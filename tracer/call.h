@@ -3,6 +3,13 @@
 
 #include "api/info.h"
 #include "tracer/guest.h"
+#include "tracer/recording.h"
+
+#include <limits.h>
+
+/* What our stand-ins for outputs hold until the driver writes them. */
+#define CALL_UNSET_ERRCODE INT_MAX
+#define CALL_UNSET_EVENT ((cl_event)&recording)
 
 /* What one of our entry points stands for. */
 struct binding {
@@ -40,6 +47,8 @@ struct call {
 typedef void (*call_hook)(struct call *call);
 
 uint64_t call_run(enum api_function_id id, const struct binding *binding, const uint64_t *args);
+uint64_t call_run_with_data(enum api_function_id id, const struct binding *binding, const uint64_t *args,
+                            enum recording_mode mode);
 
 /* Passes `sent` to the driver; sets result, status and end_ns. May be called again. */
 void call_forward(struct call *call);
@@ -50,6 +59,11 @@ void call_answer(struct call *call, cl_int status);
 ALWAYS_INLINE bool call_has_failed(const struct call *call, const struct api_function *function)
 {
     return call->status != CL_SUCCESS || (api_fails_by_null(function) && !call->result);
+}
+
+ALWAYS_INLINE bool call_has_event(const struct call *call)
+{
+    return call->status == CL_SUCCESS && call->event && call->event != CALL_UNSET_EVENT;
 }
 
 static inline const cl_icd_dispatch *call_next(const struct call *call)

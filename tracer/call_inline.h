@@ -4,6 +4,7 @@
 
 #include "tracer/callbacks.h"
 #include "tracer/commands.h"
+#include "tracer/data/capture.h"
 #include "tracer/reasons.h"
 #include "tracer/record.h"
 #include "tracer/recording.h"
@@ -11,11 +12,6 @@
 #include "tracer/thunks.h"
 
 #include <errno.h>
-#include <limits.h>
-
-/* What our stand-ins for outputs hold until the driver writes them. */
-#define CALL_UNSET_ERRCODE INT_MAX
-#define CALL_UNSET_EVENT ((cl_event)&recording)
 
 ALWAYS_INLINE void call_mark_end(struct call *call)
 {
@@ -56,7 +52,7 @@ ALWAYS_INLINE bool call_find_level(struct call *call, const struct api_function 
     return true;
 }
 
-ALWAYS_INLINE void call_substitute(struct call *call, const struct api_function *function, bool is_timed)
+ALWAYS_INLINE void call_substitute(struct call *call, const struct api_function *function, bool wants_event)
 {
     EACH_FIELD (int i = 0; i < function->param_count; i++)
         call->sent[i] = call->args[i];
@@ -65,7 +61,7 @@ ALWAYS_INLINE void call_substitute(struct call *call, const struct api_function 
         uint64_t arg = call->args[i];
         if (field->passing == API_OUT_STATUS)
             call->sent[i] = (uintptr_t)&call->errcode;
-        if (field->passing == API_OUT_EVENT && (arg || (is_timed && !function->needs_event)))
+        if (field->passing == API_OUT_EVENT && (arg || (wants_event && !function->needs_event)))
             call->sent[i] = (uintptr_t)&call->event;
         /* Only beside a list: to give neither is an error that the program must get. */
         if (field->passing == API_OUT && field->written >= 0 && arg && !call->args[field->written])
@@ -104,8 +100,10 @@ ALWAYS_INLINE void call_init(struct call *call, const struct api_function *funct
     call->hooked = call->facts = (struct blob){0};
 }
 
-ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_invoker invoke, call_hook hook,
-                                       const struct binding *binding, const uint64_t *args)
+/* `capture` is NULL without --data, which leaves nothing of it in those copies. */
+ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api_invoker invoke, call_hook hook,
+                                        const struct binding *binding, const uint64_t *args, enum recording_mode mode,
+                                        struct capture *capture)
 {
     struct call call; /* not zeroed as a whole, which would cost a tenth of a quick call */
     call.program_errno = errno;
@@ -118,24 +116,28 @@ ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_
         commands_collect();
 
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
     if (LIKELY(mode != RECORDING_OFF) && UNLIKELY(!call_find_level(&call, function, frame))) {
         errno = call.program_errno;
         return invoke(binding->target, args);
     }
     struct level *level = call.level;
     call_init(&call, function, frame);
-    if (LIKELY(level) && UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN)))
+    if (capture)
+        capture_begin(capture, &call);
+    if (LIKELY(call.level) &&
+        UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN, capture ? call.start_ns : 0)))
         call.level = NULL;
 
     struct queue *queue = NULL;
     bool is_timed = function->event >= 0 && call.level && mode == RECORDING_ON && commands_will_time(&call, &queue);
-    call_substitute(&call, function, is_timed);
+    call_substitute(&call, function, is_timed || (capture && capture->wants_event));
     if (hook)
         hook(&call);
     else
         call_forward_inline(&call, function, invoke);
-    if (is_timed && call.status == CL_SUCCESS && call.event && call.event != CALL_UNSET_EVENT)
+    if (capture)
+        capture_end(capture, &call, is_timed);
+    if (is_timed && call_has_event(&call))
         commands_add(&call, queue);
     call_hand_back(&call, function);
 
@@ -151,4 +153,13 @@ ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_
         commands_collect();
     errno = call.program_errno;
     return call.result;
+}
+
+ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_invoker invoke, call_hook hook,
+                                       const struct binding *binding, const uint64_t *args)
+{
+    enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
+    if (UNLIKELY(mode & RECORDING_WITH_DATA))
+        return call_run_with_data(function->id, binding, args, mode & ~RECORDING_WITH_DATA);
+    return call_run_in_mode(function, invoke, hook, binding, args, mode, NULL);
 }

@@ -66,6 +66,17 @@ void collector_wake(void)
     pthread_mutex_unlock(&lock);
 }
 
+static void CL_CALLBACK on_watched_command(cl_event event, cl_int status, void *unused)
+{
+    (void)event, (void)status, (void)unused;
+    collector_wake();
+}
+
+void collector_watch(const cl_icd_dispatch *next, cl_event event)
+{
+    next->clSetEventCallback(event, CL_COMPLETE, on_watched_command, NULL);
+}
+
 void collector_forget(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

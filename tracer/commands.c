@@ -3,6 +3,8 @@
 #include "trace/times_writer.h"
 #include "tracer/callbacks.h"
 #include "tracer/collector.h"
+#include "tracer/data/events.h"
+#include "tracer/probe.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
 
@@ -71,25 +73,18 @@ static void deactivate(struct queue *queue)
     queue->active_place = 0;
 }
 
-static cl_int read_status(const cl_icd_dispatch *next, cl_event event)
-{
-    cl_int status = CL_COMPLETE;
-    cl_int failure = next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    return failure ? failure : status;
-}
-
 /* Returns false if the command has not ended. Asking for the times of one that has not is an error, which some
  * drivers log, so the status comes first unless we know. */
 static bool read_times(const cl_icd_dispatch *next, cl_event event, bool has_ended, struct trace_times *times)
 {
     struct thread *thread = thread_self();
     thread->is_probing = true;
-    times->status = has_ended ? CL_COMPLETE : read_status(next, event);
+    times->status = has_ended ? CL_COMPLETE : probe_event_status(next, event);
     uint64_t *stamps[] = {&times->queued_ns, &times->submit_ns, &times->start_ns, &times->end_ns};
     for (cl_uint i = 0; i < COUNT_OF(stamps) && times->status == CL_COMPLETE; i++) {
         if (next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof *stamps[i], stamps[i], NULL)) {
             *stamps[i] = 0;
-            times->status = read_status(next, event);
+            times->status = probe_event_status(next, event);
         }
     }
     thread->is_probing = false;
@@ -103,15 +98,9 @@ static bool have_all_ended(const struct queue *queue)
         return false;
     cl_event last = queue->last->event;
     pthread_mutex_unlock(&queue_lock);
-    bool has_ended = read_status(queue->next, last) == CL_COMPLETE;
+    bool has_ended = probe_event_status(queue->next, last) == CL_COMPLETE;
     pthread_mutex_lock(&queue_lock);
     return has_ended;
-}
-
-static void CL_CALLBACK on_watched_command(cl_event event, cl_int status, void *unused)
-{
-    (void)event, (void)status, (void)unused;
-    collector_wake();
 }
 
 static void remove_command(struct queue *queue, struct command *before, struct command *command,
@@ -155,7 +144,7 @@ static void collect_once(struct queue *queue)
         done = read_times(queue->next, command->event, has_ended, &times) ? command : NULL;
         if (!done && watch && !command->is_watched) {
             command->is_watched = true;
-            queue->next->clSetEventCallback(command->event, CL_COMPLETE, on_watched_command, NULL);
+            collector_watch(queue->next, command->event);
         }
         pthread_mutex_lock(&queue_lock);
         if (done)
@@ -191,6 +180,7 @@ static void collect_queue(struct queue *queue)
 
 void commands_collect(void)
 {
+    events_collect();
     if (active_count == 0)
         return;
     if (this_thread.callback_depth > 0) {

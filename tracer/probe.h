@@ -18,3 +18,6 @@ uint64_t probe_number(const struct call *call, struct question question);
 
 /* Adds the answer to the call's facts. Returns false if there is none. */
 bool probe_add_fact(struct call *call, struct question question);
+
+/* Its execution status, or the error that the question met. */
+cl_int probe_event_status(const cl_icd_dispatch *next, cl_event event);

@@ -127,8 +127,9 @@ ALWAYS_INLINE uint8_t *record_put_values(struct trace_stream *stream, uint8_t *t
     return to;
 }
 
-/* Commits the inputs before the driver sees them, so that the trace has the call that a process dies in. */
-ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *function, bool hidden)
+/* Commits the inputs before the driver sees them, so that the trace has the call that a process dies in. `start_ns` is
+ * 0 unless notes have fixed it. */
+ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *function, bool hidden, uint64_t start_ns)
 {
     struct trace_value values[API_MAX_FIELDS];
     int count = function->field_count;
@@ -144,7 +145,7 @@ ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *fu
     uint8_t *to = trace_stream_begin_entry(stream, function->id, hidden, bytes);
     if (LIKELY(to)) {
         to = record_put_values(stream, to, function, 0, values, count);
-        call->start_ns = clock_now_ns(&call->thread->clock, true);
+        call->start_ns = start_ns ? start_ns : clock_now_ns(&call->thread->clock, true);
         trace_stream_commit(stream, trace_stream_put_time(stream, to, call->start_ns));
     }
     if (strings.bytes)

@@ -22,18 +22,23 @@ static bool is_needed(const struct api_function *function)
     return creates || function->retains || function->releases || function->freed >= 0 || function->is_callback;
 }
 
+static void set_mode(size_t id, enum recording_mode mode)
+{
+    recording.modes[id] = mode | (recording.data ? RECORDING_WITH_DATA : 0);
+}
+
 static void switch_on(void)
 {
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++)
-        recording.modes[i] = chosen.has[i]                  ? RECORDING_ON
-                             : is_needed(&api_functions[i]) ? RECORDING_HIDDEN
-                                                            : RECORDING_OFF;
+        set_mode(i, chosen.has[i]                                    ? RECORDING_ON
+                    : recording.data || is_needed(&api_functions[i]) ? RECORDING_HIDDEN
+                                                                     : RECORDING_OFF);
 }
 
 static void switch_off(void)
 {
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++)
-        recording.modes[i] = RECORDING_OFF;
+        set_mode(i, RECORDING_OFF);
 }
 
 void recording_init(const struct settings *chosen_settings)
@@ -47,6 +52,7 @@ void recording_init(const struct settings *chosen_settings)
     }
     recording.stacks = settings->stacks;
     recording.device_times = !settings->no_device_times;
+    recording.data = settings->data;
     switch_on();
 }
 

@@ -7,12 +7,13 @@
 enum recording_mode {
     RECORDING_OFF,
     RECORDING_ON,
-    RECORDING_HIDDEN, /* filtered out, but needed to make sense of the others */
+    RECORDING_HIDDEN,        /* filtered out, but needed to make sense of the others */
+    RECORDING_WITH_DATA = 4, /* added to one of those */
 };
 
 struct recording {
     _Atomic uint8_t modes[API_FUNCTION_COUNT];
-    bool stacks, device_times;
+    bool stacks, device_times, data;
     pthread_mutex_t lock; /* guards all of the tracer's rarely changed state, except the queues */
 };
 

@@ -42,6 +42,7 @@ void thread_forget(void)
     for (struct level *level = this_thread.first; level; level = level->inner) {
         trace_stream_abandon(&level->stream);
         level->stream.writer = NULL;
+        level->notes = NULL;
     }
     this_thread.first = NULL;
     pool = NULL;
@@ -60,6 +61,21 @@ static void find_stack(struct thread *thread)
     thread->stack_high = (uintptr_t)low + size;
 }
 
+static struct level *make_level(struct trace_writer *writer, uint64_t now_ns)
+{
+    struct level *level = calloc(1, sizeof *level + (recording.data ? sizeof *level->notes : 0));
+    if (!level) {
+        trace_writer_stop(writer, "out of memory");
+        return NULL;
+    }
+    trace_stream_init(&level->stream, writer, now_ns);
+    if (recording.data) {
+        level->notes = (struct trace_stream *)(level + 1);
+        trace_stream_init(level->notes, writer, now_ns);
+    }
+    return level;
+}
+
 static struct level *take_level(struct thread *thread, uint32_t depth)
 {
     struct trace_writer *writer = recording_writer();
@@ -69,16 +85,12 @@ static struct level *take_level(struct thread *thread, uint32_t depth)
     struct level *level = pool;
     pool = level ? level->inner : NULL;
     pthread_mutex_unlock(&recording.lock);
-    if (!level) {
-        level = calloc(1, sizeof *level);
-        if (!level) {
-            trace_writer_stop(writer, "out of memory");
-            return NULL;
-        }
-        trace_stream_init(&level->stream, writer, clock_now_ns(&thread->clock, true));
-    }
+    if (!level && !(level = make_level(writer, clock_now_ns(&thread->clock, true))))
+        return NULL;
     level->inner = NULL;
     trace_stream_assign(&level->stream, (uint32_t)gettid(), depth);
+    if (level->notes)
+        trace_stream_assign(level->notes, level->stream.tid, depth);
     if (!thread->stack_high)
         find_stack(thread);
     pthread_setspecific(end_of_thread, thread);

@@ -12,7 +12,8 @@ struct level {
     struct level *inner; /* or, in the pool, the next free level */
     uint64_t *known_stacks;
     struct trace_stream stream;
-    size_t reason_size; /* these two mean something only if the call in flight has failed */
+    struct trace_stream *notes; /* with --data; apart from the calls, so that a note can be dated back */
+    size_t reason_size;         /* these two mean something only if the call in flight has failed */
     char reason[512];
 };
 
@@ -22,6 +23,7 @@ struct thread {
     struct clock clock;
     unsigned callback_depth; /* how many of the driver's callbacks it is inside */
     bool is_probing;         /* the driver is answering us, not the program */
+    bool is_capturing;       /* it holds the lock of tracer/data */
 };
 
 extern _Thread_local struct thread this_thread;

@@ -2,6 +2,8 @@
 
 #include "tracer/callbacks.h"
 #include "tracer/commands.h"
+#include "tracer/data/capture.h"
+#include "tracer/data/notes.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
 #include "tracer/thunks.h"
@@ -11,6 +13,7 @@ struct binding thunk_bindings[API_FUNCTION_COUNT][THUNK_BINDINGS];
 /* Each lock is held across a fork, so that the child gets what it guards in one piece. */
 static void before_fork(void)
 {
+    data_lock();
     pthread_mutex_lock(&queue_lock);
     pthread_mutex_lock(&recording.lock);
 }
@@ -19,6 +22,7 @@ static void after_fork_in_parent(void)
 {
     pthread_mutex_unlock(&recording.lock);
     pthread_mutex_unlock(&queue_lock);
+    data_unlock();
 }
 
 static void after_fork_in_child(void)
@@ -26,6 +30,7 @@ static void after_fork_in_child(void)
     after_fork_in_parent();
     clock_init();
     commands_forget();
+    capture_forget();
     thread_forget();
     recording_restart();
 }
@@ -34,6 +39,8 @@ void tracer_init(const struct settings *settings)
 {
     clock_init();
     thread_init();
+    if (settings->data)
+        capture_init();
     recording_init(settings);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

@@ -133,6 +133,7 @@ struct api_function {
     bool waits;             /* commands may have completed when it returns */
     bool collects;          /* it could notice the events that we hold */
     bool repeats;           /* a callback that the driver may call any number of times */
+    bool shares;            /* the host may use its allocation without a map, whatever the flags */
 };
 
 /* An allocation that has no status. */

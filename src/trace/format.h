@@ -76,8 +76,8 @@ enum { TRACE_HAS_REASON = 1 };
 /* How a value in memory starts. */
 enum { TRACE_VALUE_NULL, TRACE_VALUE_ADDRESS, TRACE_VALUE_BYTES };
 
-/* The keys of facts are the constants of the queries that gave them, and this one. */
-enum { TRACE_FACT_UNTRACED = 1 };
+/* The keys of facts are the constants of the queries that gave them, and these. */
+enum { TRACE_FACT_UNTRACED = 1, TRACE_FACT_IMAGE_FORMATS };
 
 /* A slot of a chunk of TRACE_TIMES_STREAM, zero until the command is known to have ended. */
 struct trace_times {

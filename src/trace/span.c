@@ -25,18 +25,17 @@ uint64_t span_address(const struct span *span, uint64_t offset)
            offset % span->region[0];
 }
 
-/* How many of the bytes from `offset` on come before the next gap. */
-static size_t run_bytes(const struct span *span, uint64_t offset, size_t bytes)
+size_t span_run_bytes(const struct span *span, uint64_t offset, size_t bytes)
 {
     return span_extent(span) == span_bytes(span) ? bytes : word_min(bytes, span->region[0] - offset % span->region[0]);
 }
 
 const uint8_t *span_gather(const struct span *span, uint64_t offset, size_t bytes, uint8_t *spare)
 {
-    if (run_bytes(span, offset, bytes) == bytes)
+    if (span_run_bytes(span, offset, bytes) == bytes)
         return word_pointer(span_address(span, offset));
     for (size_t done = 0, run = 0; done < bytes; done += run) {
-        run = run_bytes(span, offset + done, bytes - done);
+        run = span_run_bytes(span, offset + done, bytes - done);
         memcpy(spare + done, word_pointer(span_address(span, offset + done)), run);
     }
     return spare;
@@ -45,7 +44,7 @@ const uint8_t *span_gather(const struct span *span, uint64_t offset, size_t byte
 void span_scatter(const struct span *span, uint64_t offset, size_t bytes, const uint8_t *from)
 {
     for (size_t done = 0, run = 0; done < bytes; done += run) {
-        run = run_bytes(span, offset + done, bytes - done);
+        run = span_run_bytes(span, offset + done, bytes - done);
         memcpy(word_pointer(span_address(span, offset + done)), from + done, run);
     }
 }

@@ -36,6 +36,9 @@ static inline uint64_t span_extent(const struct span *span)
 /* The address of the byte that is at `offset` once the gaps are left out. */
 uint64_t span_address(const struct span *span, uint64_t offset);
 
+/* How many of the bytes from there on come before the next gap. */
+size_t span_run_bytes(const struct span *span, uint64_t offset, size_t bytes);
+
 /* These two are for a span of this process, and count `offset` and `bytes` without the gaps. The first returns the
  * bytes where they lie if no gap is among them, and else copies them to `spare`. */
 const uint8_t *span_gather(const struct span *span, uint64_t offset, size_t bytes, uint8_t *spare);

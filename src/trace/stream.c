@@ -104,6 +104,19 @@ void trace_stream_add_stack(struct trace_stream *stream, uint64_t hash, const st
     trace_stream_commit(stream, put_value(to, frames ? trace_value_of_blob(frames) : (struct trace_value){0}));
 }
 
+void trace_stream_add_note(struct trace_stream *stream, uint64_t ns, const struct trace_note *note)
+{
+    const struct api_function *function = &api_functions[API_data_note];
+    size_t bytes = (function->field_count + (size_t)3) * TRACE_VALUE_OVERHEAD + note->text.word + note->content.word;
+    uint8_t *to = trace_stream_begin_entry(stream, function->id, true, bytes);
+    if (!to)
+        return;
+    for (size_t i = 0; i < TRACE_NOTE_WORDS; i++)
+        to = trace_stream_put_word(stream, to, function->first_field + i, word_at(note, i));
+    to = trace_stream_put_time(stream, put_value(put_value(to, note->text), note->content), ns);
+    trace_stream_commit(stream, varint_put(trace_stream_put_time(stream, to, ns), CL_SUCCESS));
+}
+
 static uint8_t *put_name(uint8_t *to, const char *name)
 {
     return put_value(to, (struct trace_value){(const uint8_t *)name, strnlen(name, LONGEST_NAME)});

@@ -1,7 +1,7 @@
 /* A sequence of calls that do not overlap, which one thread at a time appends to without a lock. */
 #pragma once
 
-#include "trace/value.h"
+#include "trace/note.h"
 #include "trace/writer.h"
 
 struct trace_stream {
@@ -30,6 +30,9 @@ void trace_stream_abandon(struct trace_stream *stream);
 
 /* Says where the next call comes from. `frames` is NULL if this stream has given them before. */
 void trace_stream_add_stack(struct trace_stream *stream, uint64_t hash, const struct blob *frames);
+
+/* `ns` must not be earlier than what the stream holds. */
+void trace_stream_add_note(struct trace_stream *stream, uint64_t ns, const struct trace_note *note);
 
 /* Adds checksums to what every stream has written so far. They stay usable. */
 void trace_streams_seal(struct trace_writer *writer);

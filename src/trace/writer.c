@@ -10,9 +10,12 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { LARGEST_USUAL_CHUNK = 256 << 10 };
+
+static char zeros[LARGEST_USUAL_CHUNK]; /* not const, so that it takes no room in the library's file */
 
 static size_t round_to_page(size_t bytes)
 {
@@ -38,7 +41,6 @@ static bool keep_file_open(struct trace_writer *writer, struct problem *problem)
  * SIGBUS, and it fills the page cache far faster than page faults would. */
 static bool write_extent(int fd, uint64_t offset, size_t bytes, const void *start, size_t start_bytes)
 {
-    static char zeros[LARGEST_USUAL_CHUNK]; /* not const, so that it takes no room in the library's file */
     for (size_t done = 0; done < bytes;) {
         ssize_t written = pwrite(fd, zeros, word_min(bytes - done, sizeof zeros), (off_t)(offset + done));
         if (written < 0 && errno != EINTR)
@@ -46,6 +48,23 @@ static bool write_extent(int fd, uint64_t offset, size_t bytes, const void *star
         done += written < 0 ? 0 : (size_t)written;
     }
     return pwrite(fd, start, start_bytes, (off_t)offset) == (ssize_t)start_bytes;
+}
+
+/* Uses up `parts`. */
+static bool write_parts(int fd, uint64_t offset, struct iovec *parts, int count)
+{
+    while (count > 0) {
+        ssize_t written = pwritev(fd, parts, count, (off_t)offset);
+        if (written < 0 && errno != EINTR)
+            return false;
+        size_t done = written < 0 ? 0 : (size_t)written;
+        offset += done;
+        for (; count > 0 && done >= parts->iov_len; parts++, count--)
+            done -= parts->iov_len;
+        if (count > 0)
+            *parts = (struct iovec){(char *)parts->iov_base + done, parts->iov_len - done};
+    }
+    return true;
 }
 
 static bool is_within_limits(struct trace_writer *writer, uint64_t bytes, struct problem *problem)
@@ -57,10 +76,15 @@ static bool is_within_limits(struct trace_writer *writer, uint64_t bytes, struct
     return !writer->may_grow || writer->may_grow(writer, bytes, problem);
 }
 
+static bool can_extend(struct trace_writer *writer, size_t bytes, struct problem *problem)
+{
+    return keep_file_open(writer, problem) && is_within_limits(writer, writer->bytes + bytes, problem);
+}
+
 static void *extend(struct trace_writer *writer, size_t bytes, const void *start, size_t start_bytes,
                     struct problem *problem)
 {
-    if (!keep_file_open(writer, problem) || !is_within_limits(writer, writer->bytes + bytes, problem))
+    if (!can_extend(writer, bytes, problem))
         return NULL;
     void *mapping = MAP_FAILED;
     if (write_extent(writer->file.fd, writer->bytes, bytes, start, start_bytes))
@@ -74,7 +98,7 @@ static void *extend(struct trace_writer *writer, size_t bytes, const void *start
     return mapping;
 }
 
-static void describe_process(struct trace_header *header, uint64_t run)
+static void describe_process(struct trace_header *header, uint64_t run, uint32_t flags)
 {
     *header = (struct trace_header){
         .version = TRACE_VERSION,
@@ -85,6 +109,7 @@ static void describe_process(struct trace_header *header, uint64_t run)
         .first_chunk = round_to_page(sizeof *header),
         .pid = (uint32_t)getpid(),
         .parent_pid = (uint32_t)getppid(),
+        .flags = flags,
     };
     memcpy(header->magic, TRACE_MAGIC, sizeof header->magic);
     gethostname(header->host, sizeof header->host - 1);
@@ -111,8 +136,8 @@ static bool create_file(struct trace_writer *writer, const char *folder, const c
     }
 }
 
-bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t run, uint64_t size_limit,
-                       struct problem *problem)
+bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t run, uint32_t flags,
+                       uint64_t size_limit, struct problem *problem)
 {
     *writer = (struct trace_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .pid = getpid(), .size_limit = size_limit};
     if (!create_file(writer, folder, TRACE_SUFFIX, problem))
@@ -121,7 +146,7 @@ bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t
     flock(writer->file.fd, LOCK_EX);
 
     struct trace_header header;
-    describe_process(&header, run);
+    describe_process(&header, run, flags);
     struct problem cause;
     writer->header = extend(writer, header.file_bytes, &header, sizeof header, &cause);
     if (writer->header)
@@ -175,6 +200,17 @@ void trace_writer_stop(struct trace_writer *writer, const char *reason)
     pthread_mutex_unlock(&writer->lock);
 }
 
+static struct trace_chunk chunk_header(const struct trace_chunk *identity, size_t bytes)
+{
+    struct trace_chunk start = {.magic = TRACE_CHUNK_MAGIC,
+                                .bytes = (uint32_t)bytes,
+                                .stream = identity->stream,
+                                .sequence = identity->sequence,
+                                .base_ns = identity->base_ns};
+    start.check = trace_check(&start, offsetof(struct trace_chunk, check));
+    return start;
+}
+
 static struct trace_chunk *add_chunk_locked(struct trace_writer *writer, const struct trace_chunk *identity,
                                             size_t bytes)
 {
@@ -184,12 +220,7 @@ static struct trace_chunk *add_chunk_locked(struct trace_writer *writer, const s
         stop_locked(writer, "the arguments of one call are over 512 MiB");
         return NULL;
     }
-    struct trace_chunk start = {.magic = TRACE_CHUNK_MAGIC,
-                                .bytes = (uint32_t)bytes,
-                                .stream = identity->stream,
-                                .sequence = identity->sequence,
-                                .base_ns = identity->base_ns};
-    start.check = trace_check(&start, offsetof(struct trace_chunk, check));
+    struct trace_chunk start = chunk_header(identity, bytes);
     struct problem problem;
     struct trace_chunk *chunk = extend(writer, bytes, &start, sizeof start, &problem);
     if (chunk)
@@ -199,26 +230,69 @@ static struct trace_chunk *add_chunk_locked(struct trace_writer *writer, const s
     return chunk;
 }
 
+struct interruptions {
+    int cancel_state;
+    sigset_t signals;
+};
+
+/* A handler that calls exit() would come to wait for the lock, and growing the file takes long enough for that. */
+static void lock_for_long(struct trace_writer *writer, struct interruptions *before)
+{
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before->cancel_state);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before->signals);
+    pthread_mutex_lock(&writer->lock);
+}
+
+static void unlock_after_long(struct trace_writer *writer, const struct interruptions *before)
+{
+    pthread_mutex_unlock(&writer->lock);
+    pthread_sigmask(SIG_SETMASK, &before->signals, NULL);
+    pthread_setcancelstate(before->cancel_state, NULL);
+}
+
 struct trace_chunk *trace_writer_add_chunk(struct trace_writer *writer, const struct trace_chunk *identity,
                                            size_t wanted, uint64_t written, uint64_t *offset)
 {
     /* Growing by an eighth keeps both the number of chunks and the unused end of the last one small. */
     size_t usual = word_min(word_max(written / 8, written ? 4 * TRACE_PAGE : 0), LARGEST_USUAL_CHUNK);
     size_t bytes = round_to_page(word_max(usual, sizeof *identity + wanted));
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    /* A handler that calls exit() would come to wait for this lock, and we hold it long enough for that. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_mutex_lock(&writer->lock);
+    struct interruptions before;
+    lock_for_long(writer, &before);
     *offset = writer->bytes;
     struct trace_chunk *chunk = add_chunk_locked(writer, identity, bytes);
-    pthread_mutex_unlock(&writer->lock);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
+    unlock_after_long(writer, &before);
     if (chunk)
         madvise(chunk, bytes, MADV_POPULATE_WRITE); /* only saves page faults, so it may fail */
     return chunk;
+}
+
+static uint64_t add_filled_chunk_locked(struct trace_writer *writer, const struct trace_chunk *identity,
+                                        const void *content, size_t content_bytes)
+{
+    if (writer->header->stop_ns)
+        return 0;
+    uint64_t offset = writer->bytes;
+    struct trace_chunk start = chunk_header(identity, round_to_page(sizeof start + content_bytes));
+    struct iovec parts[] = {
+        {&start, sizeof start}, {(void *)content, content_bytes}, {zeros, start.bytes - sizeof start - content_bytes}};
+    struct problem problem;
+    if (!can_extend(writer, start.bytes, &problem) ||
+        !(write_parts(writer->file.fd, offset, parts, COUNT_OF(parts)) || problem_set(&problem, "%m"))) {
+        stop_locked(writer, problem.text);
+        return 0;
+    }
+    writer->header->file_bytes = writer->bytes += start.bytes;
+    return offset + sizeof start;
+}
+
+uint64_t trace_writer_add_filled_chunk(struct trace_writer *writer, const struct trace_chunk *identity,
+                                       const void *content, size_t content_bytes)
+{
+    struct interruptions before;
+    lock_for_long(writer, &before);
+    uint64_t offset = add_filled_chunk_locked(writer, identity, content, content_bytes);
+    unlock_after_long(writer, &before);
+    return offset;
 }

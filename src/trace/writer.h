@@ -26,8 +26,8 @@ struct trace_writer {
 };
 
 /* Creates a file of a new name in the folder, readable by its owner only. */
-bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t run, uint64_t size_limit,
-                       struct problem *problem);
+bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t run, uint32_t flags,
+                       uint64_t size_limit, struct problem *problem);
 
 /* Whether a file could be created there and take its first calls. Leaves nothing behind. */
 bool trace_writer_try_folder(const char *folder, struct problem *problem);
@@ -40,5 +40,9 @@ void trace_writer_disown(struct trace_writer *writer);
  * says so once and returns NULL from then on. */
 struct trace_chunk *trace_writer_add_chunk(struct trace_writer *writer, const struct trace_chunk *identity,
                                            size_t wanted, uint64_t written, uint64_t *offset);
+
+/* Writes a chunk that holds just these bytes, and maps nothing. Returns their offset in the file, or 0 as above. */
+uint64_t trace_writer_add_filled_chunk(struct trace_writer *writer, const struct trace_chunk *identity,
+                                       const void *content, size_t content_bytes);
 
 void trace_writer_stop(struct trace_writer *writer, const char *reason);

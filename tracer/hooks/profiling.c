@@ -2,6 +2,7 @@
 #include "tracer/hooks/hooks.h"
 
 #include "tracer/commands.h"
+#include "tracer/data/events.h"
 #include "tracer/probe.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
@@ -175,10 +176,11 @@ void hook_event_info(struct call *call)
     cl_event event = call_pointer(call, INFO_HANDLE);
     call_forward(call);
     void *value = call_query(call).value;
-    if (!recording.device_times || call->status != CL_SUCCESS || !value)
+    if (call->status != CL_SUCCESS || !value)
         return;
-    if (name == CL_EVENT_REFERENCE_COUNT && commands_hold(commands_queue_of(call, event), event)) {
-        cl_uint count = (cl_uint)word_load(value, sizeof count) - 1;
+    if (name == CL_EVENT_REFERENCE_COUNT) {
+        bool is_timed = recording.device_times && commands_hold(commands_queue_of(call, event), event);
+        cl_uint count = (cl_uint)word_load(value, sizeof count) - is_timed - events_hold(event);
         memcpy(value, &count, sizeof count);
     }
     /* Programs poll as a way of waiting. */

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from .datatypes import Type, Types
 from .statements import Statement
 
-FUNCTION_ATTRIBUTES = "hook facts hot retains releases waits collects repeats moves slot newer since before".split()
+FUNCTION_ATTRIBUTES = (
+    "hook facts hot retains releases waits collects repeats shares moves slot newer since before".split()
+)
 FIELD_ATTRIBUTES = "written by lengths c since mutable untyped in_bytes required optional freed hooked".split()
 # C types that no rule gives: the two forms of clUpdateMutableCommandsKHR.
 SPECIAL_C = {"linked_configs": "const struct _cl_mutable_base_config_khr *", "config_array": "const void **"}

@@ -80,7 +80,7 @@ def emit_function(function: Function, description: Description, fields_name: str
 
     has_status = function.c_result == "cl_int" or any(field.passing == "OUT_STATUS" for field in fields)
     slot = attributes.get("slot", f"API_SLOT({function.name})" if function.origin == "core" else "-1")
-    flags = [name for name in ("retains", "releases", "waits", "collects", "repeats") if name in attributes]
+    flags = [name for name in ("retains", "releases", "waits", "collects", "repeats", "shares") if name in attributes]
     flags += ["has_status"] * has_status + ["is_callback"] * (function.origin == "callback")
     flags += ["needs_event"] * any("required" in field.attributes for field in fields)
     return initializer(
