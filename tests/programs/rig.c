@@ -18,6 +18,20 @@ cl_int rig_launch(cl_command_queue queue, const cl_event *after, cl_event *event
     return clEnqueueNDRangeKernel(queue, rig.add, 1, NULL, &size, NULL, after != NULL, after, event);
 }
 
+void rig_fill(cl_int *to, size_t count, cl_int first)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = first + (cl_int)i;
+}
+
+bool rig_holds(const cl_int *values, size_t count, cl_int first)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i] != first + (cl_int)i)
+            return false;
+    return true;
+}
+
 void *rig_before_hole(const void *content, size_t bytes)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -46,6 +60,11 @@ static void set_up(void)
 int main(int argc, char **argv)
 {
     const struct scenario *scenario = scenarios;
+    if (argc == 2 && strcmp(argv[1], "list") == 0) {
+        for (; scenario->name; scenario++)
+            puts(scenario->name);
+        return 0;
+    }
     while (scenario->name && (argc < 2 || strcmp(scenario->name, argv[1]) != 0))
         scenario++;
     CHECK(scenario->name != NULL);

@@ -1,4 +1,5 @@
-/* What the test programs share. Each is run as PROGRAM SCENARIO, and exits with 1 if a check fails. */
+/* What the test programs share. Each is run as PROGRAM SCENARIO, and exits with 1 if a check fails.
+ * PROGRAM list prints the scenarios. */
 #pragma once
 
 #include "api/opencl.h"
@@ -44,6 +45,10 @@ static inline void rig_check(bool ok, const char *text, const char *file, int li
 
 cl_program rig_build(const char *source, const char *options);
 cl_int rig_launch(cl_command_queue queue, const cl_event *after, cl_event *event);
+
+/* Sets the values to first, first + 1 and so on; tells whether they are that. */
+void rig_fill(cl_int *to, size_t count, cl_int first);
+bool rig_holds(const cl_int *values, size_t count, cl_int first);
 
 /* Memory whose last byte is followed by a page that cannot be read. */
 void *rig_before_hole(const void *content, size_t bytes);
