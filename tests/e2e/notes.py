@@ -105,7 +105,9 @@ def load_content(file, note):
 def read_calls(path):
     """All calls by their start. A note has its kind as its name, and `data`."""
     file, streams = path.read_bytes(), {}
-    (end,), (offset,), (flags,) = (struct.unpack_from(*each) for each in [("Q", file, 16), ("Q", file, 288), ("I", file, 404)])
+    (end,), (offset,), (flags,) = (
+        struct.unpack_from(*each) for each in [("Q", file, 16), ("Q", file, 288), ("I", file, 404)]
+    )
     assert flags == 1 and end <= len(file)
     while offset < end:
         magic, size, stream, _, base, _, used = struct.unpack_from("4sIIIQII", file, offset)

@@ -281,6 +281,53 @@ static void callbacks(void)
     expect(101);
 }
 
+static void CL_CALLBACK note_destruction(cl_mem buffer, void *is_done)
+{
+    (void)buffer;
+    *(atomic_bool *)is_done = true;
+}
+
+static void destructor(void)
+{
+    static atomic_bool is_done;
+    start_from(100);
+    cl_event gate = close_gate();
+    get(CL_FALSE, out, NULL);
+    OK(clSetMemObjectDestructorCallback(rig.buffer, note_destruction, &is_done));
+    OK(clReleaseMemObject(rig.buffer));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clFlush(rig.queue));
+    while (!is_done)
+        sched_yield();
+    CHECK(rig_holds(out, RIG_COUNT, 101));
+}
+
+enum { THREADS = 4, SHARE = RIG_COUNT / THREADS };
+
+static void *read_share(void *start)
+{
+    cl_int *share = start;
+    size_t first = (size_t)(share - out);
+    for (int i = 0; i < 200; i++) {
+        OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_FALSE, first * sizeof *out, SHARE * sizeof *out, share, 0,
+                               NULL, NULL));
+        OK(clFinish(rig.queue));
+        CHECK(rig_holds(share, SHARE, 101 + (cl_int)first));
+        rig_fill(share, SHARE, 0);
+    }
+    return NULL;
+}
+
+static void threads(void)
+{
+    pthread_t ids[THREADS];
+    start_from(100);
+    for (size_t i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&ids[i], NULL, read_share, out + i * SHARE) == 0);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(ids[i], NULL);
+}
+
 static void polling(void)
 {
     cl_event event = NULL;
@@ -334,13 +381,27 @@ static void abandoned_read(void)
     expect(101);
 }
 
+/* Returns the last value. */
+static cl_uint fill_with_noise(cl_uint *values, size_t count)
+{
+    static cl_uint state = 1;
+    for (size_t i = 0; i < count; i++)
+        values[i] = state = state * 1664525 + 1013904223;
+    return state;
+}
+
+static void fresh_noise(void)
+{
+    static cl_uint values[1 << 20];
+    fill_with_noise(values, sizeof values / sizeof *values);
+    use_buffer(clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL));
+}
+
 /* A megabyte of noise goes to and fro, and then one of zeros. */
 static void bulk(void)
 {
     static cl_uint values[(1 << 18) + 5];
-    cl_uint state = 1;
-    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
-        values[i] = state = state * 1664525 + 1013904223;
+    cl_uint state = fill_with_noise(values, sizeof values / sizeof *values);
     cl_mem buffer = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
     for (int i = 0; i < 4; i++) {
         OK(clEnqueueReadBuffer(rig.queue, buffer, i % 2, 0, sizeof values, values, 0, NULL, NULL));
@@ -391,10 +452,13 @@ const struct scenario scenarios[] = {
     {"gate-on-other-thread", gate_on_other_thread},
     {"failed-gate", failed_gate},
     {"callbacks", callbacks},
+    {"destructor", destructor},
+    {"threads", threads},
     {"polling", polling},
     {"out-of-order", out_of_order},
     {"fills", fills},
     {"abandoned-read", abandoned_read},
+    {"fresh-noise", fresh_noise},
     {"bulk", bulk},
     {"many-pending", many_pending},
     {"crash", crash},

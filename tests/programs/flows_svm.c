@@ -81,6 +81,7 @@ static void buffer_over_fine(void)
     OK(clSetKernelArg(rig.add, 0, sizeof(cl_mem), &buffer));
     rig_fill(all, RIG_COUNT, 100);
     OK(rig_launch(rig.queue, NULL, NULL));
+    OK(clFinish(rig.queue));
     OK(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, RIG_BYTES, host, 0, NULL, NULL));
     CHECK(rig_holds(host, RIG_COUNT, 101));
 }

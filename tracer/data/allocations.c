@@ -118,7 +118,7 @@ static void draft_bytes(const struct call *call, struct allocation *allocation, 
 {
     struct trace_note note = {.kind = kind, .span = span_linear(allocation->range.start + from, to - from)};
     if (from < to)
-        drafts_add_memory(call, &allocation->drafts, note, TRUST_SOUND);
+        drafts_add_memory(call, &allocation->drafts, note, TRUST_CHANGING);
 }
 
 /* Drafts the runs of parts that have changed, or all of them. A part is hashed before it is copied, so that a change

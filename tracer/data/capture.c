@@ -2,7 +2,7 @@
 
 #include "tracer/data/allocations.h"
 #include "tracer/data/devices.h"
-#include "tracer/data/objects.h"
+#include "tracer/data/holders.h"
 #include "tracer/data/programs.h"
 #include "tracer/data/roles.h"
 #include "tracer/data/transfers.h"
@@ -29,7 +29,7 @@ static bool find_claims(struct call *call, struct blob *claims)
         return claims_find(claims, CLAIM_BUSY);
     struct blob leads = {0};
     bool is_busy = false;
-    objects_follow(call, &leads);
+    holders_follow(call, &leads);
     for (size_t i = 0; i < leads.size / sizeof(struct lead); i++)
         is_busy |= claims_find(claims, ((const struct lead *)leads.bytes)[i].address);
     blob_free(&leads);
@@ -170,7 +170,7 @@ static void add_object(struct call *call)
 {
     struct image_kind image = ask_image_kind(call);
     data_lock();
-    objects_add(call, image);
+    holders_add(call, image);
     data_unlock();
 }
 
@@ -196,16 +196,16 @@ static void learn(const struct capture *capture, struct call *call, enum role ro
         break;
     case ROLE_SET_ARGUMENT:
         if (allocations_any_fine())
-            change_object(call, objects_set_argument);
+            change_object(call, holders_set_argument);
         break;
     case ROLE_SET_EXEC_INFO:
-        change_object(call, objects_set_exec_info);
+        change_object(call, holders_set_exec_info);
         break;
     case ROLE_RECORD_COMMAND:
-        change_object(call, objects_record_command);
+        change_object(call, holders_record_command);
         break;
     case ROLE_UPDATE_COMMANDS:
-        change_object(call, objects_update_commands);
+        change_object(call, holders_update_commands);
         break;
     case ROLE_PROGRAM_QUERY:
         programs_note_binaries(call);
@@ -261,7 +261,7 @@ static void conclude(struct usage *usage, const struct call *call)
     data_lock();
     uint64_t ns = notes_now(call);
     result_arrive(&usage->result, has_run);
-    result_publish(call, &usage->result, call->start_ns, TRUST_SOUND, ns);
+    result_publish(call, &usage->result, call->start_ns, TRUST_STEADY, ns);
     claims_release(call, &usage->claims, has_run, ns);
     data_unlock();
 }
@@ -299,7 +299,7 @@ void capture_forget(void)
     devices_forget();
     events_forget();
     notes_forget();
-    objects_forget();
+    holders_forget();
     pending_forget();
     results_forget();
     transfers_forget();

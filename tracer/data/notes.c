@@ -111,25 +111,23 @@ static bool copy_doubtful(const struct span *span, uint64_t offset, size_t bytes
     return true;
 }
 
-static bool copy_block(const struct span *span, uint64_t offset, size_t bytes, enum trust trust, uint8_t *to)
+/* A block must match its digest, so one that may change is copied first. NULL if it cannot be read. */
+static const uint8_t *steady_block(const struct span *span, uint64_t offset, size_t bytes, enum trust trust)
 {
+    static _Alignas(64) uint8_t copy[TRACE_BLOCK_BYTES];
     if (trust == TRUST_DOUBTFUL)
-        return copy_doubtful(span, offset, bytes, to);
-    const uint8_t *from = span_gather(span, offset, bytes, to);
-    if (from != to)
-        memcpy(to, from, bytes);
-    return true;
+        return copy_doubtful(span, offset, bytes, copy) ? copy : NULL;
+    const uint8_t *block = span_gather(span, offset, bytes, copy);
+    return trust == TRUST_STEADY || block == copy ? block : memcpy(copy, block, bytes);
 }
 
 bool notes_store(const struct call *call, const struct span *span, enum trust trust, struct blob *content)
 {
-    /* A block must match its digest even if a kernel or another thread is writing to the memory. */
-    static _Alignas(64) uint8_t copy[TRACE_BLOCK_BYTES];
     bool is_whole = notes_are_kept(call);
-    for (uint64_t offset = 0; is_whole && offset < span_bytes(span); offset += sizeof copy) {
-        size_t bytes = word_min(span_bytes(span) - offset, sizeof copy);
-        is_whole = copy_block(span, offset, bytes, trust, copy) &&
-                   block_writer_add(&blocks, call->level->notes->writer, (struct trace_value){copy, bytes}, content);
+    for (uint64_t offset = 0; is_whole && offset < span_bytes(span); offset += TRACE_BLOCK_BYTES) {
+        size_t bytes = word_min(span_bytes(span) - offset, TRACE_BLOCK_BYTES);
+        struct trace_value block = {steady_block(span, offset, bytes, trust), bytes};
+        is_whole = block.bytes && block_writer_add(&blocks, call->level->notes->writer, block, content);
     }
     data_check(call, content);
     return is_whole;

@@ -27,8 +27,9 @@ void notes_mark(const struct call *call, uint64_t ns, enum trace_note_kind kind,
 void drafts_add(struct blob *drafts, const struct trace_note *note);
 
 enum trust {
-    TRUST_SOUND,   /* the driver has just used the memory, or it is ours */
-    TRUST_DOUBTFUL /* the program may have freed it, or may never have had it */
+    TRUST_STEADY,   /* a blocking call has just used the memory, or it is ours */
+    TRUST_CHANGING, /* it is there, and a kernel or another thread may be writing to it */
+    TRUST_DOUBTFUL  /* the program may have freed it, or may never have had it */
 };
 
 /* Stores the bytes of a span as a note's content. Returns false if they cannot all be read or stored. */

@@ -25,7 +25,7 @@ void pending_draft_sources(const struct call *call, struct blob *drafts);
 /* The functions below take the lock. */
 
 /* Takes over the usage, and a reference to the call's event. The note that says so must have been written. Returns
- * false, and takes nothing, if there is no memory. */
+ * false, and leaves the event, if there is no memory. */
 bool pending_add(const struct call *call, struct usage *usage);
 
 /* Writes the notes of the commands that have ended. When it returns, no other thread is still copying their results. */

@@ -51,7 +51,7 @@ static void draft_file(void *data, const char *path, const struct blob *bytes)
     struct span ours = span_linear((uintptr_t)bytes->bytes, bytes->size);
     struct blob content = {0};
     data_lock();
-    if (notes_store(to->call, &ours, TRUST_SOUND, &content))
+    if (notes_store(to->call, &ours, TRUST_STEADY, &content))
         drafts_add(to->drafts, &(struct trace_note){.kind = TRACE_NOTE_FILE,
                                                     .span = span_linear(0, bytes->size),
                                                     .text = trace_value_of_text(path),

@@ -1,6 +1,6 @@
 #include "tracer/data/roles.h"
 
-#include "tracer/data/objects.h"
+#include "tracer/data/holders.h"
 
 /* A parameter of the type gives the role to a function that is no command and makes nothing. The first row applies. */
 static const struct {
@@ -37,7 +37,7 @@ static enum role role_of_maker(const struct api_function *function, const struct
         return ROLE_NEW_CONTEXT;
     if (made == &api_types[API_TYPE_COMMAND])
         return ROLE_RECORD_COMMAND;
-    if (objects_are_kept(made))
+    if (holders_are_kept(made))
         return ROLE_NEW_OBJECT;
     return has(function, "binaries") || has(function, "il") ? ROLE_GIVE_PROGRAM : ROLE_NONE;
 }

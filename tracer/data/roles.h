@@ -10,7 +10,7 @@ enum role {
     ROLE_FREE,
     ROLE_ALLOCATE,
     ROLE_SIGNAL,     /* sets a user event */
-    ROLE_NEW_OBJECT, /* of those that objects.h keeps */
+    ROLE_NEW_OBJECT, /* of those that holders.h keeps */
     ROLE_NEW_CONTEXT,
     ROLE_SET_ARGUMENT,
     ROLE_SET_EXEC_INFO,

@@ -1,7 +1,7 @@
 #include "tracer/data/transfers.h"
 
 #include "tracer/data/allocations.h"
-#include "tracer/data/objects.h"
+#include "tracer/data/holders.h"
 #include "tracer/data/ranges.h"
 #include "tracer/record.h"
 
@@ -57,7 +57,7 @@ static bool host_span(struct call *call, bool has_returned, struct span *span)
     uint64_t image = function->image < 0                       ? 0
                      : function->image < function->param_count ? call->args[function->image]
                                                                : call->result;
-    return span_of_call(function, values, objects_image_kind(image), span);
+    return span_of_call(function, values, holders_image_kind(image), span);
 }
 
 static bool find_target(struct call *call, struct span *span)
@@ -110,7 +110,7 @@ bool transfers_begin(struct call *call, struct usage *usage)
 /* A map and an unmap name their memory object, or their SVM pointer, first after the queue. */
 static uint64_t owner_of(const struct call *call)
 {
-    return objects_are_kept(call->function->fields[1].type) ? objects_serial(call, call->args[1]) : 0;
+    return holders_are_kept(call->function->fields[1].type) ? holders_serial(call, call->args[1]) : 0;
 }
 
 static void accept_map(struct call *call, struct usage *usage)
@@ -140,7 +140,7 @@ void transfers_accept(struct call *call, struct usage *usage, struct blob *draft
     } else if (find_source(call, &span)) {
         bool was_read = function->blocking >= 0 && call->args[function->blocking];
         usage->source = span;
-        usage_draft_source(call, usage, call->start_ns, was_read ? TRUST_SOUND : TRUST_DOUBTFUL, drafts);
+        usage_draft_source(call, usage, call->start_ns, was_read ? TRUST_STEADY : TRUST_DOUBTFUL, drafts);
     }
 }
 

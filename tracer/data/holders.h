@@ -11,22 +11,22 @@ struct lead {
 };
 
 /* Appends the leads of the call's arguments: its pointers, and those of its objects. */
-void objects_follow(struct call *call, struct blob *leads);
+void holders_follow(struct call *call, struct blob *leads);
 
 /* These are for calls that have succeeded. */
-void objects_add(struct call *call, struct image_kind image);
-void objects_set_argument(struct call *call);
-void objects_set_exec_info(struct call *call);
-void objects_record_command(struct call *call);
-void objects_update_commands(struct call *call);
+void holders_add(struct call *call, struct image_kind image);
+void holders_set_argument(struct call *call);
+void holders_set_exec_info(struct call *call);
+void holders_record_command(struct call *call);
+void holders_update_commands(struct call *call);
 
 /* Zeros for anything but an image. */
-struct image_kind objects_image_kind(uint64_t handle);
+struct image_kind holders_image_kind(uint64_t handle);
 
 /* Tells a memory object from the earlier ones that had its handle. */
-uint64_t objects_serial(const struct call *call, uint64_t handle);
+uint64_t holders_serial(const struct call *call, uint64_t handle);
 
 /* Whether objects of the type have entries. */
-bool objects_are_kept(const struct api_type *type);
+bool holders_are_kept(const struct api_type *type);
 
-void objects_forget(void);
+void holders_forget(void);

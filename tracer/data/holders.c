@@ -1,4 +1,4 @@
-#include "tracer/data/objects.h"
+#include "tracer/data/holders.h"
 
 #include "tracer/data/allocations.h"
 #include "tracer/data/ranges.h"
@@ -13,7 +13,7 @@ struct object {
 
 static struct range *objects;
 
-bool objects_are_kept(const struct api_type *type)
+bool holders_are_kept(const struct api_type *type)
 {
     return type->family == &api_types[API_TYPE_MEM] || type == &api_types[API_TYPE_KERNEL] ||
            type == &api_types[API_TYPE_COMMAND_BUFFER];
@@ -54,7 +54,7 @@ static void follow_word(const struct api_type *type, uint64_t word, struct blob 
 {
     if (type->kind == API_KIND_SVM)
         follow_address(word, leads);
-    else if (objects_are_kept(type))
+    else if (holders_are_kept(type))
         follow_handle(word, leads);
 }
 
@@ -62,13 +62,13 @@ static void follow_list(struct call *call, const struct api_type *element, uint6
                         struct blob *leads)
 {
     uint64_t word = 0;
-    if (element->kind != API_KIND_SVM && !objects_are_kept(element))
+    if (element->kind != API_KIND_SVM && !holders_are_kept(element))
         return;
     for (uint64_t i = 0; i < count && guest_read(&call->guest, list + i * sizeof word, &word, sizeof word); i++)
         follow_word(element, word, leads);
 }
 
-void objects_follow(struct call *call, struct blob *leads)
+void holders_follow(struct call *call, struct blob *leads)
 {
     const struct api_function *function = call->function;
     for (int i = 0; i < function->param_count; i++) {
@@ -93,7 +93,7 @@ static bool copies_host_memory(const struct call *call)
     return flags >= 0 && call->args[flags] & CL_MEM_COPY_HOST_PTR;
 }
 
-void objects_add(struct call *call, struct image_kind image)
+void holders_add(struct call *call, struct image_kind image)
 {
     const struct api_function *function = call->function;
     if (function->returned < 0) {
@@ -109,7 +109,7 @@ void objects_add(struct call *call, struct image_kind image)
     remove_object(call->result);
     struct blob leads = {0};
     if (allocations_any_fine() && !copies_host_memory(call))
-        objects_follow(call, &leads);
+        holders_follow(call, &leads);
     struct object *object = leads.size || image.type ? find_or_add(call, call->result) : NULL;
     if (object) {
         object->image = image;
@@ -138,7 +138,7 @@ static void set_slot(const struct call *call, uint64_t slot, struct blob *leads)
     blob_free(leads);
 }
 
-void objects_set_argument(struct call *call)
+void holders_set_argument(struct call *call)
 {
     int value = call->function->param_count - 1;
     const struct api_type *type = call->function->fields[value].type;
@@ -150,7 +150,7 @@ void objects_set_argument(struct call *call)
     set_slot(call, call->args[call->function->arg_index], &leads);
 }
 
-void objects_set_exec_info(struct call *call)
+void holders_set_exec_info(struct call *call)
 {
     enum { NAME = 1, BYTES, VALUE };
     const struct api_member *setting = api_find_member(&api_types[API_TYPE_EXEC_INFO], call->args[NAME]);
@@ -167,11 +167,11 @@ void objects_set_exec_info(struct call *call)
     set_slot(call, setting->value << 32, &leads);
 }
 
-void objects_record_command(struct call *call)
+void holders_record_command(struct call *call)
 {
     /* The command buffer is among the arguments, so what it had comes along. */
     struct blob leads = {0};
-    objects_follow(call, &leads);
+    holders_follow(call, &leads);
     struct lead *all = (struct lead *)leads.bytes;
     const struct object *object = ranges_at(objects, call->args[0]);
     size_t kept = object ? word_min(object->leads.size, leads.size) / sizeof *all : 0;
@@ -186,26 +186,26 @@ void objects_record_command(struct call *call)
     set_slot(call, 0, &leads);
 }
 
-void objects_update_commands(struct call *call)
+void holders_update_commands(struct call *call)
 {
     struct blob leads = {0};
     follow_address(CLAIM_ALL, &leads);
     set_slot(call, 0, &leads);
 }
 
-struct image_kind objects_image_kind(uint64_t handle)
+struct image_kind holders_image_kind(uint64_t handle)
 {
     const struct object *object = ranges_at(objects, handle);
     return object ? object->image : (struct image_kind){0};
 }
 
-uint64_t objects_serial(const struct call *call, uint64_t handle)
+uint64_t holders_serial(const struct call *call, uint64_t handle)
 {
     const struct object *object = find_or_add(call, handle);
     return object ? object->range.serial : 0;
 }
 
-void objects_forget(void)
+void holders_forget(void)
 {
     objects = NULL;
 }
