@@ -1,62 +1,17 @@
 #include "analysis/print_untyped.h"
 
-#include <CL/cl_half.h>
-
-struct scalar {
-    const char *name;
-    size_t bytes;
-    enum { SIGNED, UNSIGNED, REAL } kind;
-};
-
-/* Finds "uint" in "uint4", and sets *lanes to 4. */
-static const struct scalar *parse_type(const char *type_name, size_t *lanes)
+void print_scalar(struct printer *printer, const struct scalar *scalar, const uint8_t *bytes)
 {
-    static const struct scalar scalars[] = {
-        {"int", 4, SIGNED},  {"uint", 4, UNSIGNED},  {"float", 4, REAL},   {"double", 8, REAL},
-        {"long", 8, SIGNED}, {"ulong", 8, UNSIGNED}, {"short", 2, SIGNED}, {"ushort", 2, UNSIGNED},
-        {"char", 1, SIGNED}, {"uchar", 1, UNSIGNED}, {"half", 2, REAL},
-    };
-    for (const struct scalar *scalar = scalars; type_name && scalar < scalars + COUNT_OF(scalars); scalar++) {
-        const char *rest = type_name;
-        const char *letter = scalar->name;
-        while (*letter && *letter == *rest)
-            letter++, rest++;
-        if (*letter)
-            continue;
-        for (*lanes = *rest ? 0 : 1; g_ascii_isdigit(*rest) && *lanes <= 16; rest++)
-            *lanes = *lanes * 10 + (size_t)(*rest - '0');
-        if (!*rest && *lanes >= 1 && *lanes <= 16)
-            return scalar;
-    }
-    return NULL;
-}
-
-/* The sign is ours to apply: Khronos' function overflows an int for it. */
-static float half_to_float(uint64_t bits)
-{
-    return (bits & 0x8000 ? -1.0F : 1.0F) * cl_half_to_float(bits & 0x7fff);
-}
-
-static void print_scalar(struct printer *printer, const struct scalar *scalar, const uint8_t *bytes)
-{
-    union {
-        uint64_t word;
-        float single;
-        double twice;
-    } number = {word_load(bytes, scalar->bytes)};
+    uint64_t word = word_load(bytes, scalar->bytes);
     switch (scalar->kind) {
-    case SIGNED:
-        print_signed(printer, word_signed(number.word, scalar->bytes));
+    case SCALAR_SIGNED:
+        print_signed(printer, word_signed(word, scalar->bytes));
         break;
-    case UNSIGNED:
-        print_unsigned(printer, number.word);
+    case SCALAR_UNSIGNED:
+        print_unsigned(printer, word);
         break;
-    case REAL:
-        print_real(printer,
-                   scalar->bytes == 8   ? number.twice
-                   : scalar->bytes == 4 ? number.single
-                                        : half_to_float(number.word),
-                   scalar->bytes < 8);
+    case SCALAR_REAL:
+        print_real(printer, scalar_value(scalar, word), scalar->bytes < 8);
         break;
     }
 }
@@ -64,7 +19,7 @@ static void print_scalar(struct printer *printer, const struct scalar *scalar, c
 bool print_as(struct printer *printer, const char *type_name, struct trace_value value)
 {
     size_t lanes = 0;
-    const struct scalar *scalar = parse_type(type_name, &lanes);
+    const struct scalar *scalar = scalar_parse(type_name, &lanes);
     if (!scalar || value.word != scalar->bytes * (lanes == 3 ? 4 : lanes))
         return false;
     if (lanes == 1) {
@@ -99,7 +54,7 @@ static const char *argument_type(const struct trace_call *call)
 const struct object *argument_object(const struct trace_call *call, struct trace_value value)
 {
     size_t lanes = 0;
-    if (!value.bytes || value.word != sizeof(void *) || parse_type(argument_type(call), &lanes))
+    if (!value.bytes || value.word != sizeof(void *) || scalar_parse(argument_type(call), &lanes))
         return NULL;
     const struct object *object =
         objects_find(&call->process->objects, &api_types[API_TYPE_MEM], trace_value_number(value), false);

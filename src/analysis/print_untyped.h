@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/printer.h"
+#include "api/scalar.h"
 
 /* What the driver told of the parameter that a clSetKernelArg... call sets, or NULL. */
 const struct kernel_param *argument_param(const struct trace_call *call);
@@ -17,3 +18,5 @@ void print_color(struct printer *printer, const struct trace_call *call, struct 
 
 /* As a scalar or vector type of OpenCL C. Prints nothing and returns false if the value is no such thing. */
 bool print_as(struct printer *printer, const char *type_name, struct trace_value value);
+
+void print_scalar(struct printer *printer, const struct scalar *scalar, const uint8_t *bytes);

@@ -90,6 +90,19 @@ static bool find(cl_image_format format, const struct order **order, const struc
     return false;
 }
 
+const struct scalar *pixel_scalar(cl_image_format format, bool *is_normalized)
+{
+    const struct order *order = NULL;
+    const struct type *type = NULL;
+    if (!find(format, &order, &type) || type->kind == BITS)
+        return NULL;
+    *is_normalized = type->kind == SNORM || type->kind == UNORM;
+    return scalar_find(type->kind == REAL                            ? SCALAR_REAL
+                       : type->kind == SNORM || type->kind == SIGNED ? SCALAR_SIGNED
+                                                                     : SCALAR_UNSIGNED,
+                       type->bytes);
+}
+
 size_t pixel_bytes(cl_image_format format)
 {
     const struct order *order = NULL;

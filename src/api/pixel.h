@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/opencl.h"
+#include "api/scalar.h"
 
 #include <stdint.h>
 
@@ -12,3 +13,6 @@ size_t pixel_bytes(cl_image_format format);
 
 /* Converts a colour of clEnqueueFillImage as write_image() would. The format must be valid. */
 void pixel_pack(cl_image_format format, const void *color, uint8_t *pixel);
+
+/* What a channel is stored as; NULL if the channels are packed or the format is not valid. */
+const struct scalar *pixel_scalar(cl_image_format format, bool *is_normalized);

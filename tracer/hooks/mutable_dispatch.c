@@ -1,24 +1,10 @@
 /* clUpdateMutableCommandsKHR, whose structures point to further ones. They are flattened into the
- * description's `mutable_config` records. Headers declare only one revision, so both are spelled out here. */
+ * description's `mutable_config` records. */
 #include "tracer/hooks/hooks.h"
 
-/* cl_mutable_dispatch_arg_khr and cl_mutable_dispatch_exec_info_khr. */
-struct item {
-    cl_uint key;
-    size_t size;
-    uint64_t value;
-};
+#include "api/mutable.h"
 
-/* cl_mutable_dispatch_config_khr from revision 0.9.2 on. */
-struct config {
-    uint64_t command;
-    cl_uint item_counts[3];
-    cl_uint work_dim;
-    uint64_t item_lists[3]; /* arguments, SVM arguments, execution information */
-    uint64_t ranges[3];     /* offset, global size, local size */
-};
-
-/* Before that, each structure started with this. */
+/* Before revision 0.9.2, each structure started with this. */
 struct link {
     cl_uint type;
     uint64_t next;
@@ -26,7 +12,7 @@ struct link {
 
 struct linked_config {
     struct link link;
-    struct config config;
+    struct mutable_config config;
 };
 
 /* cl_mutable_base_config_khr. */
@@ -36,7 +22,7 @@ struct base_config {
     uint64_t list;
 };
 
-enum { SVM_LIST = 1, DISPATCH_CONFIG = 0, LONGEST_VALUE = 65536 };
+enum { LONGEST_VALUE = 65536 };
 
 static void add_number(struct blob *to, uint64_t number)
 {
@@ -49,17 +35,17 @@ static void add_nested(struct blob *to, struct blob *inner)
     blob_free(inner);
 }
 
-static void add_items(struct call *call, struct blob *to, const struct config *config, size_t which)
+static void add_items(struct call *call, struct blob *to, const struct mutable_config *config, size_t which)
 {
     struct blob items = {0};
-    struct item item;
+    struct mutable_item item;
     uint64_t list = config->item_lists[which];
     for (size_t i = 0;
          i < config->item_counts[which] && guest_read(&call->guest, list + i * sizeof item, &item, sizeof item); i++) {
         struct blob record = {0};
         add_number(&record, item.key);
         add_number(&record, item.size);
-        if (which == SVM_LIST)
+        if (which == MUTABLE_SVM_LIST)
             add_number(&record, item.value);
         else
             guest_add_value(&record, guest_memory(&call->guest, item.value, word_min(item.size, LONGEST_VALUE)));
@@ -68,7 +54,7 @@ static void add_items(struct call *call, struct blob *to, const struct config *c
     add_nested(to, &items);
 }
 
-static void add_config(struct call *call, const struct config *config)
+static void add_config(struct call *call, const struct mutable_config *config)
 {
     struct blob record = {0};
     add_number(&record, config->command);
@@ -101,11 +87,11 @@ void hook_config_array(struct call *call)
     for (size_t i = 0; call->level && i < call->args[COUNT] && call->hooked.size < API_COUNT_LIMIT; i++) {
         cl_uint type = 0;
         uint64_t address = 0;
-        struct config config;
+        struct mutable_config config;
         if (!guest_read(&call->guest, call->args[TYPES] + i * sizeof type, &type, sizeof type) ||
             !guest_read(&call->guest, call->args[CONFIGS] + i * sizeof address, &address, sizeof address))
             return;
-        if (type == DISPATCH_CONFIG && guest_read(&call->guest, address, &config, sizeof config))
+        if (type == MUTABLE_DISPATCH_CONFIG && guest_read(&call->guest, address, &config, sizeof config))
             add_config(call, &config);
         else
             trace_value_add(&call->hooked, (struct trace_value){NULL, address});

@@ -1,7 +1,5 @@
 #include "trace/read/effects.h"
 
-enum { MOST_KERNEL_PARAMS = 1 << 14 };
-
 struct effect {
     const struct trace_call *call;
     struct objects *objects;
@@ -36,33 +34,6 @@ static void free_allocation(void *data, const struct api_type *type, uint64_t ad
         objects_release(data, allocation);
 }
 
-static void clear_param(void *data)
-{
-    struct kernel_param *param = data;
-    g_free(param->name);
-    g_free(param->type_name);
-}
-
-static void replace_name(char **name, struct trace_value answer)
-{
-    g_free(*name);
-    *name = layout_plain_name(answer);
-}
-
-static void learn_param(struct object *kernel, const struct trace_fact *fact)
-{
-    if (!kernel->params) {
-        kernel->params = g_array_new(false, true, sizeof(struct kernel_param));
-        g_array_set_clear_func(kernel->params, clear_param);
-    }
-    if (fact->detail == kernel->params->len && fact->detail < MOST_KERNEL_PARAMS)
-        g_array_set_size(kernel->params, kernel->params->len + 1);
-    if (fact->detail < kernel->params->len) {
-        struct kernel_param *param = &g_array_index(kernel->params, struct kernel_param, fact->detail);
-        replace_name(fact->key == CL_KERNEL_ARG_NAME ? &param->name : &param->type_name, fact->answer);
-    }
-}
-
 static void learn_memory(struct objects *objects, struct object *object, const struct trace_fact *fact)
 {
     uint64_t number = trace_value_number(fact->answer);
@@ -88,14 +59,13 @@ static void learn(const struct trace_call *call, struct object *made, const stru
     if (fact->key == CL_DEVICE_NAME) {
         struct object *device = objects_find(objects, &api_types[API_TYPE_DEVICE], fact->handle, false);
         if (device)
-            replace_name(&device->name, fact->answer);
-    } else if (fact->key == CL_KERNEL_FUNCTION_NAME || fact->key == CL_KERNEL_ARG_NAME ||
-               fact->key == CL_KERNEL_ARG_TYPE_NAME) {
+            layout_replace_name(&device->name, fact->answer);
+    } else if (fact->key == CL_KERNEL_FUNCTION_NAME || api_find_member(&api_types[API_TYPE_ARG_INFO], fact->key)) {
         struct object *kernel = objects_find(objects, &api_types[API_TYPE_KERNEL], fact->handle, true);
         if (kernel && fact->key == CL_KERNEL_FUNCTION_NAME)
-            replace_name(&kernel->name, fact->answer);
+            layout_replace_name(&kernel->name, fact->answer);
         else if (kernel)
-            learn_param(kernel, fact);
+            kernel_params_learn(&kernel->params, fact);
     } else if (made && made->handle == fact->handle) {
         learn_memory(objects, made, fact);
     }

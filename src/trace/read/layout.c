@@ -27,6 +27,12 @@ char *layout_plain_name(struct trace_value name)
     return g_strcanon(copy, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_ *$.,:+-/@()[]<>", '?');
 }
 
+void layout_replace_name(char **name, struct trace_value text)
+{
+    g_free(*name);
+    *name = layout_plain_name(text);
+}
+
 static const char *take_name(struct layouts *layouts, struct cursor *cursor)
 {
     g_autofree char *name = layout_plain_name(trace_value_take(cursor));

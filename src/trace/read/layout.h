@@ -42,3 +42,6 @@ const struct layout *layouts_find(struct layouts *layouts, struct trace_value de
 /* A copy that needs no escaping in any output: other characters than those of C's names and types become
  * question marks. */
 char *layout_plain_name(struct trace_value name);
+
+/* Frees the name, and puts such a copy in its place. */
+void layout_replace_name(char **name, struct trace_value text);

@@ -1,13 +1,42 @@
 #include "trace/read/objects.h"
 
-#include "base/words.h"
+#include "trace/read/layout.h"
+#include "trace/read/ranges.h"
 
 enum { MOST_RELEASED = 1 << 15 };
+
+static void clear_param(void *data)
+{
+    struct kernel_param *param = data;
+    g_free(param->name);
+    g_free(param->type_name);
+}
+
+void kernel_params_learn(GArray **params, const struct trace_fact *fact)
+{
+    if (!*params) {
+        *params = g_array_new(false, true, sizeof(struct kernel_param));
+        g_array_set_clear_func(*params, clear_param);
+    }
+    if (fact->detail == (*params)->len && fact->detail < KERNEL_MOST_PARAMS)
+        g_array_set_size(*params, (*params)->len + 1);
+    if (fact->detail >= (*params)->len)
+        return;
+    struct kernel_param *param = &g_array_index(*params, struct kernel_param, fact->detail);
+    uint64_t number = trace_value_number(fact->answer);
+    if (fact->key == CL_KERNEL_ARG_NAME || fact->key == CL_KERNEL_ARG_TYPE_NAME)
+        layout_replace_name(fact->key == CL_KERNEL_ARG_NAME ? &param->name : &param->type_name, fact->answer);
+    param->is_read_only |= (fact->key == CL_KERNEL_ARG_ADDRESS_QUALIFIER && number == CL_KERNEL_ARG_ADDRESS_CONSTANT) ||
+                           (fact->key == CL_KERNEL_ARG_ACCESS_QUALIFIER && number == CL_KERNEL_ARG_ACCESS_READ_ONLY) ||
+                           (fact->key == CL_KERNEL_ARG_TYPE_QUALIFIER && number & CL_KERNEL_ARG_TYPE_CONST);
+}
 
 static void clear_object(void *data)
 {
     struct object *object = data;
     g_free(object->name);
+    if (object->attached)
+        object->detach(object->attached);
     if (object->params)
         g_array_unref(object->params);
     if (object->parent)
@@ -31,19 +60,13 @@ void objects_recount_memory(struct objects *objects, struct object *object)
     objects->memory->peak_bytes = word_max(objects->memory->peak_bytes, objects->memory->bytes);
 }
 
-static int compare_addresses(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
 void objects_init(struct objects *objects, struct memory_use *memory)
 {
     *objects = (struct objects){
         .by_handle = g_hash_table_new_full(NULL, NULL, NULL, drop),
         .unborn = g_hash_table_new_full(NULL, NULL, NULL, drop),
         .first_birth_ns = UINT64_MAX,
-        .allocations = g_tree_new_full(compare_addresses, NULL, NULL, drop),
+        .allocations = ranges_new(drop),
         .counts = g_new0(uint64_t, API_TYPE_COUNT),
         .memory = memory,
     };
@@ -74,8 +97,7 @@ void objects_finish(struct objects *objects)
 
 static struct object *find_allocation(const struct objects *objects, uint64_t address)
 {
-    GTreeNode *after = g_tree_upper_bound(objects->allocations, word_pointer(address));
-    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(objects->allocations);
+    GTreeNode *node = ranges_at_or_below(objects->allocations, address);
     struct object *object = node ? g_tree_node_value(node) : NULL;
     return object && address - object->handle < word_max(object->bytes, 1) ? object : NULL;
 }

@@ -2,13 +2,19 @@
  * one object after another; each gets a number of its own within its type. */
 #pragma once
 
-#include "api/api.h"
+#include "trace/value.h"
 
 #include <glib.h>
 
+enum { KERNEL_MOST_PARAMS = 1 << 14 };
+
 struct kernel_param {
     char *name, *type_name; /* or NULL */
+    bool is_read_only;      /* known to be: const, constant or read_only */
 };
+
+/* Adds an answer of clGetKernelArgInfo to an array of those, which it makes if there is none. */
+void kernel_params_learn(GArray **params, const struct trace_fact *fact);
 
 /* Counted by g_rc_box. */
 struct object {
@@ -28,6 +34,9 @@ struct object {
     uint32_t element_bytes;
     cl_image_format format;
     GList released_link; /* its data is not NULL while it is in that queue */
+
+    void *attached; /* by the reader's user, with the function that frees it */
+    GDestroyNotify detach;
 };
 
 struct memory_use {

@@ -1,0 +1,77 @@
+#include "replay/allocations.h"
+
+#include "trace/read/ranges.h"
+
+enum { MOST_FREED = 4096 };
+
+void allocations_init(struct allocations *allocations)
+{
+    *allocations = (struct allocations){.live = ranges_new(entity_unref), .low = UINT64_MAX};
+}
+
+void allocations_finish(struct allocations *allocations)
+{
+    g_tree_unref(allocations->live);
+    g_queue_clear_full(&allocations->freed, entity_unref);
+}
+
+void allocations_add(struct allocations *allocations, struct entity *allocation)
+{
+    g_tree_insert(allocations->live, word_pointer(allocation->recorded), entity_ref(allocation));
+    allocations->low = word_min(allocations->low, allocation->recorded);
+    allocations->high = word_max(allocations->high, allocation->recorded + allocation->bytes);
+}
+
+void allocations_remove(struct allocations *allocations, struct entity *allocation)
+{
+    g_queue_push_head(&allocations->freed, entity_ref(allocation));
+    if (allocations->freed.length > MOST_FREED)
+        entity_unref(g_queue_pop_tail(&allocations->freed));
+    g_tree_remove(allocations->live, word_pointer(allocation->recorded));
+}
+
+static bool is_in_range(const struct allocations *allocations, uint64_t address)
+{
+    return address >= allocations->low && address <= allocations->high;
+}
+
+struct entity *allocations_find(const struct allocations *allocations, uint64_t address)
+{
+    GTreeNode *node = is_in_range(allocations, address) ? ranges_at_or_below(allocations->live, address) : NULL;
+    struct entity *allocation = node ? g_tree_node_value(node) : NULL;
+    return allocation && address - allocation->recorded <= allocation->bytes ? allocation : NULL;
+}
+
+struct entity *allocations_next_pointer(const struct allocations *allocations, const uint8_t *bytes, size_t size,
+                                        uint64_t address, size_t *offset)
+{
+    if (allocations->high == 0)
+        return NULL;
+    for (size_t at = *offset + (-(address + *offset) & 7); at + 8 <= size; at += 8) {
+        uint64_t word = word_load(bytes + at, 8);
+        struct entity *allocation = is_in_range(allocations, word) ? allocations_find(allocations, word) : NULL;
+        if (allocation) {
+            *offset = at;
+            return allocation;
+        }
+    }
+    return NULL;
+}
+
+static bool stands_for(const struct entity *allocation, uint64_t recorded, uint64_t replayed, int player)
+{
+    uint64_t offset = allocation ? recorded - allocation->recorded : 0;
+    return allocation && offset <= allocation->bytes && replayed == allocation->values[player] + offset;
+}
+
+bool allocations_match(const struct allocations *allocations, uint64_t recorded, uint64_t replayed, int player)
+{
+    if (!is_in_range(allocations, recorded))
+        return false;
+    /* The end of one allocation can be the start of the next. */
+    bool matches = stands_for(allocations_find(allocations, recorded), recorded, replayed, player) ||
+                   stands_for(allocations_find(allocations, recorded - 1), recorded, replayed, player);
+    for (const GList *each = allocations->freed.head; each && !matches; each = each->next)
+        matches = stands_for(each->data, recorded, replayed, player);
+    return matches;
+}

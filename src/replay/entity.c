@@ -1,0 +1,74 @@
+#include "replay/entity.h"
+
+#include "replay/origin.h"
+#include "replay/writers.h"
+
+struct entity *entity_new(enum entity_kind kind, const char *noun, uint64_t number)
+{
+    struct entity *entity = g_new0(struct entity, 1);
+    entity->kind = kind;
+    entity->noun = noun;
+    entity->number = number;
+    entity->references = entity->count = 1;
+    return entity;
+}
+
+static void clear_kernel(struct entity *entity)
+{
+    g_clear_pointer(&entity->kernel.name, g_ref_string_release);
+    g_clear_pointer(&entity->kernel.params, g_array_unref);
+    g_clear_pointer(&entity->kernel.uses, g_array_unref);
+    g_clear_pointer(&entity->kernel.sync_points, g_hash_table_unref);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the script limits how deeply objects are made from one another */
+void entity_unref(void *data)
+{
+    struct entity *entity = data;
+    if (!entity || --entity->count > 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(entity->attachments); i++)
+        if (entity->attachments[i].data)
+            entity->attachments[i].free(entity->attachments[i].data);
+    if (entity_is(entity, API_TYPE_KERNEL) || entity_is(entity, API_TYPE_COMMAND_BUFFER))
+        clear_kernel(entity);
+    if (entity_is(entity, API_TYPE_PROGRAM))
+        origin_unref(entity->origin);
+    if (entity->kind == ENTITY_MAPPING) {
+        entity_unref(entity->mapping.of);
+        entity_unref(entity->mapping.pitches[0]);
+        entity_unref(entity->mapping.pitches[1]);
+    }
+    if (entity->memory) {
+        writers_unref(entity->memory->writers);
+        entity_unref(entity->memory->host);
+        g_free(entity->memory);
+    }
+    entity_unref(entity->parent);
+    g_clear_pointer(&entity->others, g_ptr_array_unref);
+    g_free(entity);
+}
+
+const struct kernel_param *entity_param(const struct entity *kernel, int index)
+{
+    const GArray *params = kernel->kernel.params;
+    return params && (guint)index < params->len ? &g_array_index(params, struct kernel_param, index) : NULL;
+}
+
+static void clear_use(void *use)
+{
+    entity_unref(((struct use *)use)->memory);
+}
+
+GArray *uses_new(void)
+{
+    GArray *uses = g_array_new(false, true, sizeof(struct use));
+    g_array_set_clear_func(uses, clear_use);
+    return uses;
+}
+
+void uses_add(GArray *uses, struct use use)
+{
+    entity_ref(use.memory);
+    g_array_append_val(uses, use);
+}
