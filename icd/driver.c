@@ -35,6 +35,13 @@ void *platform_function(const struct platform *platform, enum api_function_id id
                    : platform_table(platform->id)->slots[api_functions[id].slot];
 }
 
+void platform_fill_table(const struct platform *platform, cl_version version, union api_dispatch *table)
+{
+    for (const struct api_function *each = api_functions; each < api_functions + API_FUNCTION_COUNT; each++)
+        if (each->slot >= 0 && (size_t)each->slot < api_slot_count(version))
+            table->slots[each->slot] = platform_function(platform, each->id);
+}
+
 static void add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up)
 {
     if (!id || !platform_table(id))

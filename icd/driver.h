@@ -38,6 +38,9 @@ static inline union api_dispatch *platform_table(cl_platform_id platform)
 /* A function of the dispatch table, found as a loader would find it. The platform's version must have it. */
 void *platform_function(const struct platform *platform, enum api_function_id id);
 
+/* Those of that version; the other slots stay as they are. */
+void platform_fill_table(const struct platform *platform, cl_version version, union api_dispatch *table);
+
 bool platform_is_mock(const struct platform *platform);
 
 /* Empty if the driver does not tell. */

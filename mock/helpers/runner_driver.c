@@ -18,17 +18,8 @@ static GString *undefinitions;
 
 bool reference_check(cl_int status, const char *step, struct problem *problem)
 {
-    const struct api_member *name =
-        status ? api_find_member(&api_types[API_TYPE_EXECUTION_STATUS], (uint32_t)status) : NULL;
     return status == CL_SUCCESS ||
-           problem_set(problem, "%s gives %s on the reference device", step, name ? name->name : "an error");
-}
-
-static void take_table(const struct platform *platform)
-{
-    for (const struct api_function *each = api_functions; each < api_functions + API_FUNCTION_COUNT; each++)
-        if (each->slot >= 0 && (size_t)each->slot < api_slot_count(OPENCL(1, 2)))
-            reference.table.slots[each->slot] = platform_function(platform, each->id);
+           problem_set(problem, "%s gives %s on the reference device", step, API_NAME(EXECUTION_STATUS, status));
 }
 
 static void list_undefinitions(void)
@@ -87,7 +78,7 @@ bool reference_open(struct problem *problem)
     const struct driver *driver = vendors.drivers;
     while (driver->platform_count == 0)
         driver++;
-    take_table(driver->platforms);
+    platform_fill_table(driver->platforms, OPENCL(1, 2), &reference.table);
     cl_int status = CL.clGetDeviceIDs(driver->platforms->id, CL_DEVICE_TYPE_CPU, 1, &reference.device, NULL);
     if (status == CL_DEVICE_NOT_FOUND)
         return problem_set(problem,

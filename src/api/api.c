@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 
+#include <stdio.h>
 #include <string.h>
 
 const struct api_type *api_find_type(const char *name)
@@ -26,6 +27,23 @@ const struct api_function *api_find_function(const char *name, const struct api_
     for (size_t i = after ? after->id + 1 : 0; i < API_FUNCTION_COUNT; i++)
         if (strcmp(api_functions[i].name, name) == 0)
             return &api_functions[i];
+    return NULL;
+}
+
+const struct api_function *api_find_revision(const char *name, cl_version version)
+{
+    const struct api_function *function = api_find_function(name, NULL);
+    while (function && (version < function->revision.version) != function->revision.before)
+        function = api_find_function(name, function);
+    return function;
+}
+
+const cl_name_version *api_find_versioned(const void *answer, size_t size, const char *name)
+{
+    const cl_name_version *entries = answer;
+    for (size_t i = 0; i < size / sizeof *entries; i++)
+        if (strncmp(entries[i].name, name, sizeof entries->name) == 0)
+            return &entries[i];
     return NULL;
 }
 
@@ -57,6 +75,13 @@ cl_version api_parse_version(const char *text)
     return is_version ? CL_MAKE_VERSION((cl_uint)(major[0] - '0'), (cl_uint)(major[2] - '0'), 0) : 0;
 }
 
+const char *api_name_of(enum api_type_id type, cl_int value, char spare[16])
+{
+    const struct api_member *member = api_find_member(&api_types[type], (uint32_t)value);
+    snprintf(spare, 16, "%d", value);
+    return member ? member->name : spare;
+}
+
 int api_find_param(const struct api_function *function, enum api_type_id type)
 {
     for (int i = 0; i < function->param_count; i++)
@@ -82,4 +107,14 @@ size_t api_property_words(const struct api_type *type, const void *list, size_t 
     while (last < count && (int64_t)word_at(list, last) != key->list_end)
         last++;
     return last + 1;
+}
+
+cl_command_queue_properties api_add_profiling(cl_queue_properties *list)
+{
+    while (list[0] != 0 && list[0] != CL_QUEUE_PROPERTIES)
+        list += 2;
+    cl_command_queue_properties flags = list[1];
+    list[0] = CL_QUEUE_PROPERTIES;
+    list[1] |= CL_QUEUE_PROFILING_ENABLE;
+    return flags;
 }

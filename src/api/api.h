@@ -114,14 +114,14 @@ struct api_revision {
 
 struct api_function {
     const char *name;
-    const char *groups; /* separated by spaces */
-    enum api_function_id id;
+    const char *groups;             /* separated by spaces */
     const struct api_field *fields; /* the parameters come first */
-    uint8_t param_count, field_count;
+    struct api_revision revision;
+    enum api_function_id id;
+    enum api_moves moves;
     uint16_t first_field; /* among the fields of all functions */
     int16_t slot;         /* in the dispatch table, or -1 */
-    struct api_revision revision;
-    enum api_moves moves;
+    uint8_t param_count, field_count;
 
     /* Positions of fields, or -1. `extent` is a size or a region. */
     int8_t queue, event, kernel, arg_index, blocking, extent, image, freed, returned, facts, times;
@@ -154,11 +154,21 @@ const struct api_member *api_find_member(const struct api_type *type, uint64_t v
 /* The first function of that name that follows `after`, which may be NULL. Revisions share a name. */
 const struct api_function *api_find_function(const char *name, const struct api_function *after);
 
+/* Of the revisions of a function, the one that goes with that version of its extension. */
+const struct api_function *api_find_revision(const char *name, cl_version version);
+
+/* In an answer such as that to CL_DEVICE_EXTENSIONS_WITH_VERSION. */
+const cl_name_version *api_find_versioned(const void *answer, size_t size, const char *name);
+
 /* How many slots the dispatch table of an OpenCL version has. */
 size_t api_slot_count(cl_version version);
 
 /* The version in a text such as "OpenCL 3.0 vendor" or "OpenCL C 1.2"; 0 if there is none. */
 cl_version api_parse_version(const char *text);
+
+/* The name of a constant, or else its number in `spare`. */
+const char *api_name_of(enum api_type_id type, cl_int value, char spare[16]);
+#define API_NAME(type, value) api_name_of(API_TYPE_##type, (cl_int)(value), (char[16]){0})
 
 /* The position of the first parameter of a type, or -1. */
 int api_find_param(const struct api_function *function, enum api_type_id type);
@@ -169,3 +179,7 @@ int api_find_named(const struct api_function *function, const char *name);
 /* How many words the entry at the start of a property list takes, key and inner terminator included.
  * Reads at most `count` words, and returns more than `count` if the entry does not end within them. */
 size_t api_property_words(const struct api_type *type, const void *list, size_t count);
+
+/* Switches profiling on in a queue's list, which must have three zeros after its last pair. Returns the flags that it
+ * had. */
+cl_command_queue_properties api_add_profiling(cl_queue_properties *list);

@@ -8,14 +8,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void choices_settle_driver(const char *variable)
+char *choices_absolute_driver(const char *driver)
 {
-    const char *driver = getenv(variable);
-    if (!driver || g_path_is_absolute(driver))
-        return;
     bool is_path = strchr(driver, '/') ||
                    ((strstr(driver, ".so") || path_has_suffix(driver, ".icd")) && access(driver, R_OK) == 0);
-    g_autofree char *absolute = is_path ? realpath(driver, NULL) : NULL;
+    char *absolute = is_path && !g_path_is_absolute(driver) ? realpath(driver, NULL) : NULL;
+    return absolute ? absolute : g_strdup(driver);
+}
+
+void choices_settle_driver(const char *variable)
+{
+    g_autofree char *absolute = getenv(variable) ? choices_absolute_driver(getenv(variable)) : NULL;
     if (absolute)
         setenv(variable, absolute, 1);
 }

@@ -4,6 +4,9 @@
 
 #include "base/settings.h"
 
+/* A DRIVER value, to be freed. */
+char *choices_absolute_driver(const char *driver);
+
 /* `variable` holds a DRIVER value, or is not set. */
 void choices_settle_driver(const char *variable);
 

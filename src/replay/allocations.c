@@ -58,6 +58,31 @@ struct entity *allocations_next_pointer(const struct allocations *allocations, c
     return NULL;
 }
 
+void allocations_relocate(const struct allocations *allocations, uint8_t *bytes, size_t size, uint64_t address,
+                          int player)
+{
+    size_t at = 0;
+    for (const struct entity *each = NULL; (each = allocations_next_pointer(allocations, bytes, size, address, &at));
+         at += 8)
+        memcpy(bytes + at, &(uint64_t){word_load(bytes + at, 8) - each->recorded + each->values[player]}, 8);
+}
+
+void allocations_restore(const struct allocations *allocations, uint8_t *bytes, size_t size, int player)
+{
+    g_autoptr(GTree) replayed = ranges_new(NULL);
+    for (GTreeNode *node = g_tree_node_first(allocations->live); node; node = g_tree_node_next(node)) {
+        struct entity *each = g_tree_node_value(node);
+        g_tree_insert(replayed, word_pointer(each->values[player]), each);
+    }
+    for (size_t at = 0; at + 8 <= size && g_tree_nnodes(replayed) > 0; at += 8) {
+        uint64_t word = word_load(bytes + at, 8);
+        GTreeNode *node = ranges_at_or_below(replayed, word);
+        const struct entity *each = node ? g_tree_node_value(node) : NULL;
+        if (each && word - each->values[player] <= each->bytes)
+            memcpy(bytes + at, &(uint64_t){word - each->values[player] + each->recorded}, 8);
+    }
+}
+
 static bool stands_for(const struct entity *allocation, uint64_t recorded, uint64_t replayed, int player)
 {
     uint64_t offset = allocation ? recorded - allocation->recorded : 0;

@@ -23,5 +23,10 @@ struct entity *allocations_find(const struct allocations *allocations, uint64_t 
 struct entity *allocations_next_pointer(const struct allocations *allocations, const uint8_t *bytes, size_t size,
                                         uint64_t address, size_t *offset);
 
+/* These change the pointers among bytes from the recorded ones to a player's, and back. */
+void allocations_relocate(const struct allocations *allocations, uint8_t *bytes, size_t size, uint64_t address,
+                          int player);
+void allocations_restore(const struct allocations *allocations, uint8_t *bytes, size_t size, int player);
+
 /* Whether a player's pointer stands for the recorded one, even if their allocation has been freed. */
 bool allocations_match(const struct allocations *allocations, uint64_t recorded, uint64_t replayed, int player);

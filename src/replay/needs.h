@@ -23,3 +23,6 @@ struct needs {
 
 void needs_add(struct needs *needs, const struct step *step);
 void needs_finish(struct needs *needs);
+
+/* Of a step that makes a queue. */
+cl_command_queue_properties needs_queue_flags(const struct step *step);

@@ -49,6 +49,7 @@ struct reading {
     struct span host;   /* all that was read, as recorded */
     struct span device; /* the same bytes within the storage */
     struct writer *writers;
+    bool has_pattern;
 };
 
 enum step_kind {

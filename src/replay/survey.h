@@ -10,6 +10,7 @@ struct recorded_root {
     struct recorded_root *platform; /* NULL for a platform */
     char *name, *driver_version;    /* as the driver gave them: not plain */
     cl_device_type type;
+    bool is_mock;       /* which takes the names of other drivers */
     struct needs needs; /* of a platform's devices */
 };
 
@@ -20,6 +21,7 @@ struct survey {
     GArray *numbering;     /* struct renumbering */
     uint64_t first_launch; /* how many the processes before it have */
     uint64_t calls, launches, last_seq;
+    uint64_t records;    /* calls and notes */
     GPtrArray *roots;    /* struct recorded_root, in the order of their first use */
     GTree *hosts;        /* the stretches of host memory, by their start: struct stretch */
     GHashTable *sources; /* by a program's number, those whose includes had to be redirected: GBytes */

@@ -18,15 +18,13 @@ static bool find_revision(struct call *call, cl_platform_id platform, const char
     for (size_t i = 0; i < word_min(count, MOST_DEVICES) && !found; i++) {
         struct question question = {API_clGetDeviceInfo, (uintptr_t)devices[i], 0, CL_DEVICE_EXTENSIONS_WITH_VERSION};
         probe_ask(call, question, &answer);
-        const cl_name_version *entries = (const void *)answer.bytes;
-        for (size_t j = 0; j < answer.size / sizeof *entries && !found; j++) {
-            found = strncmp(entries[j].name, extension, sizeof entries->name) == 0;
-            if (found) {
-                *version = entries[j].version;
-                trace_fact_add(&call->facts,
-                               (struct trace_fact){
-                                   question.handle, question.key, 0, {(const uint8_t *)&entries[j], sizeof *entries}});
-            }
+        const cl_name_version *entry = api_find_versioned(answer.bytes, answer.size, extension);
+        found = entry != NULL;
+        if (found) {
+            *version = entry->version;
+            trace_fact_add(
+                &call->facts,
+                (struct trace_fact){question.handle, question.key, 0, {(const uint8_t *)entry, sizeof *entry}});
         }
     }
     blob_free(&answer);
@@ -47,11 +45,8 @@ static const struct api_function *choose_function(struct call *call, const char 
          (uintptr_t)call_next(call)->clGetExtensionFunctionAddressForPlatform(NULL, name) != call->result))
         return NULL;
     cl_version version = 0;
-    if (!find_revision(call, platform, function->revision.extension, &version))
-        return NULL;
-    while (function && (version < function->revision.version) != function->revision.before)
-        function = api_find_function(name, function);
-    return function;
+    return find_revision(call, platform, function->revision.extension, &version) ? api_find_revision(name, version)
+                                                                                 : NULL;
 }
 
 void hook_look_up(struct call *call)

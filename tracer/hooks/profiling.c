@@ -74,12 +74,7 @@ void hook_create_queue_from_list(struct call *call)
     struct blob original = {0};
     blob_add(&original, list, count * sizeof *list);
 
-    size_t key = 0;
-    while (list[key] != 0 && list[key] != CL_QUEUE_PROPERTIES)
-        key += 2;
-    cl_command_queue_properties flags = list[key + 1];
-    list[key] = CL_QUEUE_PROPERTIES;
-    list[key + 1] |= CL_QUEUE_PROFILING_ENABLE;
+    cl_command_queue_properties flags = api_add_profiling(list);
     bool is_forced = create_with(call, is_whole && should_force(flags), (uintptr_t)list);
     add_queue(call, flags, is_forced, is_forced ? &original : NULL);
     blob_free(&original);

@@ -1,0 +1,41 @@
+/* Tells the differences that count from those that do not. */
+#pragma once
+
+#include "replay/step.h"
+#include "replay/tolerance.h"
+#include "replay/writers.h"
+
+/* A piece of a reading. */
+struct sample {
+    const struct reading *reading; /* may be NULL */
+    uint64_t offset;               /* among the reading's bytes */
+    uint64_t address;              /* as recorded; it tells where pointers can be */
+    size_t bytes;
+    const uint8_t *expected, *found;
+    const uint8_t *control; /* what a run with another pattern found, or NULL */
+    int player;             /* whose pointers `found` has */
+};
+
+struct number_type {
+    const struct scalar *scalar; /* NULL: bytes */
+    bool is_normalized, is_guess;
+};
+
+/* Over the samples of one reading. */
+struct comparison {
+    const struct tolerance *tolerance;
+    const struct allocations *allocations;
+
+    uint64_t unwritten_bytes, tolerated_count;
+    uint64_t count, bytes; /* of the numbers that differ */
+    struct distance largest;
+
+    /* The first difference. */
+    uint64_t offset;
+    const struct writer *writer; /* or NULL */
+    struct number_type type;
+    uint8_t expected[8], found[8];
+    size_t shown_bytes;
+};
+
+void compare_sample(struct comparison *comparison, const struct sample *sample);

@@ -1,0 +1,245 @@
+#include "replay/play/run.h"
+
+#include "replay/play/against.h"
+#include "replay/play/findings.h"
+#include "replay/play/hosts.h"
+#include "replay/play/timing.h"
+#include "replay/script/script.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { MOST_FINDINGS = 20 };
+
+struct run {
+    const struct run_order *order;
+    const struct replay_request *request;
+    struct board *board;
+    struct casting castings[REPLAY_PLAYERS];
+    struct player players[REPLAY_PLAYERS];
+    size_t player_count;
+    struct timing timing;
+    bool is_timed, has_filled;
+};
+
+static bool fail(struct run *run, const struct step *step, const struct problem *problem)
+{
+    if (problem)
+        message("cannot replay %s: at call %" PRIu64 ", %s", run->order->survey->title, step->seq, problem->text);
+    run->board->verdict = REPLAY_FAILED;
+    return false;
+}
+
+/* Frees the text. */
+static void report(struct run *run, GString *finding)
+{
+    struct board *board = run->board;
+    if (board->tally.differences++ < MOST_FINDINGS)
+        g_strlcat(board->findings, finding->str, sizeof board->findings);
+    board->verdict = REPLAY_DIFFERS;
+    g_string_free(finding, true);
+}
+
+static bool take_call(struct run *run, const struct step *step)
+{
+    struct board *board = run->board;
+    board->is_in_unfinished = step->recorded && !step->recorded->is_finished;
+    board->function = (int)(step->recorded ? step->recorded->function : step->function)->id;
+    for (size_t i = 0; i < run->player_count; i++) {
+        struct player *player = &run->players[i];
+        struct outcome outcome = run->is_timed ? timing_call(&run->timing, player, step) : player_call(player, step);
+        if (outcome_is_expected(outcome, step))
+            continue;
+        g_autofree char *log = outcome.kind == OUTCOME_MADE ? player_build_log(player, step) : NULL;
+        GString *finding = g_string_new("");
+        findings_add_status(finding, step, outcome, run->order->kind == RUN_AGAINST ? player_device_name(player) : NULL,
+                            log);
+        report(run, finding);
+        return false;
+    }
+    board->function = -1;
+    board->is_in_unfinished = false;
+    board->tally.launches += step->launch && step->launch->number;
+    return true;
+}
+
+static bool compare_blocks(struct run *run, const struct step *step, struct comparison *comparison, uint64_t *hash)
+{
+    static uint8_t expected[TRACE_BLOCK_BYTES];
+    static uint8_t spares[REPLAY_PLAYERS][TRACE_BLOCK_BYTES];
+    const struct span *recorded = &step->note->span;
+    const struct reading *reading = step->reading;
+    struct span spans[] = {hosts_span(&run->players[0], step), hosts_span(&run->players[run->player_count - 1], step)};
+    uint64_t first = 0;
+    /* A note is all of its reading, or a part of one row. */
+    if (reading &&
+        (!writers_locate(&reading->host, recorded->address, &first) ||
+         span_bytes(recorded) > span_bytes(&reading->device) - word_min(first, span_bytes(&reading->device))))
+        reading = NULL;
+    for (struct content content = content_of(step->file, step->note); content_next(&content);) {
+        const uint8_t *found = span_gather(&spans[0], content.offset, content.bytes, spares[0]);
+        if (content_equals(&content, found))
+            continue;
+        if (!content_load(&content, expected))
+            return false;
+        const uint8_t *control =
+            run->player_count > 1 ? span_gather(&spans[1], content.offset, content.bytes, spares[1]) : NULL;
+        uint64_t address = span_address(recorded, content.offset);
+        compare_sample(comparison, &(struct sample){reading, first + content.offset, address, content.bytes, expected,
+                                                    found, control, 0});
+        /* Pointers differ from run to run. */
+        memmove(spares[0], found, content.bytes);
+        allocations_restore(step->allocations, spares[0], content.bytes, 0);
+        *hash = hash_bytes(spares[0], content.bytes, *hash);
+    }
+    return true;
+}
+
+static bool take_check(struct run *run, const struct step *step)
+{
+    struct board *board = run->board;
+    enum run_kind kind = run->order->kind;
+    if (kind == RUN_UNCHECKED || kind == RUN_AGAINST)
+        return true;
+    struct comparison comparison = {.tolerance = &run->request->tolerance, .allocations = step->allocations};
+    uint64_t hash = 0;
+    if (!compare_blocks(run, step, &comparison, &hash))
+        return fail(run, step, NULL);
+    board->tally.compared_bytes += span_bytes(&step->note->span) - comparison.unwritten_bytes;
+    board->tally.unwritten_bytes += comparison.unwritten_bytes;
+    board->tally.tolerated_count += comparison.tolerated_count;
+    if (++board->checks == run->order->doubt.number && hash != run->order->doubt.found_hash) {
+        board->is_unsteady = true;
+        return false;
+    }
+    if (comparison.count == 0)
+        return true;
+    GString *finding = g_string_new("");
+    findings_add_data(finding, step, &comparison);
+    report(run, finding);
+    const struct writer *writer = comparison.writer;
+    bool lacks_names = writer && writer->kernel_name && !writer->params && !run->players[0].asks_params;
+    if (kind == RUN_CHECKED && !run->request->observe && (run->has_filled || lacks_names)) {
+        board->doubt = (struct doubt){board->checks, hash, run->has_filled || run->request->keeps_going};
+        return false;
+    }
+    return run->request->keeps_going || run->request->observe;
+}
+
+static bool take_launched(struct run *run, const struct step *step)
+{
+    if (run->order->kind != RUN_AGAINST)
+        return true;
+    GString *finding = g_string_new("");
+    struct problem problem;
+    bool has_read =
+        against_compare(run->players, step, &run->request->tolerance, &run->board->tally, finding, &problem);
+    bool differs = finding->len > 0;
+    if (differs)
+        report(run, finding);
+    else
+        g_string_free(finding, true);
+    return has_read ? !differs || run->request->keeps_going : fail(run, step, &problem);
+}
+
+static bool take_on(struct run *run, struct player *player, const struct step *step)
+{
+    struct problem problem;
+    uint64_t ignored = 0;
+    switch (step->kind) {
+    case STEP_FIND:
+        player_find(player, step->target);
+        break;
+    case STEP_HOST:
+        return hosts_make(player, step->target, &problem) || fail(run, step, &problem);
+    case STEP_GONE:
+        if (step->target->kind == ENTITY_OBJECT)
+            player_leave(player, step->target);
+        else
+            hosts_drop(player, step->target);
+        break;
+    case STEP_FILL:
+        run->has_filled = true;
+        return player_fill(player, step->target, &problem) || fail(run, step, &problem);
+    case STEP_STORE:
+        return hosts_store(player, step) || fail(run, step, NULL);
+    case STEP_MERGE:
+    case STEP_SETTLE:
+        return hosts_merge(player, step, player->index ? &ignored : &run->board->tally.taken_bytes) ||
+               fail(run, step, NULL);
+    case STEP_CALL:
+    case STEP_CHECK:
+    case STEP_READY:
+    case STEP_RAN:
+        break;
+    }
+    return true;
+}
+
+static bool take(void *data, const struct step *step)
+{
+    struct run *run = data;
+    const struct replay_request *request = run->request;
+    run->board->seq = step->seq;
+    if (request->observe && !request->observe(request->observer_data, step, &run->players[0], &run->board->verdict))
+        return false;
+    if (step->kind == STEP_CALL)
+        return take_call(run, step);
+    for (size_t i = 0; i < run->player_count; i++)
+        if (!take_on(run, &run->players[i], step))
+            return false;
+    if (step->kind == STEP_CHECK || step->kind == STEP_SETTLE)
+        return take_check(run, step);
+    return step->kind != STEP_RAN || take_launched(run, step);
+}
+
+static bool cast(struct run *run, struct script_options *options)
+{
+    const struct replay_request *request = run->request;
+    enum run_kind kind = run->order->kind;
+    run->player_count = kind == RUN_AGAINST || (kind == RUN_SECOND_LOOK && run->order->doubt.needs_control) ? 2 : 1;
+    options->wants_params |= kind == RUN_AGAINST || kind == RUN_SECOND_LOOK || request->tolerance.is_set;
+    options->watched_launch = kind == RUN_AGAINST ? SCRIPT_WATCH_ALL : options->watched_launch;
+    for (size_t i = 0; i < (kind == RUN_AGAINST ? 2 : 1); i++) {
+        if (!casting_init(&run->castings[i], run->order->survey, i ? request->against : request->driver))
+            return false;
+        g_strlcpy(run->board->devices[i], run->castings[i].names->str, sizeof run->board->devices[i]);
+        options->from_source |= !run->castings[i].is_same;
+        options->is_foreign |= run->castings[i].is_foreign;
+    }
+    bool is_changed = options->wants_params || options->from_source || options->replacements || run->is_timed;
+    for (size_t i = 0; i < run->player_count; i++)
+        run->players[i] = (struct player){.index = (int)i,
+                                          .casting = &run->castings[kind == RUN_AGAINST ? i : 0],
+                                          .pattern = kind == RUN_SECOND_LOOK && i ? 0 : REPLAY_PATTERN,
+                                          .asks_params = options->wants_params,
+                                          .is_faithful = !is_changed};
+    return true;
+}
+
+void run_play(const struct run_order *order, struct board *board)
+{
+    static struct run run; /* the drivers keep pointers into what it holds */
+    run = (struct run){.order = order, .request = order->request, .board = board};
+    run.is_timed = order->request->repeat && order->kind != RUN_SECOND_LOOK;
+    run.timing.board = board;
+    struct script_options options = order->request->script;
+    options.build_root = order->scratch;
+    board->verdict = REPLAY_FAILED;
+    if (!cast(&run, &options))
+        return;
+    /* After the drivers have read their relative paths. Whatever a compiler writes unasked now lands here. */
+    if (chdir(order->scratch) != 0) {
+        message("cannot enter %s: %m", order->scratch);
+        return;
+    }
+    board->verdict = REPLAY_CLEAN;
+    struct script_totals totals;
+    enum script_end end = script_run(order->survey, &options, take, &run, &totals);
+    board->tally.calls = order->survey->calls;
+    board->tally.unsafe_calls = totals.unsafe_calls;
+    if (end == SCRIPT_REFUSED)
+        board->verdict = REPLAY_FAILED;
+    if (end == SCRIPT_DONE && run.is_timed)
+        timing_finish(&run.timing);
+}

@@ -1,0 +1,163 @@
+#include "replay/replay.h"
+
+#include "replay/attempt.h"
+#include "replay/speeds.h"
+
+#include <inttypes.h>
+
+struct replay {
+    const struct plan *plan;
+    const struct replay_request *request;
+    struct board *board;
+    struct tally tally;
+    struct speeds speeds;
+    GString *devices;
+};
+
+/* Leaves the board with what the user is to be told. */
+static void look_again(struct replay *replay, struct run_order order)
+{
+    struct board *board = replay->board;
+    g_autofree char *first = g_strdup(board->findings);
+    struct tally tally = board->tally;
+    uint64_t seq = board->seq;
+    order.kind = RUN_SECOND_LOOK;
+    order.doubt = board->doubt;
+    attempt_run(order, board);
+    bool has_failed_early = board->verdict != REPLAY_CLEAN && board->checks < order.doubt.number;
+    if (!board->is_unsteady && !has_failed_early)
+        return;
+    g_strlcpy(board->findings, first, sizeof board->findings);
+    if (board->is_unsteady)
+        g_strlcat(board->findings, "  a second run found other bytes there, so the result is not the same each time\n",
+                  sizeof board->findings);
+    board->tally = tally;
+    board->seq = seq;
+    board->verdict = REPLAY_DIFFERS;
+}
+
+static void add_tally(struct tally *sum, const struct tally *more)
+{
+    *sum = (struct tally){sum->calls + more->calls,
+                          sum->launches + more->launches,
+                          sum->compared_bytes + more->compared_bytes,
+                          sum->unwritten_bytes + more->unwritten_bytes,
+                          sum->taken_bytes + more->taken_bytes,
+                          sum->tolerated_count + more->tolerated_count,
+                          sum->unsafe_calls + more->unsafe_calls,
+                          sum->differences + more->differences};
+}
+
+static void print_findings(struct replay *replay, const struct survey *survey, uint64_t round)
+{
+    const struct board *board = replay->board;
+    g_autofree char *devices =
+        g_strconcat(board->devices[0], *board->devices[1] ? " against " : "", board->devices[1], NULL);
+    if (!strstr(replay->devices->str, devices))
+        g_string_append_printf(replay->devices, "%s%s", replay->devices->len ? ", " : " on ", devices);
+    if (!*board->findings)
+        return;
+    FILE *to = replay->request->observe ? stderr : stdout;
+    if (replay->plan->surveys->len > 1)
+        fprintf(to, "In %s:\n", survey->title);
+    if (round > 0)
+        fprintf(to, "In run %" PRIu64 ":\n", round + 1);
+    fputs(board->findings, to);
+}
+
+static enum replay_verdict replay_process(struct replay *replay, const struct survey *survey)
+{
+    const struct replay_request *request = replay->request;
+    struct board *board = replay->board;
+    struct run_order order = {survey, request, request->against ? RUN_AGAINST : RUN_CHECKED};
+    for (uint64_t round = 0; round < MAX(request->repeat, 1); round++) {
+        order.is_repeat = round > 0;
+        attempt_run(order, board);
+        bool was_in_doubt = board->doubt.number != 0;
+        if (was_in_doubt)
+            look_again(replay, order);
+        print_findings(replay, survey, round);
+        if (round == 0)
+            add_tally(&replay->tally, &board->tally);
+        else
+            replay->tally.differences += board->tally.differences;
+        enum replay_verdict verdict = board->verdict;
+        /* The next runs would stop at the same check. */
+        if (was_in_doubt && request->repeat && (verdict == REPLAY_CLEAN || request->keeps_going)) {
+            order.kind = RUN_UNCHECKED;
+            order.is_repeat = true;
+            attempt_run(order, board);
+        }
+        if (verdict == REPLAY_FAILED || (verdict == REPLAY_DIFFERS && !request->keeps_going))
+            return verdict;
+        speeds_add(&replay->speeds, board, round);
+        if (verdict == REPLAY_DIFFERS)
+            order.kind = request->against ? RUN_AGAINST : RUN_UNCHECKED;
+    }
+    return replay->tally.differences ? REPLAY_DIFFERS : REPLAY_CLEAN;
+}
+
+static void print_count(const char *format, uint64_t count, const char *one, const char *many)
+{
+    g_autofree char *text = g_strdup_printf("%" PRIu64 " %s", count, count == 1 ? one : many);
+    g_auto(GStrv) halves = g_strsplit(format, "{}", 2);
+    printf("%s%s%s", halves[0], text, halves[1]);
+}
+
+static void print_summary(struct replay *replay)
+{
+    const struct tally *tally = &replay->tally;
+    if (tally->differences && !replay->request->keeps_going) {
+        printf("The replay%s stopped at this first difference.\n", replay->devices->str);
+        return;
+    }
+    print_count("Replayed {}", tally->calls, "call", "calls");
+    print_count(" with {}", tally->launches, "launch", "launches");
+    fputs(replay->devices->str, stdout);
+    print_count(", and compared {}: ", tally->compared_bytes, "byte", "bytes");
+    if (tally->differences)
+        print_count("{}.\n", tally->differences, "difference", "differences");
+    else
+        puts("no difference.");
+    if (tally->tolerated_count)
+        print_count("Within the tolerance, but not equal: {}.\n", tally->tolerated_count, "number", "numbers");
+    if (tally->unwritten_bytes)
+        print_count("Not compared: {} that nothing wrote, or that depend on such.\n", tally->unwritten_bytes, "byte",
+                    "bytes");
+    if (tally->taken_bytes)
+        print_count("Not compared: {} of fine-grained memory that no command changed, taken as written by the host.\n",
+                    tally->taken_bytes, "byte", "bytes");
+    if (tally->unsafe_calls)
+        print_count("Left out: {} with invalid handles or pointers.\n", tally->unsafe_calls, "failed call",
+                    "failed calls");
+    speeds_print(&replay->speeds, stdout);
+}
+
+enum replay_verdict replay_run(const struct plan *plan, const struct replay_request *request)
+{
+    struct replay replay = {plan, request, attempt_new_board()};
+    if (!replay.board) {
+        message("out of memory");
+        return REPLAY_FAILED;
+    }
+    replay.devices = g_string_new("");
+    speeds_init(&replay.speeds);
+    enum replay_verdict verdict = REPLAY_CLEAN;
+    for (guint i = 0;
+         i < plan->surveys->len && (verdict == REPLAY_CLEAN || (verdict == REPLAY_DIFFERS && request->keeps_going));
+         i++) {
+        const struct survey *survey = plan->surveys->pdata[i];
+        uint64_t watched = request->script.watched_launch;
+        bool has_watched = watched > survey->first_launch && watched <= survey->first_launch + survey->launches;
+        if (survey->calls > 0 && (!watched || watched == SCRIPT_WATCH_ALL || has_watched)) {
+            enum replay_verdict own = replay_process(&replay, survey);
+            verdict = MAX(verdict, own);
+        }
+    }
+    if (verdict != REPLAY_FAILED && !request->observe)
+        print_summary(&replay);
+    speeds_finish(&replay.speeds);
+    g_string_free(replay.devices, true);
+    attempt_free_board(replay.board);
+    return verdict;
+}

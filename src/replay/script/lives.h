@@ -1,0 +1,34 @@
+/* The entities of the recorded objects, and how long the driver has them. */
+#pragma once
+
+#include "replay/script/state.h"
+
+/* For a handle that the call passes. NULL, after a flaw, if no driver may be given it. */
+struct entity *lives_find(struct script *script, const struct api_type *type, uint64_t handle);
+
+/* For a handle that the call gives back; NULL, after a flaw, if the reader has not seen it made. */
+struct entity *lives_create(struct script *script, const struct api_type *type, uint64_t handle);
+
+/* Takes in the facts of a note. */
+void lives_describe_roots(struct script *script, struct trace_value facts, struct prelude *prelude);
+
+struct entity *lives_platform(const struct entity *entity);
+
+/* Keeps `held` alive for as long as `holder` is. */
+void lives_hold(struct entity *holder, struct entity *held);
+
+/* Undoes one of an entity's holders. */
+void lives_let_go(struct script *script, struct entity *entity);
+
+/* Ties what a call makes to what it is made from. */
+void lives_adopt(struct script *script, const struct step *step);
+
+/* Counts what a call that has succeeded retains, releases or frees. */
+void lives_count(struct script *script, const struct step *step);
+
+/* Calls `visit` with each entity that a call makes. */
+void lives_each_new(const struct step *step, void (*visit)(struct script *, const struct step *, struct entity *),
+                    struct script *script);
+
+/* The first object among a call's inputs, or NULL. */
+struct entity *lives_first_object(const struct step *step);

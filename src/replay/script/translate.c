@@ -1,0 +1,392 @@
+#include "replay/script/translate.h"
+
+#include "analysis/print_untyped.h"
+#include "api/pixel.h"
+#include "replay/script/lives.h"
+#include "replay/script/places.h"
+#include "trace/read/items.h"
+
+static struct operand translate_handle(struct script *script, const struct api_type *type, uint64_t handle)
+{
+    struct entity *entity = handle ? lives_find(script, type, handle) : NULL;
+    return entity ? operand_entity(entity, 0) : operand_number(0);
+}
+
+struct operand translate_svm(struct script *script, uint64_t address)
+{
+    struct entity *allocation = allocations_find(&script->allocations, address);
+    if (address && !allocation)
+        script_flaw(script, "passes a pointer that is in no SVM allocation. That is system SVM, by which a device can "
+                            "reach all of the program's memory");
+    return allocation ? operand_entity(allocation, address - allocation->recorded) : operand_number(0);
+}
+
+static struct operand translate_given(struct script *script, uint64_t address)
+{
+    GHashTable *given = script->prelude->given;
+    GBytes *bytes = given ? g_hash_table_lookup(given, word_pointer(address)) : NULL;
+    if (address && !bytes)
+        script_flaw(script, "passes a binary that the trace lacks");
+    return bytes ? operand_input(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : operand_number(0);
+}
+
+static GHashTable *sync_points_of(struct script *script)
+{
+    struct entity *buffer =
+        translate_handle(script, &api_types[API_TYPE_COMMAND_BUFFER], script->call->values[0].word).entity;
+    if (buffer && !buffer->kernel.sync_points)
+        buffer->kernel.sync_points = g_hash_table_new_full(NULL, NULL, NULL, entity_unref);
+    return buffer ? buffer->kernel.sync_points : NULL;
+}
+
+static struct operand translate_sync_point(struct script *script, uint64_t number)
+{
+    GHashTable *points = sync_points_of(script);
+    struct entity *point = points ? g_hash_table_lookup(points, word_pointer(number)) : NULL;
+    if (!point)
+        script_flaw(script, "waits for a sync point that no command has");
+    return operand_entity(point, 0);
+}
+
+/* Returns false if the number means the same in every run. */
+static bool translate_number(struct script *script, const struct api_type *type, uint64_t number,
+                             struct operand *operand)
+{
+    if (type == &api_types[API_TYPE_SYNC_POINT])
+        *operand = translate_sync_point(script, number);
+    else if (type == &api_types[API_TYPE_BINARY])
+        *operand = translate_given(script, number);
+    else if (type->kind == API_KIND_HANDLE)
+        *operand = translate_handle(script, type, number);
+    else if (type->kind == API_KIND_SVM)
+        *operand = translate_svm(script, number);
+    else if (type->kind == API_KIND_ADDRESS && number)
+        script_flaw(script, "passes a pointer to something that a trace cannot hold, such as a GL context");
+    else
+        return false;
+    return operand->kind != OPERAND_NUMBER && !*script->flaw;
+}
+
+static void check_property(struct script *script, const struct api_type *type, const struct item *item)
+{
+    if (!item->name)
+        script_flaw(script, "passes the property 0x%" G_GINT64_MODIFIER "x, which cltap does not know", item->key);
+    else if (api_find_member(&api_types[API_TYPE_EXTERNAL_MEMORY_TYPE], item->key) ||
+             api_find_member(&api_types[API_TYPE_EXTERNAL_SEMAPHORE_TYPE], item->key) ||
+             (item->type->kind == API_KIND_ADDRESS && trace_value_number(item->value)))
+        script_flaw(script, "passes %s among its %s, which names something of GL, another API or the program itself",
+                    item->name, type->name);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as our types nest */
+static void link_items(struct script *script, struct operand *operand, const struct api_type *type,
+                       struct trace_value value)
+{
+    struct items items = items_of(type, value);
+    for (struct item item; items_next(&items, &item);) {
+        struct operand linked = {0};
+        if (type->kind == API_KIND_PROPERTIES)
+            check_property(script, type, &item);
+        if (item.type->kind >= API_KIND_STRING)
+            link_items(script, operand, item.type, item.value);
+        else if (item.value.word < item.type->size)
+            script_flaw(script, "passes a list that is cut off");
+        else if (translate_number(script, item.type, trace_value_number(item.value), &linked))
+            operand_link(operand, &script->arena, (uint64_t)(item.value.bytes - operand->bytes), item.type->size,
+                         linked);
+    }
+}
+
+static bool takes_object(const struct kernel_param *param)
+{
+    const char *type = param ? param->type_name : NULL;
+    return type &&
+           (g_str_has_suffix(type, "*") || g_regex_match_simple("^(image\\dd\\w*|sampler|queue)_t$", type, 0, 0));
+}
+
+static bool link_object(struct script *script, struct operand *operand, struct trace_value value)
+{
+    uint64_t handle = value.word == sizeof handle ? trace_value_number(value) : 0;
+    const struct object *object = handle ? argument_object(script->call, value) : NULL;
+    if (!object) {
+        if (handle && takes_object(argument_param(script->call)))
+            script_flaw(script, "passes a kernel an object that no recorded call has made");
+        return false;
+    }
+    struct operand linked = translate_handle(script, object->type, handle);
+    if (linked.entity)
+        operand_link(operand, &script->arena, 0, sizeof handle, linked);
+    return true;
+}
+
+struct operand translate_memory(struct script *script, const struct api_type *type, struct trace_value value)
+{
+    struct operand operand = operand_input(value.bytes, value.word);
+    if (type->kind != API_KIND_ARGUMENT && type->kind != API_KIND_BYTES) {
+        link_items(script, &operand, type, value);
+        return operand;
+    }
+    if (type->kind == API_KIND_ARGUMENT && link_object(script, &operand, value))
+        return operand;
+    size_t at = 0;
+    for (struct entity *each = NULL;
+         (each = allocations_next_pointer(&script->allocations, value.bytes, value.word, 0, &at)); at += 8)
+        operand_link(&operand, &script->arena, at, 8,
+                     operand_entity(each, word_load(value.bytes + at, 8) - each->recorded));
+    return operand;
+}
+
+static uint64_t count_of(const struct script *script, const struct api_field *field)
+{
+    return field->count < 0 ? field->limit : trace_call_number(script->call, field->count);
+}
+
+static bool has_terminator(const struct api_type *type, struct trace_value value)
+{
+    size_t count = value.word / sizeof(uint64_t);
+    size_t key = 0;
+    while (key < count && word_at(value.bytes, key) != 0)
+        key += api_property_words(type, value.bytes + key * sizeof(uint64_t), count - key);
+    return key < count;
+}
+
+static struct operand translate_strings(struct script *script, struct step *step, const struct api_field *field,
+                                        struct trace_value value)
+{
+    uint64_t count = count_of(script, field);
+    if (count > value.word) {
+        script_flaw(script, "passes more strings than the trace has");
+        return operand_number(0);
+    }
+    size_t bytes = count * sizeof(void *);
+    struct operand list = operand_input(memset(arena_take(step->arena, bytes), 0, bytes), bytes);
+    struct items items = items_of(field->type, value);
+    for (uint64_t i = 0; i < count; i++) {
+        struct item item;
+        if (!items_next(&items, &item) || (!item.value.bytes && item.value.word))
+            script_flaw(script, "passes more strings than the trace has");
+        else if (item.value.bytes)
+            operand_link(&list, step->arena, i * sizeof(void *), sizeof(void *),
+                         operand_input(item.value.bytes, item.value.word));
+    }
+    return list;
+}
+
+static struct operand translate_answer(struct script *script, int i, struct trace_value value)
+{
+    const struct api_type *type = trace_call_type(script->call, i);
+    uint64_t key = trace_call_number(script->call, script->call->function->fields[i].selector);
+    if (type == &api_types[API_TYPE_BYTES] || key == 0x5002 /* CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT */)
+        script_flaw(script, "passes information of the kind 0x%" G_GINT64_MODIFIER "x, which may hold addresses", key);
+    if ((key == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || key == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM) &&
+        trace_value_number(value))
+        script_flaw(script, "switches on system SVM, by which a device can reach all of the program's memory");
+    return translate_memory(script, type, value);
+}
+
+static struct operand translate_input(struct script *script, struct step *step, int i)
+{
+    const struct api_field *field = &step->function->fields[i];
+    struct trace_value value = script->call->values[i];
+    uint64_t count = count_of(script, field);
+    if (!value.bytes && !value.word && (script->call->is_finished || !(script->call->layout->exit_fields >> i & 1)))
+        return operand_number(0);
+    bool is_whole =
+        value.bytes &&
+        (field->passing == API_IN_PROPERTIES                                   ? has_terminator(field->type, value)
+         : field->passing == API_IN_STRING || field->passing == API_IN_STRINGS ? value.word < API_COUNT_LIMIT
+         : field->passing == API_HOOKED                                        ? value.word <= sizeof(cl_float4)
+                                        : count <= field->limit && value.word == count * field->unit);
+    if (!is_whole) {
+        script_flaw(script, "passes a %s that the trace does not have in full", field->name);
+        return operand_number(0);
+    }
+    if (field->passing == API_IN_STRINGS)
+        return translate_strings(script, step, field, value);
+    if (field->passing == API_HOOKED) { /* a colour, of which the driver may read all four parts */
+        uint8_t *color = memset(arena_take(step->arena, sizeof(cl_float4)), 0, sizeof(cl_float4));
+        return operand_input(memcpy(color, value.bytes, value.word), sizeof(cl_float4));
+    }
+    return field->selector >= 0 ? translate_answer(script, i, value) : translate_memory(script, field->type, value);
+}
+
+static struct entity *create(struct script *script, const struct api_type *type, uint64_t number)
+{
+    if (type != &api_types[API_TYPE_SYNC_POINT])
+        return number ? lives_create(script, type, number) : NULL;
+    GHashTable *points = sync_points_of(script);
+    struct entity *point = points ? entity_new(ENTITY_NUMBER, type->name, ++script->sync_point_count) : NULL;
+    if (point && g_hash_table_contains(points, word_pointer(number))) {
+        entity_unref(point);
+        return g_hash_table_lookup(points, word_pointer(number));
+    }
+    if (point) {
+        point->type = type;
+        g_hash_table_insert(points, word_pointer(number), point);
+    }
+    return point;
+}
+
+static struct operand translate_output(struct script *script, struct step *step, int i)
+{
+    const struct api_field *field = &step->function->fields[i];
+    struct trace_value value = script->call->values[i];
+    uint64_t count = count_of(script, field);
+    if (!value.bytes && !value.word)
+        return operand_number(0);
+    if (count > field->limit || count * field->unit > API_COUNT_LIMIT) {
+        script_flaw(script, "has room for too much in %s", field->name);
+        return operand_number(0);
+    }
+    struct operand operand = operand_output(count * field->unit);
+    const struct api_type *type = field->type->element ? field->type->element : field->type;
+    bool creates = value.bytes && (field->creates || type == &api_types[API_TYPE_SYNC_POINT]);
+    for (uint64_t at = 0; creates && at + type->size <= word_min(value.word, operand.number); at += type->size) {
+        struct entity *entity = create(script, type, word_load(value.bytes + at, type->size));
+        if (entity)
+            operand_link(&operand, step->arena, at, type->size, operand_entity(entity, 0));
+    }
+    return operand;
+}
+
+static struct image_kind image_of(const struct step *step)
+{
+    const struct api_function *function = step->function;
+    const struct entity *image = function->image >= 0 ? step->args[function->image].entity : NULL;
+    if (image && image->memory && function->image != function->returned)
+        return image->memory->image;
+    int position = api_find_param(function, API_TYPE_IMAGE_FORMAT);
+    cl_image_format format = {0};
+    if (position >= 0 && step->args[position].number == sizeof format)
+        memcpy(&format, step->args[position].bytes, sizeof format);
+    return (struct image_kind){0, pixel_bytes(format) ? pixel_bytes(format) : PIXEL_MOST_BYTES};
+}
+
+static bool moves_nothing(const struct trace_call *call)
+{
+    int8_t extent = call->function->extent;
+    struct trace_value value = extent < 0 ? (struct trace_value){NULL, 1} : call->values[extent];
+    for (size_t i = 0; value.bytes && i < value.word / sizeof(size_t); i++)
+        if (word_at(value.bytes, i) == 0)
+            return true;
+    return !value.bytes && value.word == 0;
+}
+
+/* The other arguments are done. */
+static struct operand translate_host(struct script *script, const struct step *step, uint64_t pointer)
+{
+    const struct trace_call *call = script->call;
+    struct span span;
+    if (moves_nothing(call))
+        return places_spare(script, 1);
+    if (!span_of_call(call->function, call->values, image_of(step), &span)) {
+        script_flaw(script, "has sizes and pitches that describe no memory");
+        return operand_number(0);
+    }
+    uint64_t skipped = span.address - pointer;
+    uint64_t extent = span_extent(&span);
+    /* A driver may take the last row of a new image for as long as the others. */
+    uint64_t padded = call->function->extent >= 0 || span.pitch[1] >= SPAN_LIMIT / span.region[2]
+                          ? extent
+                          : word_max(extent, span.pitch[1] * span.region[2]);
+    struct operand place =
+        script_has_succeeded(script) ? places_find(script, span.address, extent, padded) : places_spare(script, padded);
+    place.number -= place.entity ? skipped : 0;
+    return place;
+}
+
+/* Either end of a copy may be the host's memory. */
+static struct operand translate_copied(struct script *script, uint64_t address)
+{
+    struct span span = span_linear(address, trace_call_bytes(script->call));
+    if (!script_has_succeeded(script) && !allocations_find(&script->allocations, address))
+        return places_spare(script, span.region[0]);
+    if (span.region[0] == 0)
+        span = span_linear(address, 1);
+    if (span_is_sound(&span))
+        return places_find(script, address, span.region[0], span.region[0]);
+    script_flaw(script, "has a size that describes no memory");
+    return operand_number(0);
+}
+
+static struct operand translate_word(struct script *script, const struct step *step, int i)
+{
+    const struct api_function *function = step->function;
+    const struct api_type *type = function->fields[i].type;
+    uint64_t word = trace_call_number(script->call, i) & word_mask(type->size);
+    struct operand operand = operand_number(word);
+    if (!word || i == function->host)
+        return operand_number(0);
+    if (i > 0 && function->fields[i - 1].passing == API_IN_CALLBACK) /* user data; an error without its callback */
+        return operand_number(trace_call_number(script->call, i - 1) ? 0 : 1);
+    if (i == script->roles->il)
+        return translate_given(script, word);
+    if (i == script->roles->mapped) {
+        struct entity *mapping = places_mapping_at(script, step->args[i - 1].entity, word);
+        if (!mapping)
+            script_flaw(script, "passes a pointer that no map of that object has returned");
+        return mapping ? operand_entity(mapping, 0) : operand_number(0);
+    }
+    if (type->kind == API_KIND_SVM && function->moves == API_MOVES_COPY)
+        return translate_copied(script, word);
+    translate_number(script, type, word, &operand);
+    return operand;
+}
+
+/* Without their callbacks, a build has ended when it returns, and the driver frees SVM itself. */
+static struct operand translate_callback(const struct api_type *type, uint64_t word)
+{
+    bool is_kept = word && type->callback != API_build_callback && type->callback != API_svm_free_callback;
+    return (struct operand){.kind = is_kept ? OPERAND_CALLBACK : OPERAND_NUMBER};
+}
+
+static struct operand translate_field(struct script *script, struct step *step, int i)
+{
+    const struct api_field *field = &step->function->fields[i];
+    struct entity *made = NULL;
+    switch (field->passing) {
+    case API_IN_WORD:
+        return translate_word(script, step, i);
+    case API_IN_CALLBACK:
+        return translate_callback(field->type, trace_call_number(script->call, i));
+    case API_IN_MEMORY:
+    case API_IN_STRING:
+    case API_IN_STRINGS:
+    case API_IN_PROPERTIES:
+    case API_LATE:
+    case API_HOOKED:
+        return translate_input(script, step, i);
+    case API_OUT:
+    case API_OUT_ALWAYS:
+    case API_OUT_EVENT:
+        return translate_output(script, step, i);
+    case API_OUT_STATUS:
+        return operand_output(sizeof(cl_int));
+    case API_RETURNED:
+        made = field->creates ? create(script, field->type, trace_call_number(script->call, i)) : NULL;
+        break;
+    case API_FACTS:
+    case API_TIMES:
+        break;
+    }
+    return made ? operand_entity(made, 0) : operand_number(0);
+}
+
+void translate_call(struct script *script, struct step *step)
+{
+    const struct api_function *function = step->function;
+    for (int i = 0; i < function->field_count; i++) {
+        const struct api_field *field = &function->fields[i];
+        if (field->type == &api_types[API_TYPE_MUTABLE_CONFIG_ARRAY]) {
+            translate_mutable(script, step, script->call->values[i]);
+            return;
+        }
+        step->args[i] = translate_field(script, step, i);
+        /* Each string gets a NUL. */
+        if (i > 0 && field[-1].passing == API_IN_STRINGS && field[-1].written == i)
+            step->args[i] = operand_number(0);
+    }
+    uint64_t pointer = trace_call_number(script->call, function->host);
+    if (pointer && !*script->flaw)
+        step->args[function->host] = translate_host(script, step, pointer);
+}
