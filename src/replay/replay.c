@@ -69,7 +69,8 @@ static enum replay_verdict replay_process(struct replay *replay, const struct su
 {
     const struct replay_request *request = replay->request;
     struct board *board = replay->board;
-    struct run_order order = {survey, request, request->against ? RUN_AGAINST : RUN_CHECKED};
+    struct run_order order = {
+        .survey = survey, .request = request, .kind = request->against ? RUN_AGAINST : RUN_CHECKED};
     for (uint64_t round = 0; round < MAX(request->repeat, 1); round++) {
         order.is_repeat = round > 0;
         attempt_run(order, board);
@@ -135,7 +136,7 @@ static void print_summary(struct replay *replay)
 
 enum replay_verdict replay_run(const struct plan *plan, const struct replay_request *request)
 {
-    struct replay replay = {plan, request, attempt_new_board()};
+    struct replay replay = {.plan = plan, .request = request, .board = attempt_new_board()};
     if (!replay.board) {
         message("out of memory");
         return REPLAY_FAILED;

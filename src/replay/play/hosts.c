@@ -25,7 +25,7 @@ static struct pages *make_pages(size_t bytes)
     void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start != MAP_FAILED && bytes >= HUGE_PAGE)
         madvise(start, bytes, MADV_HUGEPAGE); /* only saves page faults */
-    return start == MAP_FAILED ? NULL : g_atomic_rc_box_dup(sizeof(struct pages), &(struct pages){start, bytes});
+    return start == MAP_FAILED ? NULL : g_atomic_rc_box_dup(sizeof(struct pages), (&(struct pages){start, bytes}));
 }
 
 bool hosts_make(const struct player *player, struct entity *host, struct problem *problem)
