@@ -1,0 +1,202 @@
+"""`cltap replay` runs a trace again, and tells right results from wrong ones."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from harness import named
+
+HALVES = "kernel void halves(global const int *in, global float *out) {{ size_t i = get_global_id(0); out[i] = {}; }}"
+
+
+def record(box, scenario, *flags, **options):
+    return box.record("results", scenario, "--data", *flags, **options)
+
+
+def replay(box, *flags, **options):
+    elsewhere = box.folder / "elsewhere"
+    elsewhere.mkdir(exist_ok=True)
+    return box.run("env", "-C", elsewhere, box.command, "replay", box.trace, *flags, **options)
+
+
+def replacing(box, number, source):
+    path = box.folder / "edited.cl"
+    path.write_bytes(source if isinstance(source, bytes) else source.encode())
+    return ["--replace-program", f"{number}={path}"]
+
+
+def seq_of(box, name, index=0):
+    return named(box.calls(), name)[index]["seq"]
+
+
+def test_a_wrong_result_is_traced_to_its_kernel_and_argument(box):
+    record(box, "halves")
+    assert "with 2 launches" in replay(box).stdout
+    wrong = replacing(box, 2, HALVES.format("i + (i == 9 || i == 20 ? 0.75f : 0.5f)"))
+    lines = replay(box, *wrong, status=1).stdout.splitlines()
+    assert lines[:4] == [
+        f"call {seq_of(box, 'clEnqueueReadBuffer')}, clEnqueueReadBuffer: the data of buffer#3 differs",
+        "  at offset 36, float[9]: expected 9.5, found 9.75",
+        "  2 of 64 numbers differ, by up to 262144 ULPs, 0.0256 relative and 0.25 absolute",
+        f"  last written by launch 1 (call {seq_of(box, 'clEnqueueNDRangeKernel')}) of kernel halves, argument 1 (float* out)",
+    ]
+    assert "2 differences" in replay(box, *wrong, "--keep-going", status=1).stdout
+    assert "compared 0 bytes" in replay(box, *wrong, "--until", seq_of(box, "clEnqueueCopyBuffer")).stdout
+    replay(box, *wrong, "--until", seq_of(box, "clEnqueueReadBuffer"), status=1)
+
+
+def test_tolerances(box):
+    record(box, "halves")
+    off = replacing(box, 2, HALVES.format("as_float(as_int(i + 0.5f) + 3)"))
+    for tolerance, status in [
+        ("2", 1),
+        ("3", 0),
+        ("3 ULP", 0),
+        ("1e-7", 1),
+        ("1e-6", 0),
+        ("1e-5abs", 1),
+        ("1ulp,2e-5abs", 0),
+    ]:
+        assert ("128 numbers" in replay(box, *off, "--tolerance", tolerance, status=status).stdout) == (status == 0)
+    for bad in ["-1", "0,001", "1.5ulp", "nan", "close"]:
+        assert "--tolerance: " in replay(box, "--tolerance", bad, status=2).stderr
+
+
+def test_no_tolerance_excuses_an_integer(box):
+    record(box, "unwritten")
+    off = replacing(box, 2, "kernel void some(global int *out) { out[get_global_id(0)] = 8; }")
+    assert "int[0]: expected 7, found 8" in replay(box, *off, "--tolerance", "100ulp,0.5", status=1).stdout
+
+
+@pytest.mark.parametrize("scenario", ["unwritten", "derived"])
+def test_bytes_that_nobody_wrote_do_not_count_but_their_neighbours_do(box, scenario):
+    record(box, scenario)
+    assert re.search(r"compared 64 bytes: no difference.\nNot compared: 192 bytes", replay(box).stdout)
+    wrong = replacing(
+        box, 2, "kernel void some(global int *out) { out[get_global_id(0)] = 7 + (get_global_id(0) == 15); }"
+    )
+    assert "at offset 60, int[15]" in replay(box, *wrong, status=1).stdout
+
+
+def test_a_result_that_changes_from_run_to_run_is_not_taken_for_unwritten(box):
+    record(box, "unsteady")
+    assert "not the same each time" in replay(box, status=1).stdout
+
+
+def test_a_build_that_fails_shows_its_log(box):
+    record(box, "halves")
+    output = replay(box, *replacing(box, 2, HALVES.format("nonsense")), status=1).stdout
+    assert "clBuildProgram: the status differs: expected CL_SUCCESS, found CL_BUILD_PROGRAM_FAILURE" in output
+    assert "nonsense" in output
+
+
+def test_a_kernel_that_crashes_is_a_finding(box):
+    record(box, "halves")
+    output = replay(box, *replacing(box, 2, HALVES.format("*(volatile global float *)(i + 8)")), status=1).stdout
+    assert "the driver or a kernel crashed" in output
+
+
+def test_a_replacement_is_read_as_people_save_it(box):
+    record(box, "halves")
+    source = HALVES.format("i +\r\n 0.5f")
+    replay(box, *replacing(box, 2, b"\xef\xbb\xbf" + source.encode()))
+    assert "UTF-16" in replay(box, *replacing(box, 2, source.encode("utf-16")), status=2).stderr
+    assert "no program#7" in replay(box, *replacing(box, 7, source), status=2).stderr
+
+
+def test_against_names_the_first_launch_that_differs(box):
+    record(box, "two_ways")
+    lines = replay(box, "--against", "mock", status=1).stdout.splitlines()
+    launch = seq_of(box, "clEnqueueNDRangeKernel", 2)
+    assert (
+        lines[0] == f"launch 3 (call {launch}) of kernel step2, argument 0 (float* out): the output in buffer#2 differs"
+    )
+    assert re.fullmatch(r"  at offset 20, float\[5\]: 1(\.0)? on .*, 1\.0000002 on .*", lines[1])
+    assert lines[2].startswith("  1 of 64 numbers differ, by up to 2 ULPs")
+    assert "1 number." in replay(box, "--against", "mock", "--tolerance", "2").stdout
+    replay(box, "--against", "pocl")
+
+
+def test_repeat_gives_times_beside_the_recorded_ones(box):
+    record(box, "two_ways")
+    table = [line.split() for line in replay(box, "--repeat", 3).stdout.split("\n\n")[1].splitlines()]
+    assert table[0] == ["kernel", "launches", "recorded", "median", "best", "ratio"]
+    assert {row[0]: row[1] for row in table[1:]} == {"add": "3", "step2": "1"}
+    assert all(re.fullmatch(r"[\d.]+[num]?s", time) for row in table[1:] for time in row[2:5])
+
+
+@pytest.mark.parametrize("driver", ["pocl", "mock"])
+def test_included_files_come_from_the_trace(box, driver):
+    for name, text in [("near/first.h", "#define FIRST 1\n"), ("far/second.h", "#define SECOND 2\n")]:
+        (box.folder / name).parent.mkdir()
+        (box.folder / name).write_text(text)
+    record(box, "included", env={"BUILD_OPTIONS": f"-I near -DFOLDER={box.folder}/far"})
+    shutil.rmtree(box.folder / "near")
+    (box.folder / "far/second.h").write_text("#define SECOND 3\n")
+    assert "compared 256 bytes: no difference" in replay(box, "--driver", driver).stdout
+
+
+def test_another_driver_builds_a_cached_binary_from_its_source(box):
+    record(box, "cached")
+    first = box.files()
+    record(box, "cached", "--append")
+    assert "compared 512 bytes" in replay(box, "--driver", "mock").stdout
+    wrong = replacing(box, 2, "kernel void set(global int *out) { out[get_global_id(0)] = VALUE + 1; }")
+    output = replay(box, *wrong, "--keep-going", status=1).stdout
+    # Both processes, by the numbers of the whole trace.
+    assert re.findall(r"(?m)^call (\d+)", output) == [
+        str(call["seq"]) for call in named(box.calls(), "clEnqueueReadBuffer")
+    ]
+    first[0].unlink()
+    replay(box)
+    assert "a source for program#2" in replay(box, "--driver", "mock", status=2).stderr
+
+
+def test_statuses_are_compared_and_what_the_device_lacks_is_said_first(box):
+    profile = box.folder / "small.json"
+    profile.write_text(json.dumps({"CL_DEVICE_MAX_MEM_ALLOC_SIZE": "1M"}))
+    record(box, "failures")
+    assert "Left out: 1 failed call" in replay(box).stdout
+    refusal = replay(box, "--driver", "mock", "--profile", profile, status=2)
+    assert "a CL_DEVICE_MAX_MEM_ALLOC_SIZE of 67108864; it has 1048576" in refusal.stderr and not refusal.stdout
+    record(box, "failures", "--force", "--driver", "mock", "--profile", profile)
+    assert (
+        "clCreateBuffer: the status differs: expected CL_INVALID_BUFFER_SIZE, found CL_SUCCESS"
+        in replay(box, status=1).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    "scenario, reason", [("native", "native kernel"), ("system_svm", "system SVM"), ("svm_atomics", "SVM with atomics")]
+)
+def test_what_cannot_be_replayed_is_refused_by_name(box, scenario, reason):
+    record(box, scenario)
+    refusal = replay(box, status=2)
+    assert reason in refusal.stderr and not refusal.stdout
+    replay(box, *re.search(r"--until \d+", refusal.stderr)[0].split())
+
+
+def test_a_trace_without_data_is_refused(box):
+    box.record("results", "halves")
+    assert "recorded without --data" in replay(box, status=2).stderr
+
+
+def test_a_killed_program_replays_up_to_its_end(box):
+    record(box, "killed", status=-14)
+    assert "compared 256 bytes: no difference" in replay(box).stdout
+
+
+def test_filters_do_not_spoil_a_replay(box):
+    record(box, "halves", "--only", "clFinish,clEnqueueReadBuffer", "--no-device-times")
+    assert "compared 512 bytes: no difference" in replay(box).stdout
+    replay(box, *replacing(box, 2, HALVES.format("i")), status=1)
+
+
+def test_nothing_is_left_behind(box):
+    scratch = box.folder / "tmp"
+    scratch.mkdir()
+    record(box, "halves")
+    replay(box, env={"TMPDIR": scratch})
+    assert list(scratch.iterdir()) == list((box.folder / "elsewhere").iterdir()) == []

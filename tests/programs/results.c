@@ -1,0 +1,203 @@
+/* Programs whose results a replay must judge rightly, and ones that it must refuse. */
+#include "rig.h"
+
+#include <unistd.h>
+
+static cl_kernel kernel_of(const char *source, const char *options)
+{
+    cl_kernel kernel = NULL;
+    OK(clCreateKernelsInProgram(rig_build(source, options), 1, &kernel, NULL));
+    return kernel;
+}
+
+static cl_mem new_buffer(void)
+{
+    return clCreateBuffer(rig.context, 0, RIG_BYTES, NULL, NULL);
+}
+
+static void run(cl_kernel kernel, size_t count, cl_mem first, cl_mem second)
+{
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &first));
+    if (second)
+        OK(clSetKernelArg(kernel, 1, sizeof(cl_mem), &second));
+    OK(clEnqueueNDRangeKernel(rig.queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
+}
+
+static void read_back(cl_mem buffer)
+{
+    cl_int values[RIG_COUNT];
+    OK(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+}
+
+/* program#2 writes buffer#2, which is copied to buffer#3 and read twice. Its options hide its parameters. */
+static void halves(void)
+{
+    cl_kernel kernel = kernel_of("kernel void halves(global const int *in, global float *out)"
+                                 "{ out[get_global_id(0)] = get_global_id(0) + 0.5f; }",
+                                 "-w");
+    cl_mem out = new_buffer();
+    cl_mem copy = new_buffer();
+    run(kernel, RIG_COUNT, rig.buffer, out);
+    OK(rig_launch(rig.queue, NULL, NULL));
+    OK(clEnqueueCopyBuffer(rig.queue, out, copy, 0, 0, RIG_BYTES, 0, NULL, NULL));
+    read_back(copy);
+    read_back(out);
+}
+
+/* Leaves other bytes than zeros where the driver's next buffers will be. */
+static void litter(void)
+{
+    cl_mem buffers[8];
+    for (size_t i = 0; i < 8; i++) {
+        buffers[i] = new_buffer();
+        OK(clEnqueueFillBuffer(rig.queue, buffers[i], &(cl_int){0x01020304}, 4, 0, RIG_BYTES, 0, NULL, NULL));
+    }
+    OK(clFinish(rig.queue));
+    for (size_t i = 0; i < 8; i++)
+        OK(clReleaseMemObject(buffers[i]));
+}
+
+/* Reads 256 bytes, of which a kernel has written 64. */
+static void unwritten(void)
+{
+    litter();
+    cl_mem out = new_buffer();
+    run(kernel_of("kernel void some(global int *out) { out[get_global_id(0)] = 7; }", ""), RIG_COUNT / 4, out, NULL);
+    read_back(out);
+}
+
+/* The same, but a second kernel computes on all of it. */
+static void derived(void)
+{
+    litter();
+    cl_mem in = new_buffer();
+    cl_mem out = new_buffer();
+    run(kernel_of("kernel void some(global int *out) { out[get_global_id(0)] = 7; }", ""), RIG_COUNT / 4, in, NULL);
+    run(kernel_of("kernel void triple(global const int *in, global int *out)"
+                  "{ out[get_global_id(0)] = 3 * in[get_global_id(0)] + 1; }",
+                  ""),
+        RIG_COUNT, in, out);
+    read_back(out);
+}
+
+/* The address of its buffer is another in each run. */
+static void unsteady(void)
+{
+    cl_mem out = new_buffer();
+    run(kernel_of("kernel void where(global ulong *out) { out[get_global_id(0)] = (ulong)out; }", ""), RIG_COUNT / 2,
+        out, NULL);
+    read_back(out);
+}
+
+/* The third launch is two ULPs off where pocl's own macro is not defined, as on the mock. Nothing reads its output. */
+static void two_ways(void)
+{
+    cl_kernel kernel = kernel_of("kernel void step2(global float *out) {\n"
+                                 "  out[get_global_id(0)] = 1;\n"
+                                 "#ifndef POCL_DEVICE_ADDRESS_BITS\n"
+                                 "  if (get_global_id(0) == 5) out[5] = as_float(as_int(1.0f) + 2);\n"
+                                 "#endif\n"
+                                 "}",
+                                 "");
+    OK(rig_launch(rig.queue, NULL, NULL));
+    OK(rig_launch(rig.queue, NULL, NULL));
+    run(kernel, RIG_COUNT, new_buffer(), NULL);
+    OK(rig_launch(rig.queue, NULL, NULL));
+    read_back(rig.buffer);
+}
+
+/* The test supplies the headers. */
+static void included(void)
+{
+    cl_mem out = new_buffer();
+    run(kernel_of("#define TEXT(x) #x\n#define QUOTE(x) TEXT(x)\n#include <first.h>\n#include QUOTE(FOLDER/second.h)\n"
+                  "kernel void sum(global int *out) { out[get_global_id(0)] = FIRST + SECOND; }",
+                  getenv("BUILD_OPTIONS")),
+        RIG_COUNT, out, NULL);
+    read_back(out);
+}
+
+/* Like a program with a cache of kernels: the first run saves a binary, and later ones load it. */
+static void cached(void)
+{
+    static unsigned char binary[4 << 20];
+    unsigned char *binaries[] = {binary};
+    size_t size = 0;
+    FILE *file = fopen("kernel.bin", "rb");
+    cl_program program = NULL;
+    if (file) {
+        size = fread(binary, 1, sizeof binary, file);
+        program =
+            clCreateProgramWithBinary(rig.context, 1, &rig.device, &size, (const unsigned char **)binaries, NULL, NULL);
+        OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    } else {
+        program = rig_build("kernel void set(global int *out) { out[get_global_id(0)] = VALUE; }", "-DVALUE=42");
+        OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+        CHECK(size <= sizeof binary);
+        OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binaries, binaries, NULL));
+        file = fopen("kernel.bin", "wb");
+        CHECK(file && fwrite(binary, 1, size, file) == size);
+    }
+    CHECK(fclose(file) == 0);
+    run(clCreateKernel(program, "set", NULL), RIG_COUNT, rig.buffer, NULL);
+    read_back(rig.buffer);
+}
+
+static void failures(void)
+{
+    cl_int values[RIG_COUNT + 1];
+    CHECK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL) ==
+          CL_INVALID_VALUE);
+    CHECK(clEnqueueUnmapMemObject(rig.queue, rig.buffer, values, 0, NULL, NULL) == CL_INVALID_VALUE);
+    CHECK(clCreateBuffer(rig.context, 0, 64 << 20, NULL, NULL) != NULL || getenv("CLTAP_PROFILE"));
+    read_back(rig.buffer);
+}
+
+static void CL_CALLBACK do_nothing(void *args)
+{
+    (void)args;
+}
+
+static void native(void)
+{
+    read_back(rig.buffer);
+    OK(clEnqueueNativeKernel(rig.queue, do_nothing, NULL, 0, 0, NULL, NULL, 0, NULL, NULL));
+    OK(clFinish(rig.queue));
+}
+
+static void system_svm(void)
+{
+    static cl_int values[RIG_COUNT];
+    OK(clSetKernelArgSVMPointer(rig.add, 0, values));
+}
+
+static void svm_atomics(void)
+{
+    CHECK(clSVMAlloc(rig.context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, RIG_BYTES, 0) != NULL);
+}
+
+static void killed(void)
+{
+    OK(rig_launch(rig.queue, NULL, NULL));
+    read_back(rig.buffer);
+    cl_event never = clCreateUserEvent(rig.context, NULL);
+    OK(rig_launch(rig.queue, &never, NULL));
+    alarm(1);
+    clFinish(rig.queue);
+}
+
+const struct scenario scenarios[] = {
+    {"halves", halves},
+    {"unwritten", unwritten},
+    {"derived", derived},
+    {"unsteady", unsteady},
+    {"two_ways", two_ways},
+    {"included", included},
+    {"cached", cached},
+    {"failures", failures},
+    {"native", native},
+    {"system_svm", system_svm},
+    {"svm_atomics", svm_atomics},
+    {"killed", killed},
+    {0},
+};
