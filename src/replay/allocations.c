@@ -15,7 +15,7 @@ void allocations_finish(struct allocations *allocations)
     g_queue_clear_full(&allocations->freed, entity_unref);
 }
 
-void allocations_add(struct allocations *allocations, struct entity *allocation)
+void allocations_insert(struct allocations *allocations, struct entity *allocation)
 {
     g_tree_insert(allocations->live, word_pointer(allocation->recorded), entity_ref(allocation));
     allocations->low = word_min(allocations->low, allocation->recorded);

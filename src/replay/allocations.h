@@ -13,7 +13,7 @@ struct allocations {
 void allocations_init(struct allocations *allocations);
 void allocations_finish(struct allocations *allocations);
 
-void allocations_add(struct allocations *allocations, struct entity *allocation);
+void allocations_insert(struct allocations *allocations, struct entity *allocation);
 void allocations_remove(struct allocations *allocations, struct entity *allocation);
 
 /* The live one that the address lies in, or else the one that it is the end of; or NULL. */

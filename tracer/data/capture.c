@@ -170,7 +170,7 @@ static void add_object(struct call *call)
 {
     struct image_kind image = ask_image_kind(call);
     data_lock();
-    objects_add(call, image);
+    objects_note(call, image);
     data_unlock();
 }
 

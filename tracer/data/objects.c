@@ -93,7 +93,7 @@ static bool copies_host_memory(const struct call *call)
     return flags >= 0 && call->args[flags] & CL_MEM_COPY_HOST_PTR;
 }
 
-void objects_add(struct call *call, struct image_kind image)
+void objects_note(struct call *call, struct image_kind image)
 {
     const struct api_function *function = call->function;
     if (function->returned < 0) {

@@ -14,7 +14,7 @@ struct lead {
 void objects_follow(struct call *call, struct blob *leads);
 
 /* These are for calls that have succeeded. */
-void objects_add(struct call *call, struct image_kind image);
+void objects_note(struct call *call, struct image_kind image);
 void objects_set_argument(struct call *call);
 void objects_set_exec_info(struct call *call);
 void objects_record_command(struct call *call);

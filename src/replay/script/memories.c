@@ -269,6 +269,6 @@ void memories_complete(struct script *script, const struct step *step)
         places_remove_mapping(script, step->args[script->roles->mapped].entity);
     if (!made || made->kind != ENTITY_ALLOCATION)
         return;
-    allocations_add(&script->allocations, made);
+    allocations_insert(&script->allocations, made);
     memories_use(script, made); /* at once, as a kernel can reach it through a pointer that we do not see */
 }
