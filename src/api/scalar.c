@@ -42,9 +42,9 @@ const struct scalar *scalar_parse(const char *type_name, size_t *lanes)
     return parse(type_name, '\0', lanes);
 }
 
-const struct scalar *scalar_parse_pointer(const char *type_name)
+const struct scalar *scalar_parse_pointer(const char *type_name, size_t *lanes)
 {
-    return parse(type_name, '*', &(size_t){0});
+    return parse(type_name, '*', lanes);
 }
 
 double scalar_value(const struct scalar *scalar, uint64_t bits)

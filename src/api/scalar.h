@@ -18,6 +18,6 @@ const struct scalar *scalar_find(enum scalar_kind kind, size_t bytes);
 /* Finds "uint" in "uint4", and sets *lanes to 4. The name may be NULL. */
 const struct scalar *scalar_parse(const char *type_name, size_t *lanes);
 /* The same in "uint4*". */
-const struct scalar *scalar_parse_pointer(const char *type_name);
+const struct scalar *scalar_parse_pointer(const char *type_name, size_t *lanes);
 
 double scalar_value(const struct scalar *scalar, uint64_t bits);

@@ -67,7 +67,7 @@ bool writers_locate(const struct span *span, uint64_t address, uint64_t *offset)
     return address >= span->address && slice < span->region[2] && row < span->region[1] && rest < span->region[0];
 }
 
-const struct writer *writers_find(const struct writer *writers, uint64_t address)
+const struct writer *writers_find(const struct writer *writers, uint64_t address, bool *is_padding)
 {
     const struct writer *found = NULL;
     while (writers) {
@@ -77,6 +77,7 @@ const struct writer *writers_find(const struct writer *writers, uint64_t address
             continue;
         }
         found = writers;
+        *is_padding = found->has_padding && offset / found->scalar->bytes % 4 == 3;
         if (found->source)
             address = span_address(&found->source_span, offset);
         writers = found->source;

@@ -21,6 +21,7 @@ struct writer {
 
     const struct scalar *scalar; /* or NULL */
     bool is_normalized;
+    bool has_padding; /* a vector of three takes the room of four, and a store may put anything in the last */
 
     struct writer *older;
     uint32_t depth, count;
@@ -32,8 +33,9 @@ void writers_unref(struct writer *writers);
 /* Takes references of its own to what `writer` points to. */
 void writers_add(struct entity *root, struct writer writer);
 
-/* The last to write the byte at that address of the storage, through copies; NULL if none is known. */
-const struct writer *writers_find(const struct writer *writers, uint64_t address);
+/* The last to write the byte at that address of the storage, through copies; NULL if none is known. Sets
+ * *is_padding if what it wrote there is undefined. */
+const struct writer *writers_find(const struct writer *writers, uint64_t address, bool *is_padding);
 
 /* Where an address is among a span's bytes, without the gaps. Returns false if it is not among them. */
 bool writers_locate(const struct span *span, uint64_t address, uint64_t *offset);

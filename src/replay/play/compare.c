@@ -72,7 +72,8 @@ static bool is_unwritten(const struct sample *sample, size_t start, size_t size)
         high++;
     while (low > 0 && start - low < LEAST_PATTERN && sample->found[low - 1] == REPLAY_PATTERN)
         low--;
-    return sample->reading && sample->reading->has_pattern && high >= start + size && high - low >= LEAST_PATTERN;
+    return sample->reading && sample->reading->has_pattern && high >= start + size &&
+           high - low >= MIN(LEAST_PATTERN, sample->bytes);
 }
 
 static void add_difference(struct comparison *comparison, const struct sample *sample, size_t start,
@@ -112,7 +113,8 @@ void compare_sample(struct comparison *comparison, const struct sample *sample)
             continue;
         }
         uint64_t address = reading ? span_address(&reading->device, sample->offset + at) : sample->address + at;
-        const struct writer *writer = reading ? writers_find(reading->writers, address) : NULL;
+        bool is_padding = false;
+        const struct writer *writer = reading ? writers_find(reading->writers, address, &is_padding) : NULL;
         struct number_type type = type_of(reading, writer);
         if (!type.scalar && (!reading || reading->memory->memory->image.type == CL_MEM_OBJECT_BUFFER))
             type = (struct number_type){guess, false, true};
@@ -123,7 +125,7 @@ void compare_sample(struct comparison *comparison, const struct sample *sample)
         }
         size_t start = at - inside;
         size_t size = type.scalar ? type.scalar->bytes : 1;
-        if (is_unwritten(sample, start, size))
+        if (is_padding || is_unwritten(sample, start, size))
             comparison->unwritten_bytes += size;
         else
             add_difference(comparison, sample, start, type, writer);

@@ -130,9 +130,11 @@ static void add_writer(const struct step *step, const struct launch *launch, con
                             .kernel_name = kernel->kernel.name,
                             .params = kernel->kernel.params,
                             .index = use->index};
+    size_t lanes = 0;
     writer.scalar = memory->image.type != CL_MEM_OBJECT_BUFFER ? pixel_scalar(memory->format, &writer.is_normalized)
-                    : param                                    ? scalar_parse_pointer(param->type_name)
+                    : param                                    ? scalar_parse_pointer(param->type_name, &lanes)
                                                                : NULL;
+    writer.has_padding = writer.scalar && lanes == 3;
     if (writer.scalar)
         memory->root->memory->scalar = writer.scalar;
     if (use->may_write)
