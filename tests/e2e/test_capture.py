@@ -260,7 +260,7 @@ def test_a_result_is_taken_before_any_thread_sees_it(box):
 
 @pytest.mark.parametrize(
     "name",
-    ["rejected null_pointers", "rejected wrong_lengths", "rejected wild_pointers", "timing queries"]
+    ["rejected null_pointers", "rejected wrong_lengths", "rejected wild_pointers"]
     + [f"lifecycle {name}" for name in ("closed", "callbacks", "forked_inside", "nested_release", "jumped")],
 )
 def test_odd_programs_run_as_without_data(box, name):

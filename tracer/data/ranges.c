@@ -23,6 +23,7 @@ static struct range *update(struct range *node)
 }
 
 /* All of `low` precedes all of `high`. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree, which is balanced */
 static struct range *join(struct range *low, struct range *high)
 {
     if (!low || !high)
@@ -36,6 +37,7 @@ static struct range *join(struct range *low, struct range *high)
 }
 
 /* `at` itself goes to neither side. */
+/* NOLINTNEXTLINE(misc-no-recursion): see join() */
 static void split(struct range *node, const struct range *at, struct range **low, struct range **high)
 {
     if (!node || node == at) {
@@ -70,6 +72,7 @@ void ranges_remove(struct range **set, const struct range *range)
     *set = join(low, high);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): see join() */
 void *ranges_next(struct range *set, uint64_t start, uint64_t bytes, const void *after)
 {
     for (struct range *node = set; node && node->furthest > start; node = node->right) {
