@@ -83,7 +83,6 @@ struct step {
 
     /* STEP_CALL. If the function returns something new, args[function->returned] has the entity for it. */
     const struct api_function *function;
-    struct operand args[API_MAX_FIELDS];
     struct entity *platform;
     const struct trace_call *recorded; /* NULL for a call that the script adds; its function may be another */
     enum expectation expectation;
@@ -102,6 +101,8 @@ struct step {
     struct trace_file *file;
     const struct reading *reading;         /* of a check; may be NULL */
     const struct allocations *allocations; /* for pointers within the content */
+
+    struct operand args[API_MAX_FIELDS]; /* one for each of the function's fields, and at least one */
 };
 
 /* Returns false to end the replay. */

@@ -133,6 +133,7 @@ bool casting_init(struct casting *casting, const struct survey *survey, const ch
                                 .names = g_string_new(""),
                                 .is_same = true};
     struct loader loader = LOADER_ASSUMED;
+    loader.is_ocl_icd = true; /* so that the variables work in the ways of both loaders */
     struct problem problem;
     if (!vendors_wanted(&casting->vendors, &loader, driver, &problem)) {
         message("%s", problem.text);

@@ -8,11 +8,17 @@ enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
 struct pages {
     uint8_t *start;
     size_t bytes;
+    /* Programs send the same data again, or what they have just read. This says what a part is known to hold, as its
+     * note did; else it is empty. */
+    struct span known;
+    struct blob known_content;
 };
 
 static void unmap(void *data)
 {
-    munmap(((struct pages *)data)->start, ((struct pages *)data)->bytes);
+    struct pages *pages = data;
+    munmap(pages->start, pages->bytes);
+    blob_free(&pages->known_content);
 }
 
 static void release_pages(void *pages)
@@ -25,7 +31,9 @@ static struct pages *make_pages(size_t bytes)
     void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start != MAP_FAILED && bytes >= HUGE_PAGE)
         madvise(start, bytes, MADV_HUGEPAGE); /* only saves page faults */
-    return start == MAP_FAILED ? NULL : g_atomic_rc_box_dup(sizeof(struct pages), (&(struct pages){start, bytes}));
+    return start == MAP_FAILED
+               ? NULL
+               : g_atomic_rc_box_dup(sizeof(struct pages), (&(struct pages){.start = start, .bytes = bytes}));
 }
 
 bool hosts_make(const struct player *player, struct entity *host, struct problem *problem)
@@ -52,6 +60,7 @@ static void CL_CALLBACK on_destruction(cl_mem memory, void *pages)
 void hosts_lend(const struct player *player, const struct entity *memory)
 {
     const cl_icd_dispatch *cl = &player_stage(player, memory)->table.cl;
+    hosts_forget(player, memory->memory->host);
     void *pages = g_atomic_rc_box_acquire(memory->memory->host->attachments[player->index].data);
     if (cl->clSetMemObjectDestructorCallback)
         cl->clSetMemObjectDestructorCallback(word_pointer(memory->values[player->index]), on_destruction, pages);
@@ -89,9 +98,40 @@ static void relocate_rows(const struct player *player, const struct step *step, 
                              span_address(&step->note->span, offset), player->index);
 }
 
+void hosts_forget(const struct player *player, const struct entity *entity)
+{
+    if (entity && entity->kind == ENTITY_HOST)
+        ((struct pages *)entity->attachments[player->index].data)->known_content.size = 0;
+}
+
+void hosts_remember(const struct player *player, const struct step *step)
+{
+    const struct entity *host = step->target;
+    hosts_forget(player, host);
+    /* A command or an object may change it unseen, and a pointer in it means what is allocated now. */
+    if (host->kind != ENTITY_HOST || host->host.users > 0 || host->host.is_lent || step->allocations->high)
+        return;
+    struct pages *pages = host->attachments[player->index].data;
+    pages->known = step->note->span;
+    blob_add(&pages->known_content, step->note->content.bytes, step->note->content.word);
+}
+
+static bool is_stored(const struct player *player, const struct step *step)
+{
+    const struct pages *pages =
+        step->target->kind == ENTITY_HOST ? step->target->attachments[player->index].data : NULL;
+    struct trace_value content = step->note->content;
+    return pages && !step->allocations->high && pages->known_content.size == content.word &&
+           memcmp(&pages->known, &step->note->span, sizeof pages->known) == 0 &&
+           memcmp(pages->known_content.bytes, content.bytes, content.word) == 0;
+}
+
 bool hosts_store(const struct player *player, const struct step *step)
 {
     static uint8_t spare[TRACE_BLOCK_BYTES];
+    if (is_stored(player, step))
+        return true;
+    hosts_remember(player, step);
     struct span span = hosts_span(player, step);
     bool has_gaps = span_extent(&span) != span_bytes(&span);
     for (struct content content = content_of(step->file, step->note); content_next(&content);) {

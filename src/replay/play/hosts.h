@@ -15,6 +15,10 @@ void hosts_lend(const struct player *player, const struct entity *memory);
 /* Where the rows of a step's note are for this player. */
 struct span hosts_span(const struct player *player, const struct step *step);
 
+/* Notes that the step's target holds what its note has; and that a call may change an entity, which may be NULL. */
+void hosts_remember(const struct player *player, const struct step *step);
+void hosts_forget(const struct player *player, const struct entity *entity);
+
 /* These return false if the trace is damaged, and the user has been told. */
 bool hosts_store(const struct player *player, const struct step *step);
 /* For STEP_MERGE and the first half of STEP_SETTLE. Adds the bytes that it takes to *taken. */

@@ -116,6 +116,8 @@ struct outcome player_call(struct player *player, const struct step *step)
     uint64_t args[API_MAX_FIELDS];
     for (int i = 0; i < function->param_count; i++)
         args[i] = realize(player, step->arena, &step->args[i]);
+    for (int i = 0; i < function->param_count && function->extent >= 0 && function->moves != API_MOVES_WRITE; i++)
+        hosts_forget(player, step->args[i].entity);
     uint64_t result = invoke(function, theirs, address, args);
     take_results(player, step, args, result);
     struct outcome outcome = {OUTCOME_MADE, CL_SUCCESS, api_fails_by_null(function) && !result};

@@ -63,6 +63,7 @@ static bool take_call(struct run *run, const struct step *step)
     return true;
 }
 
+/* *hash is of the blocks that are not as recorded, and stays 0 if there are none. */
 static bool compare_blocks(struct run *run, const struct step *step, struct comparison *comparison, uint64_t *hash)
 {
     static uint8_t expected[TRACE_BLOCK_BYTES];
@@ -90,7 +91,7 @@ static bool compare_blocks(struct run *run, const struct step *step, struct comp
         /* Pointers differ from run to run. */
         memmove(spares[0], found, content.bytes);
         allocations_restore(step->allocations, spares[0], content.bytes, 0);
-        *hash = hash_bytes(spares[0], content.bytes, *hash);
+        *hash = hash_bytes(spares[0], content.bytes, *hash) | 1;
     }
     return true;
 }
@@ -105,6 +106,8 @@ static bool take_check(struct run *run, const struct step *step)
     uint64_t hash = 0;
     if (!compare_blocks(run, step, &comparison, &hash))
         return fail(run, step, NULL);
+    if (hash == 0)
+        hosts_remember(&run->players[0], step);
     board->tally.compared_bytes += span_bytes(&step->note->span) - comparison.unwritten_bytes;
     board->tally.unwritten_bytes += comparison.unwritten_bytes;
     board->tally.tolerated_count += comparison.tolerated_count;

@@ -29,10 +29,11 @@ void script_emit_for(struct script *script, enum step_kind kind, struct entity *
 
 void script_begin_call(struct script *script, struct step *step, enum api_function_id id, const struct entity *subject)
 {
-    *step = (struct step){.kind = STEP_CALL,
-                          .arena = &script->arena,
-                          .function = &api_functions[id],
-                          .platform = subject ? lives_platform(subject) : NULL};
+    _Static_assert(STEP_CALL == 0 && EXPECT_STATUS == 0 && OPERAND_NUMBER == 0, "zeros are the defaults");
+    memset(step, 0, offsetof(struct step, args) + word_max(api_functions[id].field_count, 1) * sizeof *step->args);
+    step->arena = &script->arena;
+    step->function = &api_functions[id];
+    step->platform = subject ? lives_platform(subject) : NULL;
 }
 
 void script_call(struct script *script, enum api_function_id id, struct entity *subject)

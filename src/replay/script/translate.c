@@ -82,6 +82,8 @@ static void check_property(struct script *script, const struct api_type *type, c
 static void link_items(struct script *script, struct operand *operand, const struct api_type *type,
                        struct trace_value value)
 {
+    if (type->element == &api_types[API_TYPE_SIZE])
+        return;
     struct items items = items_of(type, value);
     for (struct item item; items_next(&items, &item);) {
         struct operand linked = {0};
@@ -381,7 +383,17 @@ void translate_call(struct script *script, struct step *step)
             translate_mutable(script, step, script->call->values[i]);
             return;
         }
-        step->args[i] = translate_field(script, step, i);
+        /* Most are plain numbers or handles, and the operands are zeros so far. */
+        const struct api_type *type = field->type;
+        struct trace_value value = script->call->values[i];
+        bool is_word = field->passing == API_IN_WORD && !value.bytes;
+        if (is_word && (type->kind == API_KIND_UNSIGNED || type->kind == API_KIND_ENUM))
+            step->args[i].number = value.word & word_mask(type->size);
+        else if (is_word && type->kind == API_KIND_HANDLE && value.word)
+            step->args[i].kind =
+                (step->args[i].entity = lives_find(script, type, value.word)) ? OPERAND_ENTITY : OPERAND_NUMBER;
+        else
+            step->args[i] = translate_field(script, step, i);
         /* Each string gets a NUL. */
         if (i > 0 && field[-1].passing == API_IN_STRINGS && field[-1].written == i)
             step->args[i] = operand_number(0);
