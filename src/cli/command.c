@@ -30,7 +30,7 @@ static void print_option(const struct setting *option)
     g_string_append_printf(usage, "%s%s", option->flag ? "--" : "", option->flag ? option->flag : option->variable);
     if (option->value_name || !option->flag)
         g_string_append_printf(usage, "%c%s", option->flag ? ' ' : '=', option->value_name ? option->value_name : "1");
-    printf("%-*s%s", HELP_COLUMN, usage->str, option->help);
+    printf("%-*s %s", HELP_COLUMN - 1, usage->str, option->help);
     if (option->fallback)
         printf(" (default: %s)", option->fallback);
     if (option->flag && option->variable)
