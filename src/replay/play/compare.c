@@ -29,17 +29,31 @@ static const struct scalar *guess_scalar(const struct sample *sample)
     return NULL;
 }
 
-static struct number_type type_of(const struct reading *reading, const struct writer *writer)
+static struct number_type type_of(const struct reading *reading, const struct writer *writer,
+                                  const struct scalar *guess)
 {
     struct number_type type = {0};
     const struct memory *memory = reading ? reading->memory->memory : NULL;
     if (memory && memory->image.type != CL_MEM_OBJECT_BUFFER)
         type.scalar = pixel_scalar(memory->format, &type.is_normalized);
     else if (writer && (writer->scalar || writer->kernel_name))
-        type = (struct number_type){writer->scalar, writer->is_normalized, false};
+        type = (struct number_type){.scalar = writer->scalar, .is_normalized = writer->is_normalized};
     else if (memory)
         type.scalar = memory->root->memory->scalar;
+    if (!type.scalar && (!memory || memory->image.type == CL_MEM_OBJECT_BUFFER))
+        type = (struct number_type){.scalar = guess, .is_guess = true};
     return type;
+}
+
+struct number_type compare_first_type(const struct sample *sample)
+{
+    const struct reading *reading = sample->reading;
+    uint64_t address = reading ? span_address(&reading->device, sample->offset) : sample->address;
+    const struct writer *writer = reading ? writers_find(reading->writers, address, &(bool){0}) : NULL;
+    struct number_type type = type_of(reading, writer, guess_scalar(sample));
+    if (reading && type.scalar)
+        writers_find(reading->writers, address + 3 * type.scalar->bytes, &type.has_padding);
+    return type.scalar && address % type.scalar->bytes == 0 ? type : (struct number_type){0};
 }
 
 static size_t next_difference(const struct sample *sample, size_t at)
@@ -115,9 +129,7 @@ void compare_sample(struct comparison *comparison, const struct sample *sample)
         uint64_t address = reading ? span_address(&reading->device, sample->offset + at) : sample->address + at;
         bool is_padding = false;
         const struct writer *writer = reading ? writers_find(reading->writers, address, &is_padding) : NULL;
-        struct number_type type = type_of(reading, writer);
-        if (!type.scalar && (!reading || reading->memory->memory->image.type == CL_MEM_OBJECT_BUFFER))
-            type = (struct number_type){guess, false, true};
+        struct number_type type = type_of(reading, writer, guess);
         size_t inside = type.scalar ? address % type.scalar->bytes : 0;
         if (type.scalar && (inside > at || at - inside + type.scalar->bytes > sample->bytes)) {
             type.scalar = NULL;

@@ -19,6 +19,7 @@ struct sample {
 struct number_type {
     const struct scalar *scalar; /* NULL: bytes */
     bool is_normalized, is_guess;
+    bool has_padding; /* only from compare_first_type(): each fourth number is that of a vector of three */
 };
 
 /* Over the samples of one reading. */
@@ -39,3 +40,6 @@ struct comparison {
 };
 
 void compare_sample(struct comparison *comparison, const struct sample *sample);
+
+/* The type of the number that the expected bytes start with. Needs no found ones. */
+struct number_type compare_first_type(const struct sample *sample);
