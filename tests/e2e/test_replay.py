@@ -36,11 +36,12 @@ def test_a_wrong_result_is_traced_to_its_kernel_and_argument(box):
     assert "with 2 launches" in replay(box).stdout
     wrong = replacing(box, 2, HALVES.format("i + (i == 9 || i == 20 ? 0.75f : 0.5f)"))
     lines = replay(box, *wrong, status=1).stdout.splitlines()
+    launch = seq_of(box, "clEnqueueNDRangeKernel")
     assert lines[:4] == [
         f"call {seq_of(box, 'clEnqueueReadBuffer')}, clEnqueueReadBuffer: the data of buffer#3 differs",
         "  at offset 36, float[9]: expected 9.5, found 9.75",
         "  2 of 64 numbers differ, by up to 262144 ULPs, 0.0256 relative and 0.25 absolute",
-        f"  last written by launch 1 (call {seq_of(box, 'clEnqueueNDRangeKernel')}) of kernel halves, argument 1 (float* out)",
+        f"  last written by launch 1 (call {launch}) of kernel halves, argument 1 (float* out)",
     ]
     assert "2 differences" in replay(box, *wrong, "--keep-going", status=1).stdout
     assert "compared 0 bytes" in replay(box, *wrong, "--until", seq_of(box, "clEnqueueCopyBuffer")).stdout

@@ -32,7 +32,8 @@ static void show_queue(cl_command_queue queue)
     cl_ulong end = 0;
     SHOW(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
     SHOW(end != 0);
-    for (int tries = 0; event_count(event) > 1 && tries < 5000; tries++)
+    /* pocl keeps one reference, for the buffer that the command used last. */
+    for (int tries = 0; event_count(event) > 2 && tries < 5000; tries++)
         usleep(1000); /* the driver's own thread lets go a moment after clFinish returns */
     SHOW(event_count(event));
     OK(clReleaseEvent(event));
