@@ -106,6 +106,7 @@ bool output_open(struct trace_writer *writer, const struct settings *settings, s
         return false;
     if (!trace_writer_init(writer, folder, run, settings->data ? TRACE_HAS_DATA : 0, settings->size_limit, problem))
         return false;
+    trace_folder_take_receipt(folder, settings->receipt);
     if (!settings->output) {
         state_folder_watch(writer);
         message("tracing to %s", writer->path);

@@ -24,10 +24,20 @@ static bool parse_object(struct filter *filter, struct problem *problem)
            problem_set(problem, "--object: no kind of object is called %s%s", parts[0], suggestion.text);
 }
 
+bool filter_parse_rank(const char *text, void *value, struct problem *problem)
+{
+    guint64 rank = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX - 1, &rank, NULL))
+        return problem_set(problem, "'%s' is not a rank, which is a number from 0", text);
+    *(uint32_t *)value = (uint32_t)rank + 1;
+    return true;
+}
+
 bool filter_prepare(struct filter *filter, struct problem *problem)
 {
-    filter->takes_all = !filter->only && !filter->skip && !filter->pid && !filter->tid && !filter->object &&
-                        !filter->kernel && !filter->from_ns && !filter->to_ns && !filter->slower_ns && !filter->failed;
+    filter->takes_all = !filter->only && !filter->skip && !filter->pid && !filter->rank && !filter->tid &&
+                        !filter->object && !filter->kernel && !filter->from_ns && !filter->to_ns &&
+                        !filter->slower_ns && !filter->failed;
     return function_set_choose(&filter->functions, filter->only, filter->skip, problem) &&
            (!filter->object || parse_object(filter, problem));
 }
@@ -81,12 +91,22 @@ static bool has_outcome(const struct filter *filter, const struct trace_call *ca
            (!filter->failed || trace_call_failed(call) || (is_timed && times.status != CL_COMPLETE));
 }
 
+bool filter_takes_process(const struct filter *filter, const struct trace_file *file)
+{
+    return (!filter->pid || filter->pid == file->header.pid) && (!filter->rank || filter->rank == file->header.rank);
+}
+
+bool filter_covers(const struct filter *filter, const struct trace_call *call, uint64_t origin_ns)
+{
+    uint64_t ns = call->start_ns > origin_ns ? call->start_ns - origin_ns : 0;
+    return filter_takes_process(filter, &call->process->file) && ns >= filter->from_ns &&
+           (!filter->to_ns || ns <= filter->to_ns);
+}
+
 bool filter_examine(const struct filter *filter, const struct trace_call *call, uint64_t origin_ns)
 {
     enum api_function_id id = call->function->id;
-    uint64_t ns = call->start_ns > origin_ns ? call->start_ns - origin_ns : 0;
     return (id < API_FUNCTION_COUNT ? filter->functions.has[id] : filter->functions.has_unknown) &&
-           (!filter->pid || filter->pid == call->process->file.header.pid) &&
-           (!filter->tid || filter->tid == call->tid) && ns >= filter->from_ns &&
-           (!filter->to_ns || ns <= filter->to_ns) && has_outcome(filter, call) && mentions_objects(filter, call);
+           filter_covers(filter, call, origin_ns) && (!filter->tid || filter->tid == call->tid) &&
+           has_outcome(filter, call) && mentions_objects(filter, call);
 }

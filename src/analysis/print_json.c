@@ -119,6 +119,10 @@ void print_json_call(struct printer *printer, const struct trace_call *call)
     print_json_number(printer, "{\"seq\":", call->seq);
     print_json_number(printer, ",\"pid\":", call->process->file.header.pid);
     print_json_number(printer, ",\"tid\":", call->tid);
+    if (call->process->file.header.rank) {
+        print_json_number(printer, ",\"rank\":", (uint64_t)trace_file_rank(&call->process->file));
+        print_json_name(printer, ",\"host\":", call->process->file.host);
+    }
     print_json_name(printer, ",\"call\":", call->function->name);
     print_json_args(printer, call);
     print_json_result(printer, call);

@@ -1,6 +1,7 @@
 /* A call for people to read. */
 #include "analysis/print_forms.h"
 
+#include "analysis/print_call.h"
 #include "analysis/print_untyped.h"
 #include "analysis/print_value.h"
 
@@ -24,6 +25,13 @@ static void print_text_head(struct printer *printer, const struct trace_call *ca
     print_text(printer, ".");
     print_padded(printer, us % 1000000, 6, '0');
     print_text(printer, "  ");
+    if (call->process->file.header.rank) {
+        print_text(printer, "r");
+        print_signed(printer, trace_file_rank(&call->process->file));
+        print_text(printer, "@");
+        print_text(printer, call->process->file.host);
+        print_text(printer, ":");
+    }
     print_unsigned(printer, call->process->file.header.pid);
     if (call->tid != call->process->file.header.pid) {
         print_text(printer, "/");
@@ -85,9 +93,6 @@ static void print_text_result(struct printer *printer, const struct trace_call *
     }
     if (call_is_untraced(call))
         print_text(printer, " (calls to it are not traced)");
-    print_text(printer, " <");
-    print_duration(printer, call->end_ns - call->start_ns);
-    print_text(printer, ">");
 }
 
 static void print_text_times(struct printer *printer, const struct trace_times *times)
@@ -143,9 +148,8 @@ static void print_text_notes(struct printer *printer, const struct trace_call *c
     }
 }
 
-void print_text_call(struct printer *printer, const struct trace_call *call)
+void print_bare_call(struct printer *printer, const struct trace_call *call)
 {
-    print_text_head(printer, call);
     print_open(printer, COLOR_FUNCTION);
     print_text(printer, call->function->name);
     print_close(printer);
@@ -153,6 +157,17 @@ void print_text_call(struct printer *printer, const struct trace_call *call)
     print_text_args(printer, call);
     print_text(printer, ")");
     print_text_result(printer, call);
+}
+
+void print_text_call(struct printer *printer, const struct trace_call *call)
+{
+    print_text_head(printer, call);
+    print_bare_call(printer, call);
+    if (call->is_finished) {
+        print_text(printer, " <");
+        print_duration(printer, call->end_ns - call->start_ns);
+        print_text(printer, ">");
+    }
     struct trace_times times;
     if (trace_call_times(call, &times))
         print_text_times(printer, &times);

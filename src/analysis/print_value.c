@@ -1,6 +1,7 @@
 #include "analysis/print_value.h"
 
 #include "analysis/print_untyped.h"
+#include "analysis/varying.h"
 #include "trace/read/items.h"
 
 enum { SHORT_LIST = 64 };
@@ -17,7 +18,10 @@ static void print_address(struct printer *printer, uint64_t address)
         return;
     }
     print_quote(printer);
-    print_hex(printer, address);
+    if (printer->mentioned)
+        print_text(printer, "ADDRESS");
+    else
+        print_hex(printer, address);
     print_quote(printer);
 }
 
@@ -25,7 +29,12 @@ void print_object_name(struct printer *printer, const struct object *object)
 {
     print_text(printer, object->type->name);
     print_text(printer, "#");
-    print_unsigned(printer, object->number);
+    if (printer->mentioned) {
+        print_text(printer, PRINT_MENTION);
+        g_ptr_array_add(printer->mentioned, (void *)object);
+    } else {
+        print_unsigned(printer, object->number);
+    }
     if (object->name && object->type == &api_types[API_TYPE_KERNEL]) {
         print_text(printer, "<");
         print_text(printer, object->name);
@@ -145,6 +154,8 @@ static void print_value(struct printer *printer, struct subject subject, const s
                          : !is_number && !value.bytes                                    ? API_KIND_ADDRESS
                                                                                          : type->kind;
     uint64_t number = trace_value_number(value) & word_mask(is_number ? type->size : 8);
+    if (printer->mentioned && varying_is_address(subject.call, kind, value))
+        kind = API_KIND_ADDRESS;
     switch (kind) {
     case API_KIND_UNSIGNED:
         print_unsigned(printer, number);
@@ -205,7 +216,9 @@ static void print_value(struct printer *printer, struct subject subject, const s
 void print_field(struct printer *printer, const struct trace_call *call, int field)
 {
     struct trace_value value = call->values[field];
-    if (!value.bytes && call->layout->memory_fields >> field & 1)
+    if (printer->mentioned && varying_field(call, field))
+        print_text(printer, "*");
+    else if (!value.bytes && call->layout->memory_fields >> field & 1)
         print_address(printer, value.word);
     else
         print_value(printer, (struct subject){call, call->function->fields[field].creates},

@@ -9,7 +9,12 @@ struct printer {
     bool is_full; /* long strings and lists are not cut short */
     uint64_t origin_ns;
     struct symbols *symbols;
+    /* If set, the text is the same in each run: addresses and answers that vary are left out, and for an object's
+     * number there is a PRINT_MENTION, and the object is added here. */
+    GPtrArray *mentioned;
 };
+
+#define PRINT_MENTION "\1"
 
 enum color { COLOR_FUNCTION, COLOR_OBJECT, COLOR_STRING, COLOR_ERROR, COLOR_FAINT, COLOR_DEVICE };
 

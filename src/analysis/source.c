@@ -26,7 +26,7 @@ static bool are_equal(const struct blob *a, const struct blob *b)
     return a->size == b->size && (a->size == 0 || memcmp(a->bytes, b->bytes, a->size) == 0);
 }
 
-bool source_find(struct trace_reader *reader, uint64_t number, uint64_t pid, struct blob *source,
+bool source_find(struct trace_reader *reader, uint64_t number, const struct filter *filter, struct blob *source,
                  struct problem *problem)
 {
     const struct trace_file *found = NULL;
@@ -35,7 +35,7 @@ bool source_find(struct trace_reader *reader, uint64_t number, uint64_t pid, str
     reader->shows_hidden = true;
     for (const struct trace_call *call = NULL; (call = trace_reader_next(reader));) {
         const struct trace_file *file = &call->process->file;
-        const struct object *program = pid && file->header.pid != pid ? NULL : made_program(call);
+        const struct object *program = filter_takes_process(filter, file) ? made_program(call) : NULL;
         most = word_max(most, program ? program->number : 0);
         if (!program || program->number != number)
             continue;

@@ -205,6 +205,28 @@ char *summary_command_line(const struct trace_header *header)
     return g_utf8_make_valid(line, -1);
 }
 
+static int compare_ranks(const void *a, const void *b)
+{
+    uint32_t a_rank = (*(struct trace_process *const *)a)->file.header.rank;
+    uint32_t b_rank = (*(struct trace_process *const *)b)->file.header.rank;
+    return (a_rank > b_rank) - (a_rank < b_rank);
+}
+
+GPtrArray *summary_sorted_processes(const struct trace_reader *reader)
+{
+    GPtrArray *processes = g_ptr_array_new();
+    g_ptr_array_extend(processes, reader->processes, NULL, NULL);
+    g_ptr_array_sort(processes, compare_ranks);
+    return processes;
+}
+
+char *summary_process_name(const struct trace_file *file)
+{
+    if (!file->header.rank)
+        return g_strdup_printf("process %u", file->header.pid);
+    return g_strdup_printf("process %u (rank %u on %s)", file->header.pid, file->header.rank - 1, file->host);
+}
+
 uint64_t summary_span_ns(const struct summary *summary, const struct trace_reader *reader)
 {
     return summary->last_ns > reader->origin_ns ? summary->last_ns - reader->origin_ns : 0;

@@ -49,4 +49,8 @@ GList *summary_sorted_errors(const struct summary *summary);
 const char *summary_transfer_name(enum api_moves moves);
 char *summary_status_name(cl_int status);
 char *summary_command_line(const struct trace_header *header);
+/* By rank, then by start. The array borrows them. */
+GPtrArray *summary_sorted_processes(const struct trace_reader *reader);
+/* "process 12", or "process 12 (rank 3 on node1)". It needs no escaping. */
+char *summary_process_name(const struct trace_file *file);
 uint64_t summary_span_ns(const struct summary *summary, const struct trace_reader *reader);

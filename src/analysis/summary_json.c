@@ -76,11 +76,12 @@ static json_t *describe_processes(const struct trace_reader *reader)
         const struct trace_file *file = &((struct trace_process *)reader->processes->pdata[i])->file;
         const struct trace_header *header = &file->header;
         g_autofree char *command = summary_command_line(header);
-        json_array_append_new(array, json_pack("{sIsIsssososbso}", "pid", integer(header->pid), "parent_pid",
-                                               integer(header->parent_pid), "command", command, "host",
-                                               valid_text(header->host), "file", valid_text(file->path), "damaged",
-                                               file->is_damaged, "stopped",
-                                               header->stop_ns ? valid_text(header->stop_reason) : json_null()));
+        json_array_append_new(array,
+                              json_pack("{sIsIsssosososbso}", "pid", integer(header->pid), "parent_pid",
+                                        integer(header->parent_pid), "command", command, "host", valid_text(file->host),
+                                        "rank", header->rank ? json_integer(trace_file_rank(file)) : json_null(),
+                                        "file", valid_text(file->path), "damaged", file->is_damaged, "stopped",
+                                        header->stop_ns ? valid_text(header->stop_reason) : json_null()));
     }
     return array;
 }

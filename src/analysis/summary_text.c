@@ -98,12 +98,15 @@ static void put_errors(FILE *out, const struct summary *summary)
 
 static void put_processes(FILE *out, const struct trace_reader *reader)
 {
-    size_t count = reader->processes->len;
+    g_autoptr(GPtrArray) processes = summary_sorted_processes(reader);
+    size_t count = processes->len;
     for (size_t i = 0; i < count && i < LISTED_PROCESSES; i++) {
-        const struct trace_header *header = &((struct trace_process *)reader->processes->pdata[i])->file.header;
+        const struct trace_file *file = &((struct trace_process *)processes->pdata[i])->file;
+        const struct trace_header *header = &file->header;
+        g_autofree char *name = summary_process_name(file);
         g_autofree char *command = summary_command_line(header);
         g_autofree char *escaped = g_strescape(command, "\"");
-        fprintf(out, "process %u: %.100s%s%s\n", header->pid, escaped, strlen(escaped) > 100 ? "..." : "",
+        fprintf(out, "%s: %.100s%s%s\n", name, escaped, strlen(escaped) > 100 ? "..." : "",
                 header->stop_ns ? " (recording stopped early)" : "");
     }
     if (count > LISTED_PROCESSES)

@@ -9,6 +9,7 @@
 typedef bool setting_flag;
 typedef const char *setting_text; /* NULL if not given */
 typedef const char *setting_list; /* separated by colons */
+typedef uint64_t setting_count;
 typedef uint64_t setting_size;
 typedef uint64_t setting_duration;
 typedef enum { KERNELS_RUN, KERNELS_SKIP } setting_kernels;

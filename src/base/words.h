@@ -22,6 +22,15 @@ static inline uint64_t word_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* For sorting by several keys. */
+static inline int words_compare(const uint64_t *a, const uint64_t *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
 static inline uint64_t word_mask(size_t bytes)
 {
     return bytes >= 8 ? UINT64_MAX : (UINT64_C(1) << (8 * bytes)) - 1;

@@ -1,6 +1,8 @@
+#include "analysis/stable/dump.h"
 #include "analysis/print_call.h"
 #include "analysis/source.h"
 #include "cli/command.h"
+#include "cli/filter_options.h"
 #include "cli/follow.h"
 #include "cli/reading.h"
 
@@ -12,7 +14,7 @@ struct dump_options {
     struct printer printer;
     const char *color;
     uint64_t program;
-    bool follows, detaches;
+    bool is_stable, follows, detaches;
 };
 
 #define DUMP_OPTION(...) OPTION(struct dump_options, __VA_ARGS__)
@@ -20,20 +22,11 @@ struct dump_options {
 static const struct setting options[] = {
     DUMP_OPTION(printer.is_json, flag, "json", NULL, "print one JSON object for each call"),
     DUMP_OPTION(printer.is_full, flag, "full", NULL, "do not shorten long strings and lists"),
+    DUMP_OPTION(is_stable, flag, "stable", NULL, "print what is the same in each run, for a golden file"),
     DUMP_OPTION(color, text, "color", "WHEN", "always, never or auto"),
     DUMP_OPTION(follows, flag, "follow", NULL, "go on printing until the recorded processes have ended"),
     DUMP_OPTION(program, count, "program", "N", "print nothing but the source of program#N"),
-    DUMP_OPTION(filter.only, text, "only", "FUNCTIONS", "only these, such as 'clEnqueue*,%memory'"),
-    DUMP_OPTION(filter.skip, text, "skip", "FUNCTIONS", "not these"),
-    DUMP_OPTION(filter.pid, count, "pid", "PID", "only this process's calls"),
-    DUMP_OPTION(filter.tid, count, "thread", "TID", "only this thread's calls"),
-    DUMP_OPTION(filter.object, text, "object", "NAME", "only calls that name this object, such as buffer#3"),
-    DUMP_OPTION(filter.kernel, text, "kernel", "NAME", "only calls on kernels of this name or glob"),
-    DUMP_OPTION(filter.from_ns, duration, "from", "TIME", "only calls that start from then on, such as 1.5s"),
-    DUMP_OPTION(filter.to_ns, duration, "to", "TIME", "only calls that start by then"),
-    DUMP_OPTION(filter.slower_ns, duration, "slower-than", "TIME",
-                "only calls that took this long, on the host or the device"),
-    DUMP_OPTION(filter.failed, flag, "failed", NULL, "only calls and commands that failed or never returned"),
+    FILTER_OPTIONS(struct dump_options),
     DUMP_OPTION(detaches, flag, "detach", NULL, NULL), /* for CLTAP_LIVE */
     {0},
 };
@@ -71,9 +64,13 @@ static int print_trace(struct dump_options *chosen, struct trace_reader *reader,
     struct problem problem;
     bool is_written = false;
     if (chosen->program) {
-        if (!source_find(reader, chosen->program, chosen->filter.pid, &chosen->printer.out, &problem))
+        if (!source_find(reader, chosen->program, &chosen->filter, &chosen->printer.out, &problem))
             return command_refuse(&problem);
         is_written = printer_flush(&chosen->printer, fd);
+    } else if (chosen->is_stable) {
+        is_written = stable_dump(reader, &chosen->filter, fd, &problem);
+        if (!is_written && problem.text[0])
+            return command_refuse(&problem);
     } else {
         reader->is_following = chosen->follows;
         is_written = chosen->follows ? follow(&follower) : follow_print_calls(&follower, NULL);
@@ -89,6 +86,10 @@ static int run_dump(int argc, char **argv)
     struct problem problem;
     if (!filter_prepare(&chosen.filter, &problem) || !choose_color(&chosen, fd, &problem))
         return command_refuse(&problem);
+    if (chosen.is_stable && (chosen.printer.is_json || chosen.follows)) {
+        message("dump: --stable and %s exclude each other", chosen.follows ? "--follow" : "--json");
+        return EXIT_USAGE;
+    }
     if (chosen.detaches)
         detach();
     struct trace_reader reader;

@@ -3,6 +3,7 @@
 
 #include "analysis/print_call.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "cli/child.h"
 #include "cli/choices.h"
 #include "cli/command.h"
@@ -21,8 +22,8 @@ struct run {
     struct settings settings;
     char **argv;
     char *program_path;
-    char *folder; /* absolute */
-    size_t files_before;
+    char *folder;     /* absolute */
+    uint64_t receipt; /* or 0 */
     pid_t child;
     int status;
 };
@@ -70,13 +71,30 @@ static char *make_default_folder(const char *program, struct problem *problem)
     }
 }
 
-static size_t count_files(const char *path)
+static void leave_receipt(struct run *run)
 {
+    g_autofree char *random = g_uuid_string_random();
+    uint64_t receipt = hash_bytes(random, strlen(random), 0) >> 1 | 1;
+    if (!trace_folder_leave_receipt(run->folder, receipt))
+        return;
+    run->receipt = receipt;
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, receipt);
+    setenv("CLTAP_RECEIPT", text, 1);
+}
+
+static bool has_recorded(const struct run *run)
+{
+    if (run->receipt) {
+        if (trace_folder_take_receipt(run->folder, run->receipt))
+            return false;
+        /* That of a `cltap record` around us, which our program was not told of. */
+        trace_folder_take_receipt(run->folder, run->settings.receipt);
+        return true;
+    }
     struct trace_folder folder;
-    trace_folder_init(&folder, path);
-    size_t count = folder.count;
+    bool has_file = trace_folder_init(&folder, run->folder) && folder.count > 0;
     trace_folder_finish(&folder);
-    return count;
+    return has_file;
 }
 
 static bool prepare_folder(struct run *run, struct problem *problem)
@@ -91,7 +109,8 @@ static bool prepare_folder(struct run *run, struct problem *problem)
     run->folder = realpath(folder, NULL);
     if (!run->folder)
         return problem_set(problem, "cannot find %s: %m", folder);
-    run->files_before = count_files(run->folder);
+    if (settings->append)
+        leave_receipt(run);
     setenv("CLTAP_OUTPUT", run->folder, 1);
     setenv("CLTAP_APPEND", "1", 1);
     unsetenv("CLTAP_FORCE");
@@ -127,7 +146,7 @@ static bool run_program(struct run *run)
 static void report(const struct run *run)
 {
     const struct settings *settings = &run->settings;
-    if (count_files(run->folder) > run->files_before) {
+    if (has_recorded(run)) {
         g_autofree char *name = g_path_get_basename(run->folder);
         g_autofree char *quoted = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-+") == strlen(name)
                                       ? g_strdup(name)

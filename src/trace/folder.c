@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -87,4 +88,25 @@ bool trace_folder_claim(const char *path, uint64_t run, bool append, bool force,
                                                : problem_set(problem, "cannot read the folder %s: %m", path);
     trace_folder_finish(&folder);
     return ok;
+}
+
+static char *receipt_path(const char *path, uint64_t receipt)
+{
+    return path_format("%s/.%" PRIu64 ".receipt", path, receipt);
+}
+
+bool trace_folder_leave_receipt(const char *path, uint64_t receipt)
+{
+    char *file = receipt_path(path, receipt);
+    int fd = file ? open(file, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0600) : -1;
+    free(file);
+    return fd >= 0 && close(fd) == 0;
+}
+
+bool trace_folder_take_receipt(const char *path, uint64_t receipt)
+{
+    char *file = receipt ? receipt_path(path, receipt) : NULL;
+    bool was_there = file && unlink(file) == 0;
+    free(file);
+    return was_there;
 }

@@ -41,7 +41,8 @@ struct trace_header {
     uint32_t pid, parent_pid;
     uint64_t first_chunk; /* its offset: the machine's page size */
     char boot_id[40];
-    char host[68];
+    char host[64]; /* without a NUL if it is that long */
+    uint32_t rank; /* the launcher's number for the process, plus 1; or 0 */
     uint32_t flags;
     char command[3688]; /* each argument ends in a NUL */
 };

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "trace/rank.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -109,25 +110,34 @@ static void describe_process(struct trace_header *header, uint64_t run, uint32_t
         .first_chunk = round_to_page(sizeof *header),
         .pid = (uint32_t)getpid(),
         .parent_pid = (uint32_t)getppid(),
+        .rank = (uint32_t)(rank_from_environment() + 1),
         .flags = flags,
     };
     memcpy(header->magic, TRACE_MAGIC, sizeof header->magic);
-    gethostname(header->host, sizeof header->host - 1);
+    char host[sizeof header->host + 1] = "";
+    gethostname(host, sizeof host);
+    memcpy(header->host, host, strnlen(host, sizeof header->host));
     file_read_start("/proc/sys/kernel/random/boot_id", header->boot_id, sizeof "01234567-0123-0123-0123-0123456789ab");
     file_read_start("/proc/self/cmdline", header->command, sizeof header->command - 1);
     header->check = trace_header_check(header);
 }
 
-/* A process keeps its number across exec, and hosts that share a folder repeat each other's. */
+/* A process keeps its number across exec, and hosts that share a folder repeat each other's. In containers
+ * all ranks may have the same, so the rank is in the name: each would otherwise try the names of all before it. */
 static bool create_file(struct trace_writer *writer, const char *folder, const char *suffix, struct problem *problem)
 {
     const char *program = program_invocation_short_name + strspn(program_invocation_short_name, ".");
+    int rank = rank_from_environment();
+    char ranked[16] = "";
+    if (rank >= 0)
+        snprintf(ranked, sizeof ranked, ".rank%d", rank);
     for (unsigned n = 1;; n++) {
         char count[16] = "";
         if (n > 1)
             snprintf(count, sizeof count, ".%u", n);
         free(writer->path);
-        writer->path = path_format("%s/%.64s.%d%s%s", folder, *program ? program : "program", getpid(), count, suffix);
+        writer->path =
+            path_format("%s/%.64s%s.%d%s%s", folder, *program ? program : "program", ranked, getpid(), count, suffix);
         if (writer->path &&
             descriptor_init(&writer->file, open(writer->path, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, 0600)))
             return true;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,15 +17,27 @@ void trace_file_report_damage(struct trace_file *file, const char *format, ...)
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
-    message("%s: %s", file->path, text);
+    if (!file->is_reread || !file->is_damaged)
+        message("%s: %s", file->path, text);
     file->is_damaged = true;
 }
 
 static bool ensure_open(struct trace_file *file)
 {
-    if (file->fd < 0)
-        file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->fd >= 0)
+        return true;
+    file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    /* A new descriptor is the lowest that is free, so its number tells how many are taken. */
+    struct rlimit limit;
+    file->is_crowded = file->fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)file->fd >= limit.rlim_cur / 2;
     return file->fd >= 0;
+}
+
+static void ensure_closed(struct trace_file *file)
+{
+    if (file->fd >= 0)
+        close(file->fd);
+    file->fd = -1;
 }
 
 size_t trace_file_read(struct trace_file *file, uint64_t offset, void *to, size_t bytes)
@@ -36,13 +49,15 @@ size_t trace_file_read(struct trace_file *file, uint64_t offset, void *to, size_
         done += (size_t)got;
     if (got < 0 && !file->is_damaged)
         trace_file_report_damage(file, "cannot read at byte %" PRIu64 ": %s", offset, g_strerror(errno));
+    if (file->is_crowded)
+        ensure_closed(file);
     return done;
 }
 
 static void end_texts(struct trace_header *header)
 {
     header->stop_reason[sizeof header->stop_reason - 1] = header->boot_id[sizeof header->boot_id - 1] = '\0';
-    header->host[sizeof header->host - 1] = header->command[sizeof header->command - 1] = '\0';
+    header->command[sizeof header->command - 1] = '\0';
 }
 
 static enum trace_file_state check_header(struct trace_file *file, size_t size, struct problem *problem)
@@ -90,14 +105,14 @@ enum trace_file_state trace_file_init(struct trace_file *file, const char *path,
         trace_file_report_damage(file, "the header is damaged; the process's name, number and start may be wrong");
     }
     end_texts(&file->header);
+    memcpy(file->host, file->header.host, sizeof file->header.host);
+    g_strcanon(file->host, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-()", '?');
     return state;
 }
 
 void trace_file_rest(struct trace_file *file)
 {
-    if (file->fd >= 0)
-        close(file->fd);
-    file->fd = -1;
+    ensure_closed(file);
     g_clear_pointer(&file->window, g_free);
     file->window_bytes = 0;
 }
@@ -130,7 +145,7 @@ void trace_file_scan(struct trace_file *file, GArray *places)
     trace_file_read(file, 0, &file->header, offsetof(struct trace_header, start_ns));
     end_texts(&file->header);
     struct stat status;
-    uint64_t size = fstat(file->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+    uint64_t size = ensure_open(file) && fstat(file->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
     uint64_t promised = file->header.file_bytes;
 
     uint64_t gap_start = 0;

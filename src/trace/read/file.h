@@ -13,11 +13,14 @@ struct chunk_place {
 
 struct trace_file {
     char *path;
+    char host[sizeof((struct trace_header){0}).host + 1]; /* needs no escaping in any output */
     struct trace_header header;
     bool is_live;    /* its process was running at the last scan */
     bool is_damaged; /* and the user has been told how */
 
-    int fd; /* open only while needed, as a trace may have thousands of files */
+    int fd;          /* open only while needed, as a trace may have thousands of files */
+    bool is_crowded; /* descriptors are scarce, so each read opens the file anew */
+    bool is_reread;  /* its damage has been reported */
     uint64_t scanned_bytes;
     uint64_t window_offset;
     size_t window_bytes;
@@ -34,6 +37,12 @@ enum trace_file_state {
 /* Call trace_file_finish() whatever this returns. */
 enum trace_file_state trace_file_init(struct trace_file *file, const char *path, struct problem *problem);
 void trace_file_finish(struct trace_file *file);
+
+/* -1 if no launcher gave the process one. */
+static inline int64_t trace_file_rank(const struct trace_file *file)
+{
+    return (int64_t)file->header.rank - 1;
+}
 
 /* Closes the descriptor until the next read. */
 void trace_file_rest(struct trace_file *file);

@@ -55,7 +55,9 @@ void objects_recount_memory(struct objects *objects, struct object *object)
         object->is_counted = !object->is_counted;
         uint64_t *total = object->parent ? &object->parent->child_count : &objects->memory->bytes;
         uint64_t share = object->parent ? 1 : object->bytes;
-        *total = object->is_counted ? *total + share : *total - share;
+        share = object->is_counted ? share : -share;
+        *total += share;
+        objects->bytes += object->parent ? 0 : share;
     }
     objects->memory->peak_bytes = word_max(objects->memory->peak_bytes, objects->memory->bytes);
 }

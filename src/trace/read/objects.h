@@ -58,6 +58,7 @@ struct objects {
     struct object *recent[OBJECTS_RECENT]; /* a cache of by_handle */
     uint64_t *counts;                      /* for each type */
     struct memory_use *memory;
+    uint64_t bytes; /* this process's part of that */
 };
 
 void objects_init(struct objects *objects, struct memory_use *memory);

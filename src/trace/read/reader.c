@@ -212,6 +212,28 @@ void trace_reader_finish(struct trace_reader *reader)
     g_free(reader->path);
 }
 
+void trace_reader_rewind(struct trace_reader *reader)
+{
+    reader->last_seq = 0;
+    g_ptr_array_set_size(reader->heap, 0);
+    for (size_t i = 0; i < reader->processes->len; i++) {
+        struct trace_process *process = reader->processes->pdata[i];
+        process->file.is_reread = true;
+        process->open_streams = 0;
+        trace_file_rest(&process->file);
+        objects_finish(&process->objects);
+        objects_init(&process->objects, &reader->memory);
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, process->streams);
+        for (void *data = NULL; g_hash_table_iter_next(&each, NULL, &data);) {
+            struct stream_reader *stream = data;
+            stream_reader_rewind(stream);
+            stream->key_ns = g_array_index(stream->places, struct chunk_place, 0).base_ns + process->shift_ns;
+            heap_add(reader, stream);
+        }
+    }
+}
+
 /* Any call that returned before one that started by the horizon is in the files that we read after it. */
 void trace_reader_refresh(struct trace_reader *reader, bool last)
 {

@@ -28,6 +28,9 @@ void trace_reader_init_following(struct trace_reader *reader, const char *path, 
 
 void trace_reader_finish(struct trace_reader *reader);
 
+/* Starts again. Damage is not reported a second time. */
+void trace_reader_rewind(struct trace_reader *reader);
+
 /* Takes in what has been written since. After the `last` refresh, no call is held back. */
 void trace_reader_refresh(struct trace_reader *reader, bool last);
 

@@ -29,6 +29,15 @@ void stream_reader_rest(struct stream_reader *stream)
     stream->definition_count = 0;
 }
 
+void stream_reader_rewind(struct stream_reader *stream)
+{
+    stream_reader_rest(stream);
+    *stream = (struct stream_reader){.call.process = stream->call.process,
+                                     .layouts = stream->layouts,
+                                     .places = stream->places,
+                                     .is_complete = true};
+}
+
 void stream_reader_free(void *data)
 {
     struct stream_reader *stream = data;

@@ -35,6 +35,8 @@ void stream_reader_free(void *data);
 /* Lets go of the memory that decoding needs. For a stream that has ended. */
 void stream_reader_rest(struct stream_reader *stream);
 
+void stream_reader_rewind(struct stream_reader *stream);
+
 /* Decodes the next call, or tries again for the exit of one that awaits it. Returns false if there is no
  * further call in the file. */
 bool stream_reader_advance(struct stream_reader *stream);

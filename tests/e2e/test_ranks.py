@@ -1,0 +1,82 @@
+"""Traces of the ranks of a parallel job."""
+
+import csv
+import json
+import re
+import resource
+import socket
+import struct
+
+import pytest
+
+from harness import counted
+
+
+def record_rank(box, folder, rank, **variables):
+    argv = ["record", "--append", "-o", folder, "--", box.program("variants"), "ranked"]
+    box.cltap(*argv, env={"PMI_RANK": rank} | variables)
+
+
+@pytest.mark.parametrize(
+    "variables, rank",
+    [
+        ({"OMPI_COMM_WORLD_RANK": 3, "SLURM_PROCID": 0}, 3),
+        ({"PMIX_RANK": 70000}, 70000),
+        ({"SLURM_PROCID": 0}, 0),
+        ({"PMI_RANK": "-1", "PMIX_RANK": "1x", "SLURM_PROCID": 2**32}, None),
+    ],
+)
+def test_launchers(box, variables, rank):
+    box.record("variants", "ranked", env=variables)
+    (process,) = box.summary()["processes"]
+    assert (process["rank"], process["host"]) == (rank, socket.gethostname())
+    assert {call.get("rank") for call in box.calls()} == {rank}
+    assert struct.unpack_from("I", box.files()[0].read_bytes(), 400) == (0 if rank is None else rank + 1,)
+
+
+def test_each_reader_shows_the_rank(box):
+    for rank in (1, 0):
+        record_rank(box, "trace", rank)
+    host = socket.gethostname()
+    assert len(box.files()) == 2 and counted(box.calls("--rank", "0"))[-1] == 0
+    assert f"  r1@{host}:" in box.cltap("dump", "trace").stdout.splitlines()[0]
+    assert re.findall(r"\(rank (\d) on (.*)\)", box.cltap("summary", "trace").stdout) == [("0", host), ("1", host)]
+    assert re.findall("rank .*", box.cltap("dump", "--stable", "trace").stdout) == ["rank 0", "rank 1"]
+    assert f"(rank 1 on {host})" in box.cltap("export", "trace", "--format=chrome", "-o-").stdout
+    rows = csv.DictReader(box.cltap("export", "trace", "--format=csv", "-o-").stdout.splitlines())
+    assert {(row["rank"], row["host"]) for row in rows} == {("0", host), ("1", host)}
+
+
+def test_diff_pairs_by_rank(box):
+    for rank in (0, 1):
+        record_rank(box, "a", rank)
+    record_rank(box, "b", 2)
+    record_rank(box, "b", 1)
+    record_rank(box, "b", 0, VARIANT="amount")  # which makes it do what rank 1 does
+    result = json.loads(box.cltap("diff", "a", "b", "--json", "--limit", "99", status=1).stdout)
+    changed = [each for each in result["differences"] if each["kind"] == "changed"]
+    assert [(each["a"]["rank"], each["b"]["rank"]) for each in changed] == [(0, 0)]
+    assert [each["rank"] for each in result["b"]["unpaired"]] == [2] and result["removed"] == 0
+    box.cltap("diff", "a", "b", "--rank", "1")
+
+
+def test_a_rank_knows_whether_it_recorded_while_others_do(box):
+    other = f"env -u CLTAP_RECEIPT PMI_RANK=1 {box.program('variants')} ranked"
+    assert "no OpenCL call" in box.cltap("record", "--append", "-o", "trace", "--", "sh", "-c", other).stderr
+    assert box.record("variants", "ranked", "--append").stderr == ""
+    nested = [box.command, "record", "--", box.program("variants"), "ranked"]
+    assert box.cltap("record", "--append", "-o", "trace", "--", *nested).stderr == ""
+    assert [path.suffix for path in box.trace.iterdir()] == [".cltap"] * 3
+
+
+def test_more_files_than_descriptors(box):
+    box.record("variants", "source")
+    (path,) = box.files()
+    count, data = len(box.calls()), path.read_bytes()
+    for copy in range(299):
+        (box.trace / f"{copy}.cltap").write_bytes(data)
+    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))}
+    assert json.loads(box.cltap("summary", "--json", "trace", **few).stdout)["calls"] == 300 * count
+    box.cltap("export", "trace", "-o", "all.csv", **few)
+    assert (box.folder / "all.csv").read_text().count("\n") == 300 * count + 1
+    box.cltap("diff", "trace", "trace", **few)
