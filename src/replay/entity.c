@@ -46,6 +46,7 @@ void entity_unref(void *data)
     }
     entity_unref(entity->parent);
     g_clear_pointer(&entity->others, g_ptr_array_unref);
+    g_clear_pointer(&entity->gates, g_ptr_array_unref);
     g_free(entity);
 }
 

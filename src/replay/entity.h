@@ -61,6 +61,7 @@ struct entity {
     struct entity *parent;             /* which it holds: the first object that its creation named */
     GPtrArray *others;                 /* further ones that it holds, or NULL */
     struct entity *context, *platform; /* borrowed, or NULL */
+    GPtrArray *gates;                  /* of a queue or an event: see gates.h; or NULL */
 
     bool is_root;   /* a platform or a device that is found, not made */
     bool is_absent; /* the replay has nothing for it */
@@ -76,9 +77,13 @@ struct entity {
         } kernel; /* a command buffer too */
         struct {
             bool is_unset, is_gate; /* a user event; and a command waits for it */
+            bool is_forced;         /* set by the replay, before the program did */
             bool has_ended;
             uint64_t awaited_callbacks;
         } event;
+        struct {
+            bool is_in_order;
+        } queue;
         struct {
             struct entity *of;         /* counted */
             struct span span;          /* as recorded */

@@ -248,6 +248,43 @@ static void gate_on_other_thread(void)
     }
 }
 
+static const cl_icd_dispatch *drivers_table;
+static cl_event early_read;
+
+static void *read_early(void *unused)
+{
+    OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_FALSE, 0, RIG_BYTES, out, 0, NULL, &early_read));
+    return unused;
+}
+
+static cl_int CL_API_CALL enqueue_late(cl_command_queue queue, cl_uint count, const cl_event *events, cl_event *event)
+{
+    pthread_t thread;
+    *(const cl_icd_dispatch **)queue = drivers_table;
+    CHECK(pthread_create(&thread, NULL, read_early, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    return drivers_table->clEnqueueBarrierWithWaitList(queue, count, events, event);
+}
+
+/* A read gets ahead of a barrier whose call started first: we hold that call up at the driver's door. */
+static void overtaken_gate(void)
+{
+    static cl_icd_dispatch table;
+    rig_fill(in, RIG_COUNT, 100);
+    put(true, in, NULL);
+    add();
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    drivers_table = *(const cl_icd_dispatch **)rig.queue;
+    memcpy(&table, drivers_table, offsetof(cl_icd_dispatch, clCreateCommandQueueWithProperties));
+    table.clEnqueueBarrierWithWaitList = enqueue_late;
+    *(const cl_icd_dispatch **)rig.queue = &table;
+    OK(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, NULL));
+    OK(clWaitForEvents(1, &early_read));
+    CHECK(rig_holds(out, RIG_COUNT, 101));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    add();
+    expect(102);
+}
+
 static void failed_gate(void)
 {
     cl_event gate = clCreateUserEvent(rig.context, NULL);
@@ -450,6 +487,7 @@ const struct scenario scenarios[] = {
     {"chain", chain},
     {"changed-behind-gate", changed_behind_gate},
     {"gate-on-other-thread", gate_on_other_thread},
+    {"overtaken-gate", overtaken_gate},
     {"failed-gate", failed_gate},
     {"callbacks", callbacks},
     {"destructor", destructor},

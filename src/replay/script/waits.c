@@ -1,5 +1,6 @@
 #include "replay/script/waits.h"
 
+#include "replay/script/gates.h"
 #include "replay/script/lives.h"
 #include "replay/script/transfers.h"
 
@@ -63,6 +64,7 @@ static void wait_for(struct script *script, struct entity *event, bool must_succ
     if (event->event.has_ended)
         return;
     event->event.has_ended = true;
+    gates_force(script, event);
     struct step step;
     script_begin_call(script, &step, API_clWaitForEvents, event);
     step.expectation = must_succeed ? EXPECT_STATUS : EXPECT_ANYTHING;
@@ -144,6 +146,7 @@ void waits_split(struct script *script, const struct step *step)
         marker.args[0] = operand_entity(queue, 0);
         /* The marker fails with the commands before it, where clFinish does not. */
         end_later(script, (struct ending){.event = waits_emit_with_event(script, &marker), .waits = true});
+        gates_follow(&marker, NULL, true);
         script_call(script, API_clFlush, queue);
     }
     int8_t events = script->roles->events;
@@ -160,6 +163,9 @@ bool waits_poll(struct script *script, const struct step *step)
 {
     enum { EVENT, NAME, VALUE = 3 };
     const struct trace_call *call = script->call;
+    if (step->function->id == API_clSetUserEventStatus && step->args[EVENT].entity &&
+        step->args[EVENT].entity->event.is_forced && script_has_succeeded(script))
+        return true;
     bool asks_times = step->function->id == API_clGetEventProfilingInfo;
     if (!asks_times &&
         (step->function->id != API_clGetEventInfo || step->args[NAME].number != CL_EVENT_COMMAND_EXECUTION_STATUS))
@@ -185,13 +191,17 @@ void waits_note_object(struct script *script, const struct step *step)
     struct entity *event = step->args[0].entity;
     if (made && entity_is(made, API_TYPE_QUEUE) && !(needs_queue_flags(step) & CL_QUEUE_ON_DEVICE))
         g_tree_insert(script->queues, word_pointer(made->number), entity_ref(made));
+    if (made && entity_is(made, API_TYPE_QUEUE))
+        made->queue.is_in_order = !(needs_queue_flags(step) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    if (script->gates > 0 && function->event >= 0)
+        gates_follow(step, script->roles->events < 0 ? NULL : step->args[script->roles->events].links, false);
     if (made && entity_is(made, API_TYPE_SEMAPHORE))
         script->gates++;
     if (made && entity_is(made, API_TYPE_EVENT))
         made->event.is_unset = true;
     if (event && function->id == API_clSetUserEventStatus) {
-        script->gates -= event->event.is_gate;
-        event->event.is_unset = event->event.is_gate = false;
+        gates_open(script, event);
+        script->has_cancelled |= (cl_int)step->args[1].number != CL_COMPLETE;
     }
     if (event && function->id == API_clSetEventCallback) {
         hold(script, event);

@@ -30,7 +30,8 @@ void waits_for_event(struct script *script, struct entity *event);
 /* Finishes every queue, unless that could hang. */
 void waits_drain(struct script *script);
 
-/* Returns true if the call only asks how far a command is, and has been dealt with. */
+/* Returns true if the call only asks how far a command is, or sets an event that we have set, and has been dealt with.
+ */
 bool waits_poll(struct script *script, const struct step *step);
 
 /* After a call that has succeeded. */
