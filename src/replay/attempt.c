@@ -35,8 +35,11 @@ G_NORETURN static void be_child(const struct run_order *order, struct board *boa
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, mask, NULL);
     /* The kernels have printed once already. */
-    if (order->kind == RUN_SECOND_LOOK || order->is_repeat)
+    if (run_looks_again(order->kind) || order->is_repeat)
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+    /* What the recorded sources lack on this driver is not what the user asked about. */
+    if (order->kind == RUN_ORIGINAL)
+        dup2(STDOUT_FILENO, STDERR_FILENO);
     run_play(order, board);
     board->has_ended = true;
     fflush(stdout);
@@ -49,7 +52,7 @@ static void show_progress(const struct run_order *order, const struct board *boa
     uint64_t first = survey->numbering->len ? g_array_index(survey->numbering, struct renumbering, 0).seq : 1;
     uint64_t seq = MAX(board->seq, first);
     fprintf(stderr, "\r\033[K%s %.30s: call %" PRIu64 " of %" PRIu64 ", %.0f%%",
-            order->kind == RUN_SECOND_LOOK ? "looking again at" : "replaying", survey->title, seq, survey->last_seq,
+            run_looks_again(order->kind) ? "looking again at" : "replaying", survey->title, seq, survey->last_seq,
             100.0 * (double)(seq - first) / (double)MAX(survey->last_seq - first, 1));
 }
 

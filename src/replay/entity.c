@@ -1,5 +1,6 @@
 #include "replay/entity.h"
 
+#include "api/scalar.h"
 #include "replay/origin.h"
 #include "replay/writers.h"
 
@@ -54,6 +55,11 @@ const struct kernel_param *entity_param(const struct entity *kernel, int index)
 {
     const GArray *params = kernel->kernel.params;
     return params && (guint)index < params->len ? &g_array_index(params, struct kernel_param, index) : NULL;
+}
+
+size_t entity_word_bytes(const struct entity *allocation)
+{
+    return allocation->memory->scalar ? allocation->memory->scalar->bytes : sizeof(uint32_t);
 }
 
 static void clear_use(void *use)

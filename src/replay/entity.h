@@ -127,6 +127,9 @@ static inline bool entity_is_alive(const struct entity *entity)
 /* What is known of a kernel's parameter, or NULL. */
 const struct kernel_param *entity_param(const struct entity *kernel, int index);
 
+/* The size of the words of fine-grained memory that count as the host's or the device's as a whole. */
+size_t entity_word_bytes(const struct entity *allocation);
+
 /* An array of struct use. */
 GArray *uses_new(void);
 void uses_add(GArray *uses, struct use use);

@@ -1,18 +1,57 @@
 #include "replay/replay.h"
 
 #include "replay/attempt.h"
+#include "replay/play/findings.h"
+#include "replay/play/marks.h"
 #include "replay/speeds.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 struct replay {
     const struct plan *plan;
     const struct replay_request *request;
-    struct board *board;
+    struct plan original; /* without the replacements; made when it is needed */
+    struct board *board, *spare;
     struct tally tally;
     struct speeds speeds;
     GString *devices;
+    char *omission;
 };
+
+/* A run that can only add findings to the board. */
+static void look_beside(struct replay *replay, struct run_order order, enum run_kind kind, uint64_t last_check)
+{
+    struct board *board = replay->board;
+    order.kind = kind;
+    order.last_check = last_check;
+    attempt_run(order, replay->spare);
+    g_strlcat(board->findings, replay->spare->findings, sizeof board->findings);
+    board->tally.differences += replay->spare->tally.differences;
+    board->verdict = MAX(board->verdict, replay->spare->verdict);
+}
+
+/* An edited kernel that writes less than the recorded one leaves only the pattern, which is not compared. */
+static void look_for_omissions(struct replay *replay, struct run_order order)
+{
+    struct board *board = replay->board;
+    struct script_options options = {.until = replay->request->script.until};
+    guint index = 0;
+    g_ptr_array_find(replay->plan->surveys, order.survey, &index);
+    if ((!replay->original.surveys && !plan_init(&replay->original, replay->plan->path, &options)) ||
+        index >= replay->original.surveys->len || (order.marks = marks_open()) < 0) {
+        board->verdict = REPLAY_FAILED;
+        return;
+    }
+    struct run_order original = order;
+    original.survey = replay->original.surveys->pdata[index];
+    original.kind = RUN_ORIGINAL;
+    original.last_check = board->last_excused;
+    attempt_run(original, replay->spare);
+    if (replay->spare->checks > 0)
+        look_beside(replay, order, RUN_REPLACED, replay->spare->checks);
+    close(order.marks);
+}
 
 /* Leaves the board with what the user is to be told. */
 static void look_again(struct replay *replay, struct run_order order)
@@ -23,14 +62,22 @@ static void look_again(struct replay *replay, struct run_order order)
     uint64_t seq = board->seq;
     order.kind = RUN_SECOND_LOOK;
     order.doubt = board->doubt;
+    order.marks = marks_open();
+    if (order.marks < 0) {
+        board->verdict = REPLAY_FAILED;
+        return;
+    }
     attempt_run(order, board);
+    /* The first run vouches for the checks up to its doubt. After it, a race would pass for unwritten memory. */
+    if (board->verdict == REPLAY_CLEAN && !board->is_unsteady && board->last_derived > order.doubt.number)
+        look_beside(replay, order, RUN_THIRD_LOOK, board->last_derived);
+    close(order.marks);
     bool has_failed_early = board->verdict != REPLAY_CLEAN && board->checks < order.doubt.number;
     if (!board->is_unsteady && !has_failed_early)
         return;
     g_strlcpy(board->findings, first, sizeof board->findings);
     if (board->is_unsteady)
-        g_strlcat(board->findings, "  a second run found other bytes there, so the result is not the same each time\n",
-                  sizeof board->findings);
+        g_strlcat(board->findings, FINDING_UNSTEADY, sizeof board->findings);
     board->tally = tally;
     board->seq = seq;
     board->verdict = REPLAY_DIFFERS;
@@ -77,6 +124,11 @@ static enum replay_verdict replay_process(struct replay *replay, const struct su
         bool was_in_doubt = board->doubt.number != 0;
         if (was_in_doubt)
             look_again(replay, order);
+        if (round == 0 && board->verdict == REPLAY_CLEAN && board->last_excused && request->script.replacements &&
+            !request->observe)
+            look_for_omissions(replay, order);
+        if (!replay->omission && *board->omission)
+            replay->omission = g_strdup(board->omission);
         print_findings(replay, survey, round);
         if (round == 0)
             add_tally(&replay->tally, &board->tally);
@@ -125,6 +177,8 @@ static void print_summary(struct replay *replay)
     if (tally->unwritten_bytes)
         print_count("Not compared: {} that nothing wrote, or that depend on such.\n", tally->unwritten_bytes, "byte",
                     "bytes");
+    if (replay->omission)
+        printf("  The first that a kernel could have written are those that %s.\n", replay->omission);
     if (tally->taken_bytes)
         print_count("Not compared: {} of fine-grained memory that no command changed, taken as written by the host.\n",
                     tally->taken_bytes, "byte", "bytes");
@@ -137,7 +191,8 @@ static void print_summary(struct replay *replay)
 enum replay_verdict replay_run(const struct plan *plan, const struct replay_request *request)
 {
     struct replay replay = {.plan = plan, .request = request, .board = attempt_new_board()};
-    if (!replay.board) {
+    if (!replay.board || !(replay.spare = attempt_new_board())) {
+        g_clear_pointer(&replay.board, attempt_free_board);
         message("out of memory");
         return REPLAY_FAILED;
     }
@@ -159,6 +214,10 @@ enum replay_verdict replay_run(const struct plan *plan, const struct replay_requ
         print_summary(&replay);
     speeds_finish(&replay.speeds);
     g_string_free(replay.devices, true);
+    g_free(replay.omission);
+    if (replay.original.surveys)
+        plan_finish(&replay.original);
+    attempt_free_board(replay.spare);
     attempt_free_board(replay.board);
     return verdict;
 }

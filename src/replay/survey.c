@@ -122,6 +122,7 @@ static void add_key(void *key, void *value, void *set)
 
 bool plan_init(struct plan *plan, const char *path, const struct script_options *options)
 {
+    plan->path = path;
     plan->surveys = g_ptr_array_new_with_free_func(free_survey);
     plan->origins = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, origin_unref);
     if (!list_processes(plan, path))

@@ -53,6 +53,7 @@ struct script_options {
 
 /* Of a trace. */
 struct plan {
+    const char *path;    /* borrowed */
     GPtrArray *surveys;  /* in the order in which the processes started */
     GHashTable *origins; /* a binary's digest, as GBytes, to its struct origin */
 };

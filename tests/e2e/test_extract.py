@@ -67,7 +67,9 @@ def test_flows(box, program, scenario):
     both_ways(box, scenario, program=program)
 
 
-@pytest.mark.parametrize("program,scenario", [("flows_programs", "command-buffer"), ("flows_svm", "halves")])
+@pytest.mark.parametrize(
+    "program,scenario", [("flows_programs", "command-buffer"), ("flows_svm", "halves"), ("results", "shared_words")]
+)
 def test_flows_without_a_launch_to_cut_out(box, program, scenario):
     record(box, scenario, program)
     extract(box)

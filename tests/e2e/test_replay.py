@@ -81,8 +81,25 @@ def test_bytes_that_nobody_wrote_do_not_count_but_their_neighbours_do(box, scena
     assert "at offset 60, int[15]" in replay(box, *wrong, status=1).stdout
 
 
-def test_a_result_that_changes_from_run_to_run_is_not_taken_for_unwritten(box):
-    record(box, "unsteady")
+def test_an_edited_kernel_may_not_write_less(box):
+    record(box, "derived")
+    some = "kernel void some(global int *out) {{ out[get_global_id(0){}] = 7; }}"
+    summary = replay(box, *replacing(box, 2, some.format(""))).stdout
+    assert re.search(r"could have written are those that call \d+ read from buffer#\d+ after launch \d", summary)
+    finding = replay(box, *replacing(box, 2, some.format(" % 15")), status=1).stdout
+    assert "196 bytes were not written, or depend on such; with the recorded source, 192" in finding
+
+
+def test_host_and_device_may_share_a_word_of_fine_grained_memory(box):
+    record(box, "shared_words", env={"BUILD_OPTIONS": "-w"})  # which hides the type
+    assert "128 bytes of fine-grained memory" in replay(box).stdout
+    idle = replacing(box, 2, "kernel void evens(global char *out) {}")
+    assert "with the recorded source, 128" in replay(box, *idle, status=1).stdout
+
+
+@pytest.mark.parametrize("scenario", ["unsteady", "derived_then_unsteady"])
+def test_a_result_that_changes_from_run_to_run_is_not_taken_for_unwritten(box, scenario):
+    record(box, scenario)
     assert "not the same each time" in replay(box, status=1).stdout
 
 

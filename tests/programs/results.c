@@ -89,6 +89,25 @@ static void unsteady(void)
     read_back(out);
 }
 
+static void derived_then_unsteady(void)
+{
+    derived();
+    unsteady();
+}
+
+/* The kernel has the even bytes of fine-grained memory, and the host the odd ones. */
+static void shared_words(void)
+{
+    cl_kernel kernel =
+        kernel_of("kernel void evens(global char *out) { out[2 * get_global_id(0)] = 1; }", getenv("BUILD_OPTIONS"));
+    char *bytes = clSVMAlloc(rig.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, RIG_BYTES, 0);
+    OK(clSetKernelArgSVMPointer(kernel, 0, memset(bytes, 0, RIG_BYTES)));
+    OK(clEnqueueNDRangeKernel(rig.queue, kernel, 1, NULL, &(size_t){RIG_BYTES / 2}, NULL, 0, NULL, NULL));
+    for (size_t i = 1; i < RIG_BYTES; i += 2)
+        bytes[i] = 2;
+    OK(clFinish(rig.queue));
+}
+
 /* The third launch is two ULPs off where pocl's own macro is not defined, as on the mock. Nothing reads its output. */
 static void two_ways(void)
 {
@@ -191,6 +210,8 @@ const struct scenario scenarios[] = {
     {"unwritten", unwritten},
     {"derived", derived},
     {"unsteady", unsteady},
+    {"derived_then_unsteady", derived_then_unsteady},
+    {"shared_words", shared_words},
     {"two_ways", two_ways},
     {"included", included},
     {"cached", cached},

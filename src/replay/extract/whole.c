@@ -147,8 +147,8 @@ static void add_merge(struct reproducer *reproducer, const struct step *step, co
 {
     g_autoptr(GString) area = spell_area(reproducer, step);
     g_hash_table_add(reproducer->listing.conditions, (char *)shadow);
-    listing_add(&reproducer->listing, "merge(%s, %s + %" PRIu64 ", \"%s\");", area->str, shadow, step->origin[0],
-                add_content(reproducer, step));
+    listing_add(&reproducer->listing, "merge(%s, %s + %" PRIu64 ", %zu, \"%s\");", area->str, shadow, step->origin[0],
+                entity_word_bytes(step->target), add_content(reproducer, step));
 }
 
 static const char *find_shadow(struct whole *whole, struct entity *entity)

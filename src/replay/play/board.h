@@ -35,7 +35,9 @@ struct board {
     struct tally tally;
     uint64_t checks;
     struct doubt doubt;
-    bool is_unsteady; /* the check of the earlier doubt found other bytes this time */
+    bool is_unsteady;                    /* the check of the earlier doubt found other bytes this time */
+    uint64_t last_excused, last_derived; /* checks that left bytes out; and such as do not hold the pattern */
+    char omission[512];                  /* where a launch was first seen to have left the pattern, or empty */
     char devices[REPLAY_PLAYERS][256];
     char findings[BOARD_TEXT];
 

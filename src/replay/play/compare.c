@@ -90,6 +90,40 @@ static bool is_unwritten(const struct sample *sample, size_t start, size_t size)
            high - low >= MIN(LEAST_PATTERN, sample->bytes);
 }
 
+static bool is_blank(const struct sample *sample, size_t at)
+{
+    return at + 8 <= sample->bytes &&
+           word_load(sample->found + at, 8) == REPLAY_PATTERN * UINT64_C(0x0101010101010101) &&
+           (!sample->control || word_load(sample->control + at, 8) == 0);
+}
+
+/* Returns where to go on, which is after most of the pattern that follows: it may fill gigabytes. */
+static size_t add_unwritten(struct comparison *comparison, const struct sample *sample, size_t start, size_t size,
+                            const struct writer *writer)
+{
+    size_t end = start + size;
+    for (size_t i = start; i < end; i++)
+        comparison->has_derived |= sample->found[i] != REPLAY_PATTERN;
+    if (!comparison->unwritten_writer && writer && writer->kernel_name)
+        comparison->unwritten_writer = writer;
+    while (is_blank(sample, end) && is_blank(sample, end + 8))
+        end += 8;
+    comparison->unwritten_bytes += end - start;
+    return end;
+}
+
+uint64_t compare_hash(const struct comparison *comparison, const struct sample *sample, uint64_t seed)
+{
+    size_t from = 0;
+    for (size_t at = -sample->address & 7; comparison->allocations->high && at + 8 <= sample->bytes; at += 8) {
+        if (pass_pointer(comparison, sample, at)) {
+            seed = hash_bytes(sample->found + from, at - from, seed);
+            from = at + 8;
+        }
+    }
+    return hash_bytes(sample->found + from, sample->bytes - from, seed);
+}
+
 static void add_difference(struct comparison *comparison, const struct sample *sample, size_t start,
                            struct number_type type, const struct writer *writer)
 {
@@ -137,10 +171,14 @@ void compare_sample(struct comparison *comparison, const struct sample *sample)
         }
         size_t start = at - inside;
         size_t size = type.scalar ? type.scalar->bytes : 1;
-        if (is_padding || is_unwritten(sample, start, size))
-            comparison->unwritten_bytes += size;
-        else
-            add_difference(comparison, sample, start, type, writer);
         at = start + size;
+        if (is_padding) {
+            comparison->unwritten_bytes += size;
+            comparison->padding_bytes += size;
+        } else if (is_unwritten(sample, start, size)) {
+            at = add_unwritten(comparison, sample, start, size, writer);
+        } else {
+            add_difference(comparison, sample, start, type, writer);
+        }
     }
 }

@@ -28,7 +28,10 @@ struct comparison {
     const struct allocations *allocations;
 
     uint64_t unwritten_bytes, tolerated_count;
-    uint64_t count, bytes; /* of the numbers that differ */
+    uint64_t padding_bytes;                /* among the unwritten ones */
+    bool has_derived;                      /* some of those do not hold the pattern */
+    const struct writer *unwritten_writer; /* the first launch that could have written one, or NULL */
+    uint64_t count, bytes;                 /* of the numbers that differ */
     struct distance largest;
 
     /* The first difference. */
@@ -40,6 +43,9 @@ struct comparison {
 };
 
 void compare_sample(struct comparison *comparison, const struct sample *sample);
+
+/* Of the found bytes. Pointers differ from run to run, so each that is right counts as the expected one. */
+uint64_t compare_hash(const struct comparison *comparison, const struct sample *sample, uint64_t seed);
 
 /* The type of the number that the expected bytes start with. Needs no found ones. */
 struct number_type compare_first_type(const struct sample *sample);

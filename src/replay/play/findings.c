@@ -108,10 +108,9 @@ static void add_launch(GString *to, uint64_t number, uint64_t seq, const char *k
         g_string_append_printf(to, "the command buffer of call %" PRIu64, seq);
 }
 
-void findings_add_data(GString *to, const struct step *step, const struct comparison *comparison)
+static void add_heading(GString *to, const struct step *step)
 {
     const struct reading *reading = step->reading;
-    const struct writer *writer = comparison->writer;
     g_string_append_printf(to, "%scall %" PRIu64, reading && reading->function ? "" : "after ", step->seq);
     if (reading && reading->function)
         g_string_append_printf(to, ", %s", reading->function->name);
@@ -119,7 +118,46 @@ void findings_add_data(GString *to, const struct step *step, const struct compar
         g_string_append_printf(to, ": the data of " ENTITY_FORMAT " differs\n", ENTITY_NAME(reading->memory));
     else
         g_string_append(to, ": the data differs\n");
-    add_place(to, reading, comparison);
+}
+
+static void add_writer(GString *to, const struct writer *writer)
+{
+    if (writer->kernel_name)
+        add_launch(to, writer->launch, writer->seq, writer->kernel_name);
+    else
+        g_string_append_printf(to, "call %" PRIu64 ", %s", writer->seq, writer->function->name);
+    add_argument(to, writer->params, writer->index);
+}
+
+void findings_add_unwritten(GString *to, const struct step *step, const struct comparison *comparison)
+{
+    g_string_append_printf(to, "call %" PRIu64 " read from " ENTITY_FORMAT " after ", step->seq,
+                           ENTITY_NAME(step->reading->memory));
+    add_writer(to, comparison->unwritten_writer);
+}
+
+void findings_add_omission(GString *to, const struct step *step, const struct comparison *comparison, uint64_t bytes,
+                           uint64_t recorded_bytes)
+{
+    const struct writer *writer = comparison->unwritten_writer;
+    add_heading(to, step);
+    g_string_append_printf(
+        to, "  %" PRIu64 " bytes were not written, or depend on such; with the recorded source, %" PRIu64 "\n", bytes,
+        recorded_bytes);
+    if (!writer && step->reading)
+        writer = step->reading->writers;
+    if (!writer)
+        return;
+    g_string_append(to, "  left so by ");
+    add_writer(to, writer);
+    g_string_append_c(to, '\n');
+}
+
+void findings_add_data(GString *to, const struct step *step, const struct comparison *comparison)
+{
+    const struct writer *writer = comparison->writer;
+    add_heading(to, step);
+    add_place(to, step->reading, comparison);
     g_string_append(to, ": expected ");
     add_value(to, comparison, comparison->expected);
     g_string_append(to, ", found ");
@@ -129,11 +167,7 @@ void findings_add_data(GString *to, const struct step *step, const struct compar
     if (!writer)
         return;
     g_string_append(to, "  last written by ");
-    if (writer->kernel_name)
-        add_launch(to, writer->launch, writer->seq, writer->kernel_name);
-    else
-        g_string_append_printf(to, "call %" PRIu64 ", %s", writer->seq, writer->function->name);
-    add_argument(to, writer->params, writer->index);
+    add_writer(to, writer);
     g_string_append_c(to, '\n');
 }
 

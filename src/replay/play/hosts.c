@@ -148,11 +148,11 @@ bool hosts_store(const struct player *player, const struct step *step)
 }
 
 /* By words, so that a wrong number does not pass because the device happened to leave one of its bytes alone. */
-static uint64_t merge_words(uint8_t *now, uint8_t *baseline, const uint8_t *recorded, size_t bytes)
+static uint64_t merge_words(uint8_t *now, uint8_t *baseline, const uint8_t *recorded, size_t bytes, size_t word_bytes)
 {
     uint64_t taken = 0;
-    for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
-        size_t size = word_min(sizeof(uint32_t), bytes - at);
+    for (size_t at = 0; at < bytes; at += word_bytes) {
+        size_t size = word_min(word_bytes, bytes - at);
         uint64_t word = word_load(now + at, size);
         uint64_t wanted = word_load(recorded + at, size);
         if (word != wanted && word != word_load(baseline + at, size))
@@ -184,7 +184,8 @@ bool hosts_merge(const struct player *player, const struct step *step, uint64_t 
         if (!is_equal) {
             allocations_relocate(step->allocations, recorded, content.bytes, step->note->span.address + offset,
                                  player->index);
-            *taken += merge_words(now + offset, baseline + offset, recorded, content.bytes);
+            *taken +=
+                merge_words(now + offset, baseline + offset, recorded, content.bytes, entity_word_bytes(step->target));
         }
         if (is_equal || step->kind == STEP_SETTLE)
             memcpy(baseline + offset, now + offset, content.bytes);

@@ -3,6 +3,7 @@
 #include "replay/play/against.h"
 #include "replay/play/findings.h"
 #include "replay/play/hosts.h"
+#include "replay/play/marks.h"
 #include "replay/play/timing.h"
 #include "replay/script/script.h"
 
@@ -19,6 +20,7 @@ struct run {
     struct player players[REPLAY_PLAYERS];
     size_t player_count;
     struct timing timing;
+    uint64_t taken_bytes; /* as of the last check */
     bool is_timed, has_filled;
 };
 
@@ -86,14 +88,61 @@ static bool compare_blocks(struct run *run, const struct step *step, struct comp
         const uint8_t *control =
             run->player_count > 1 ? span_gather(&spans[1], content.offset, content.bytes, spares[1]) : NULL;
         uint64_t address = span_address(recorded, content.offset);
-        compare_sample(comparison, &(struct sample){reading, first + content.offset, address, content.bytes, expected,
-                                                    found, control, 0});
-        /* Pointers differ from run to run. */
-        memmove(spares[0], found, content.bytes);
-        allocations_restore(step->allocations, spares[0], content.bytes, 0);
-        *hash = hash_bytes(spares[0], content.bytes, *hash) | 1;
+        struct sample sample = {reading, first + content.offset, address, content.bytes, expected, found, control, 0};
+        compare_sample(comparison, &sample);
+        *hash = compare_hash(comparison, &sample, *hash) | 1;
     }
     return true;
+}
+
+static struct mark count_check(struct run *run, const struct step *step, const struct comparison *comparison,
+                               uint64_t hash)
+{
+    struct board *board = run->board;
+    struct tally *tally = &board->tally;
+    struct mark mark = {hash, comparison->unwritten_bytes - comparison->padding_bytes + tally->taken_bytes -
+                                  run->taken_bytes};
+    run->taken_bytes = tally->taken_bytes;
+    tally->compared_bytes += span_bytes(&step->note->span) - comparison->unwritten_bytes;
+    tally->unwritten_bytes += comparison->unwritten_bytes;
+    tally->tolerated_count += comparison->tolerated_count;
+    board->checks++;
+    if (mark.excused_bytes)
+        board->last_excused = board->checks;
+    if (comparison->has_derived)
+        board->last_derived = board->checks;
+    if (comparison->unwritten_writer && !*board->omission) {
+        g_autoptr(GString) text = g_string_new("");
+        findings_add_unwritten(text, step, comparison);
+        g_strlcpy(board->omission, text->str, sizeof board->omission);
+    }
+    return mark;
+}
+
+/* For the runs that answer only for how they differ from an earlier one. */
+static bool compare_marks(struct run *run, const struct step *step, const struct comparison *comparison,
+                          struct mark mark)
+{
+    const struct run_order *order = run->order;
+    struct mark earlier = marks_get(order->marks, run->board->checks);
+    bool is_third = order->kind == RUN_THIRD_LOOK;
+    if (is_third ? comparison->count == 0 || mark.hash == earlier.hash : mark.excused_bytes <= earlier.excused_bytes)
+        return run->board->checks < order->last_check;
+    GString *finding = g_string_new("");
+    if (is_third) {
+        findings_add_data(finding, step, comparison);
+        g_string_append(finding, FINDING_UNSTEADY);
+    } else {
+        findings_add_omission(finding, step, comparison, mark.excused_bytes, earlier.excused_bytes);
+    }
+    report(run, finding);
+    return run->request->keeps_going && run->board->checks < order->last_check;
+}
+
+/* The first run may not have known that host and device can share a word there. */
+static bool is_settled_by_type(const struct step *step, uint64_t hash)
+{
+    return step->kind == STEP_SETTLE && hash == 0 && entity_word_bytes(step->target) < sizeof(uint32_t);
 }
 
 static bool take_check(struct run *run, const struct step *step)
@@ -108,10 +157,16 @@ static bool take_check(struct run *run, const struct step *step)
         return fail(run, step, NULL);
     if (hash == 0)
         hosts_remember(&run->players[0], step);
-    board->tally.compared_bytes += span_bytes(&step->note->span) - comparison.unwritten_bytes;
-    board->tally.unwritten_bytes += comparison.unwritten_bytes;
-    board->tally.tolerated_count += comparison.tolerated_count;
-    if (++board->checks == run->order->doubt.number && hash != run->order->doubt.found_hash) {
+    struct mark mark = count_check(run, step, &comparison, hash);
+    struct problem problem;
+    if (kind == RUN_THIRD_LOOK || kind == RUN_REPLACED)
+        return compare_marks(run, step, &comparison, mark);
+    if (kind != RUN_CHECKED && !marks_put(run->order->marks, board->checks, mark, &problem))
+        return fail(run, step, &problem);
+    if (kind == RUN_ORIGINAL)
+        return board->checks < run->order->last_check;
+    if (board->checks == run->order->doubt.number && hash != run->order->doubt.found_hash &&
+        !is_settled_by_type(step, hash)) {
         board->is_unsteady = true;
         return false;
     }
@@ -200,8 +255,10 @@ static bool cast(struct run *run, struct script_options *options)
 {
     const struct replay_request *request = run->request;
     enum run_kind kind = run->order->kind;
-    run->player_count = kind == RUN_AGAINST || (kind == RUN_SECOND_LOOK && run->order->doubt.needs_control) ? 2 : 1;
-    options->wants_params |= kind == RUN_AGAINST || kind == RUN_SECOND_LOOK || request->tolerance.is_set;
+    bool has_control =
+        kind == RUN_ORIGINAL || kind == RUN_REPLACED || (kind == RUN_SECOND_LOOK && run->order->doubt.needs_control);
+    run->player_count = kind == RUN_AGAINST || has_control ? 2 : 1;
+    options->wants_params |= kind == RUN_AGAINST || run_looks_again(kind) || request->tolerance.is_set;
     options->watched_launch = kind == RUN_AGAINST ? SCRIPT_WATCH_ALL : options->watched_launch;
     for (size_t i = 0; i < (kind == RUN_AGAINST ? 2 : 1); i++) {
         if (!casting_init(&run->castings[i], run->order->survey, i ? request->against : request->driver))
@@ -214,7 +271,7 @@ static bool cast(struct run *run, struct script_options *options)
     for (size_t i = 0; i < run->player_count; i++)
         run->players[i] = (struct player){.index = (int)i,
                                           .casting = &run->castings[kind == RUN_AGAINST ? i : 0],
-                                          .pattern = kind == RUN_SECOND_LOOK && i ? 0 : REPLAY_PATTERN,
+                                          .pattern = has_control && i ? 0 : REPLAY_PATTERN,
                                           .asks_params = options->wants_params,
                                           .is_faithful = !is_changed};
     return true;
@@ -224,10 +281,12 @@ void run_play(const struct run_order *order, struct board *board)
 {
     static struct run run; /* the drivers keep pointers into what it holds */
     run = (struct run){.order = order, .request = order->request, .board = board};
-    run.is_timed = order->request->repeat && order->kind != RUN_SECOND_LOOK;
+    run.is_timed = order->request->repeat && !run_looks_again(order->kind);
     run.timing.board = board;
     struct script_options options = order->request->script;
     options.build_root = order->scratch;
+    if (order->kind == RUN_ORIGINAL)
+        options.replacements = NULL;
     board->verdict = REPLAY_FAILED;
     if (!cast(&run, &options))
         return;

@@ -418,13 +418,13 @@ static void compare(const char *name, struct area where, struct element type, co
 #define COMPARE_WRITTEN(name, where, type, path) compare(name, where, type, path, true, __LINE__)
 
 /* Takes the host's writes to fine-grained memory from a file: each word that the device has left as it was `seen`. */
-static void merge(struct area where, char *seen, const char *path)
+static void merge(struct area where, char *seen, size_t word, const char *path)
 {
     FILE *file = open_file(path);
     for (struct piece part = {0}; next_piece(&part, where, file, false);) {
         char *old = seen + (part.place - where.start);
-        for (size_t i = 0; i < part.size; i += 4) {
-            size_t size = part.size - i < 4 ? part.size - i : 4;
+        for (size_t i = 0; i < part.size; i += word) {
+            size_t size = part.size - i < word ? part.size - i : word;
             bool is_agreed = memcmp(part.place + i, part.data + i, size) == 0;
             if (!is_agreed && memcmp(part.place + i, old + i, size) != 0)
                 continue;
