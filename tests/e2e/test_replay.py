@@ -186,6 +186,12 @@ def test_statuses_are_compared_and_what_the_device_lacks_is_said_first(box):
     )
 
 
+def test_a_device_that_cannot_be_divided_is_refused_beforehand(box):
+    record(box, "sub_devices", "--driver", "mock")
+    replay(box, "--driver", "mock")
+    assert "lacks:\n  sub-devices" in replay(box, "--driver", "mock", "--profile", "nvidia-h100", status=2).stderr
+
+
 @pytest.mark.parametrize(
     "scenario, reason", [("native", "native kernel"), ("system_svm", "system SVM"), ("svm_atomics", "SVM with atomics")]
 )

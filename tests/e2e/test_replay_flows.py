@@ -3,6 +3,7 @@
 import random
 import re
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,7 @@ ADDING = """flows:blocking flows:non-blocking flows:rectangles flows:host-pointe
 OTHERS = """flows:bulk flows:abandoned-read flows_images:pitches flows_images:over-buffer flows_images:maps
     flows_svm:linked-list
     flows_programs:binaries flows_programs:compile-and-link""".split()
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 WRONG = "kernel void add(global int *data, int amount) { data[get_global_id(0)] += amount + 1; }"
 
 
@@ -39,6 +41,12 @@ def test_flow_on_another_driver(box, scenario):
     box.record(*scenario.split(":"), "--data")
     assert compared(box.cltap("replay", box.trace, "--driver", "mock").stdout) > 0
     box.cltap("replay", box.trace, "--against", "mock")
+
+
+@pytest.mark.skipif(not OCLGRIND.exists(), reason="needs Oclgrind")
+def test_a_driver_whose_flush_waits(box):
+    box.record("flows", "gate-on-other-thread", "--data")
+    assert compared(box.cltap("replay", box.trace, "--driver", OCLGRIND).stdout) > 0
 
 
 @pytest.mark.parametrize("client", ["ffmpeg", "pyopencl"])

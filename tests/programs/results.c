@@ -172,6 +172,13 @@ static void failures(void)
     read_back(rig.buffer);
 }
 
+static void sub_devices(void)
+{
+    static cl_device_id parts[2];
+    OK(clCreateSubDevices(rig.device, (cl_device_partition_property[]){CL_DEVICE_PARTITION_BY_COUNTS, 1, 1, 0, 0}, 2,
+                          parts, NULL));
+}
+
 static void CL_CALLBACK do_nothing(void *args)
 {
     (void)args;
@@ -216,6 +223,7 @@ const struct scenario scenarios[] = {
     {"included", included},
     {"cached", cached},
     {"failures", failures},
+    {"sub_devices", sub_devices},
     {"native", native},
     {"system_svm", system_svm},
     {"svm_atomics", svm_atomics},

@@ -70,6 +70,8 @@ static void list_flags(GString *lacks, const struct needs *needs, const struct s
         {"queues on the device", CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE,
          needs->queue_flags & CL_QUEUE_ON_DEVICE ? UINT64_MAX : 0},
         {"double precision", CL_DEVICE_DOUBLE_FP_CONFIG, needs->has_doubles ? UINT64_MAX : 0},
+        {"sub-devices", CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
+         needs->functions[API_clCreateSubDevices] ? ~UINT64_C(1) : 0},
         {"pipes", CL_DEVICE_MAX_PIPE_ARGS, needs->functions[API_clCreatePipe] ? UINT64_MAX : 0},
         {"programs in IL", CL_DEVICE_IL_VERSION,
          needs->functions[API_clCreateProgramWithIL] || needs->functions[API_clCreateProgramWithILKHR] ? UINT8_MAX : 0},

@@ -113,6 +113,8 @@ struct outcome player_call(struct player *player, const struct step *step)
         bool matters = !is_optional && step->status == CL_SUCCESS && !step->gives_null;
         return (struct outcome){.kind = matters ? OUTCOME_NO_FUNCTION : OUTCOME_LEFT_OUT};
     }
+    if (step->is_gated && stage->flush_waits && function->id == API_clFlush)
+        return (struct outcome){.kind = OUTCOME_LEFT_OUT};
     uint64_t args[API_MAX_FIELDS];
     for (int i = 0; i < function->param_count; i++)
         args[i] = realize(player, step->arena, &step->args[i]);

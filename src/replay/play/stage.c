@@ -9,6 +9,7 @@ struct stage *stage_new(const struct platform *platform)
     stage->platform = *platform;
     stage->version = api_parse_version(platform_text(platform, CL_PLATFORM_VERSION, text, sizeof text));
     platform_fill_table(platform, stage->version, &stage->table);
+    stage->flush_waits = strcmp(platform_text(platform, CL_PLATFORM_NAME, text, sizeof text), "Oclgrind") == 0;
     stage->devices = g_ptr_array_new();
     const cl_icd_dispatch *cl = &stage->table.cl;
     cl_uint count = 0;
