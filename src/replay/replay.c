@@ -92,6 +92,7 @@ static void add_tally(struct tally *sum, const struct tally *more)
                           sum->taken_bytes + more->taken_bytes,
                           sum->tolerated_count + more->tolerated_count,
                           sum->unsafe_calls + more->unsafe_calls,
+                          sum->compared_launches + more->compared_launches,
                           sum->differences + more->differences};
 }
 
@@ -182,6 +183,9 @@ static void print_summary(struct replay *replay)
     if (tally->taken_bytes)
         print_count("Not compared: {} of fine-grained memory that no command changed, taken as written by the host.\n",
                     tally->taken_bytes, "byte", "bytes");
+    if (replay->request->against && tally->compared_launches < tally->launches)
+        print_count("Compared only where the program read their output: {} that a user event held back.\n",
+                    tally->launches - tally->compared_launches, "launch", "launches");
     if (tally->unsafe_calls)
         print_count("Left out: {} with invalid handles or pointers.\n", tally->unsafe_calls, "failed call",
                     "failed calls");

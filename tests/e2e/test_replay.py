@@ -137,6 +137,13 @@ def test_against_names_the_first_launch_that_differs(box):
     replay(box, "--against", "pocl")
 
 
+def test_against_compares_reads_while_a_user_event_is_unset(box):
+    record(box, "two_ways_gated")
+    output = replay(box, "--against", "mock", status=1).stdout
+    assert "at offset 20, float[5]" in output and "last written by launch 1" in output
+    assert "1 launch that a user event held back" in replay(box, "--against", "mock", "--tolerance", "2").stdout
+
+
 def test_repeat_gives_times_beside_the_recorded_ones(box):
     record(box, "two_ways")
     table = [line.split() for line in replay(box, "--repeat", 3).stdout.split("\n\n")[1].splitlines()]

@@ -108,16 +108,32 @@ static void shared_words(void)
     OK(clFinish(rig.queue));
 }
 
-/* The third launch is two ULPs off where pocl's own macro is not defined, as on the mock. Nothing reads its output. */
+/* Two ULPs off where pocl's own macro is not defined, as on the mock. */
+static cl_kernel step2(void)
+{
+    return kernel_of("kernel void step2(global float *out) {\n"
+                     "  out[get_global_id(0)] = 1;\n"
+                     "#ifndef POCL_DEVICE_ADDRESS_BITS\n"
+                     "  if (get_global_id(0) == 5) out[5] = as_float(as_int(1.0f) + 2);\n"
+                     "#endif\n"
+                     "}",
+                     "");
+}
+
+/* A command of another queue waits to the end. */
+static void two_ways_gated(void)
+{
+    cl_event never = clCreateUserEvent(rig.context, NULL);
+    OK(clEnqueueMarkerWithWaitList(clCreateCommandQueue(rig.context, rig.device, 0, NULL), 1, &never, NULL));
+    cl_mem out = new_buffer();
+    run(step2(), RIG_COUNT, out, NULL);
+    read_back(out);
+}
+
+/* Nothing reads the output of the third launch. */
 static void two_ways(void)
 {
-    cl_kernel kernel = kernel_of("kernel void step2(global float *out) {\n"
-                                 "  out[get_global_id(0)] = 1;\n"
-                                 "#ifndef POCL_DEVICE_ADDRESS_BITS\n"
-                                 "  if (get_global_id(0) == 5) out[5] = as_float(as_int(1.0f) + 2);\n"
-                                 "#endif\n"
-                                 "}",
-                                 "");
+    cl_kernel kernel = step2();
     OK(rig_launch(rig.queue, NULL, NULL));
     OK(rig_launch(rig.queue, NULL, NULL));
     run(kernel, RIG_COUNT, new_buffer(), NULL);
@@ -220,6 +236,7 @@ const struct scenario scenarios[] = {
     {"derived_then_unsteady", derived_then_unsteady},
     {"shared_words", shared_words},
     {"two_ways", two_ways},
+    {"two_ways_gated", two_ways_gated},
     {"included", included},
     {"cached", cached},
     {"failures", failures},

@@ -31,11 +31,16 @@ static bool compare_piece(const struct duel *duel, const struct reading *reading
     return player_write(&duel->players[1], root, at, bytes, pieces[0], duel->problem);
 }
 
+static bool is_gone(const struct entity *entity)
+{
+    return !entity_is_alive(entity) ||
+           (entity->memory->root->kind == ENTITY_ALLOCATION && entity->memory->root->references == 0);
+}
+
 static bool compare_use(const struct duel *duel, const struct use *use)
 {
     struct entity *entity = use->memory;
-    if (!entity || !use->may_write || !entity_is_alive(entity) ||
-        (entity->memory->root->kind == ENTITY_ALLOCATION && entity->memory->root->references == 0))
+    if (!entity || !use->may_write || is_gone(entity))
         return true;
     const struct memory *memory = entity->memory;
     struct reading reading = {.memory = entity, .device = memory->layout, .writers = memory->root->memory->writers};
@@ -69,12 +74,15 @@ bool against_compare(struct player players[2], const struct step *step, const st
     const struct duel duel = {players, step, tolerance, tally, finding, problem};
     const GArray *uses = step->launch->uses;
     bool has_pointers = false;
+    bool is_whole = true;
     for (guint i = 0; i < uses->len; i++) {
         const struct use *use = &g_array_index(uses, struct use, i);
         has_pointers |= use->memory && use->memory->kind == ENTITY_ALLOCATION;
+        is_whole &= !use->memory || !use->may_write || !is_gone(use->memory);
         if (!compare_use(&duel, use))
             return false;
     }
+    tally->compared_launches += step->launch->number && (is_whole || !step->launch->is_late);
     /* Pointers within one allocation may lead to any other. */
     for (GTreeNode *node = g_tree_node_first(step->allocations->live); node && has_pointers;
          node = g_tree_node_next(node))

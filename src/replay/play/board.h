@@ -21,6 +21,7 @@ struct doubt {
 struct tally {
     uint64_t calls, launches;
     uint64_t compared_bytes, unwritten_bytes, taken_bytes, tolerated_count, unsafe_calls;
+    uint64_t compared_launches; /* by --against, in full */
     uint64_t differences;
 };
 

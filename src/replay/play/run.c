@@ -65,20 +65,26 @@ static bool take_call(struct run *run, const struct step *step)
     return true;
 }
 
+/* A note is all of its reading, or a part of one row, which starts *first bytes into it. NULL if it has none. */
+static const struct reading *locate_reading(const struct step *step, uint64_t *first)
+{
+    const struct reading *reading = step->reading;
+    const struct span *recorded = &step->note->span;
+    if (!reading || !writers_locate(&reading->host, recorded->address, first))
+        return NULL;
+    uint64_t total = span_bytes(&reading->device);
+    return span_bytes(recorded) <= total - word_min(*first, total) ? reading : NULL;
+}
+
 /* *hash is of the blocks that are not as recorded, and stays 0 if there are none. */
 static bool compare_blocks(struct run *run, const struct step *step, struct comparison *comparison, uint64_t *hash)
 {
     static uint8_t expected[TRACE_BLOCK_BYTES];
     static uint8_t spares[REPLAY_PLAYERS][TRACE_BLOCK_BYTES];
     const struct span *recorded = &step->note->span;
-    const struct reading *reading = step->reading;
     struct span spans[] = {hosts_span(&run->players[0], step), hosts_span(&run->players[run->player_count - 1], step)};
     uint64_t first = 0;
-    /* A note is all of its reading, or a part of one row. */
-    if (reading &&
-        (!writers_locate(&reading->host, recorded->address, &first) ||
-         span_bytes(recorded) > span_bytes(&reading->device) - word_min(first, span_bytes(&reading->device))))
-        reading = NULL;
+    const struct reading *reading = locate_reading(step, &first);
     for (struct content content = content_of(step->file, step->note); content_next(&content);) {
         const uint8_t *found = span_gather(&spans[0], content.offset, content.bytes, spares[0]);
         if (content_equals(&content, found))
@@ -93,6 +99,41 @@ static bool compare_blocks(struct run *run, const struct step *step, struct comp
         *hash = compare_hash(comparison, &sample, *hash) | 1;
     }
     return true;
+}
+
+/* Launches that a user event holds back may never be compared, so what the program reads meanwhile is. */
+static bool compare_players(struct run *run, const struct step *step)
+{
+    static uint8_t first[TRACE_BLOCK_BYTES];
+    static uint8_t spare[TRACE_BLOCK_BYTES];
+    struct comparison comparison = {.tolerance = &run->request->tolerance, .allocations = step->allocations};
+    struct span spans[] = {hosts_span(&run->players[0], step), hosts_span(&run->players[1], step)};
+    uint64_t start = 0;
+    const struct reading *reading = locate_reading(step, &start);
+    struct reading strict = reading ? *reading : (struct reading){0};
+    strict.has_pattern = false;
+    for (uint64_t offset = 0, total = span_bytes(&spans[0]); offset < total; offset += sizeof first) {
+        size_t bytes = word_min(total - offset, sizeof first);
+        const uint8_t *expected = span_gather(&spans[0], offset, bytes, first);
+        const uint8_t *found = span_gather(&spans[1], offset, bytes, spare);
+        if (memcmp(expected, found, bytes) == 0)
+            continue;
+        allocations_restore(step->allocations, memmove(first, expected, bytes), bytes, 0);
+        compare_sample(&comparison,
+                       &(struct sample){reading ? &strict : NULL, start + offset,
+                                        span_address(&step->note->span, offset), bytes, first, found, NULL, 1});
+    }
+    run->board->tally.compared_bytes += span_bytes(&spans[0]);
+    run->board->tally.tolerated_count += comparison.tolerated_count;
+    if (comparison.count == 0)
+        return true;
+    GString *finding = g_string_new("");
+    findings_add_data(finding, step, &comparison);
+    g_string_append_printf(finding,
+                           "  expected is what %s gave; a user event keeps the launches from being compared singly\n",
+                           player_device_name(&run->players[0]));
+    report(run, finding);
+    return run->request->keeps_going;
 }
 
 static struct mark count_check(struct run *run, const struct step *step, const struct comparison *comparison,
@@ -149,6 +190,8 @@ static bool take_check(struct run *run, const struct step *step)
 {
     struct board *board = run->board;
     enum run_kind kind = run->order->kind;
+    if (kind == RUN_AGAINST && step->is_gated && step->kind == STEP_CHECK)
+        return compare_players(run, step);
     if (kind == RUN_UNCHECKED || kind == RUN_AGAINST)
         return true;
     struct comparison comparison = {.tolerance = &run->request->tolerance, .allocations = step->allocations};
