@@ -1,5 +1,6 @@
 """dump's filters, summary, wrong usage, and files that are not whole."""
 
+import json
 import os
 import pty
 import random
@@ -127,7 +128,9 @@ def test_wrong_usage(box, argv, complaint):
     assert complaint in done.stderr and done.stdout == ""
 
 
-@pytest.mark.parametrize("command", ["record", "mock", "dump", "summary", "install", "uninstall", "doctor"])
+@pytest.mark.parametrize(
+    "command", ["record", "mock", "dump", "summary", "export", "diff", "install", "uninstall", "doctor"]
+)
 def test_help(box, command):
     assert f"cltap {command}" in box.cltap(command, "--help").stdout.split("example:")[1]
     assert f"  {command} " in box.cltap("--help").stdout
@@ -194,6 +197,8 @@ def test_random_damage_to_unchecked_records_never_crashes_a_reader(box):
     box.record("arguments", "kinds", "--stacks")
     (path,) = box.files()
     data = bytearray(path.read_bytes())
+    whole = box.folder / "whole"
+    whole.write_bytes(data)
     used = []
     for offset in range(4096, len(data), 4096):
         if data[offset : offset + 4] == b"CHNK":
@@ -208,6 +213,9 @@ def test_random_damage_to_unchecked_records_never_crashes_a_reader(box):
         box.calls(status=None)
         for command in ("dump", "summary"):
             assert box.cltap(command, path, status=None, text=False).returncode in (0, 2)
+        for argv in (["dump", "--stable"], ["export", "-o", "x.json"], ["export", "-o", "x.csv"], ["diff", whole]):
+            assert box.cltap(*argv, path, status=None, text=False).returncode in (0, 1, 2)
+        json.loads((box.folder / "x.json").read_text())
 
 
 def test_a_function_from_a_later_release_is_still_shown(box):

@@ -3,7 +3,8 @@
 #include "trace/read/layout.h"
 #include "trace/read/ranges.h"
 
-enum { MOST_RELEASED = 1 << 15 };
+/* With many processes, each keeps fewer. */
+enum { MOST_RELEASED = 1 << 15, MOST_RELEASED_IN_ALL = 1 << 17, LEAST_RELEASED = 16 };
 
 static void clear_param(void *data)
 {
@@ -90,6 +91,7 @@ void objects_finish(struct objects *objects)
     objects_advance(objects, UINT64_MAX);
     g_hash_table_find(objects->by_handle, let_go, objects);
     g_tree_foreach(objects->allocations, let_go, objects);
+    objects->memory->released_count -= objects->released.length;
     g_hash_table_unref(objects->by_handle);
     g_hash_table_unref(objects->unborn);
     g_tree_unref(objects->allocations);
@@ -114,8 +116,10 @@ static struct object *find_bound(struct objects *objects, uint64_t handle)
 
 static void leave_released(struct objects *objects, struct object *object)
 {
-    if (object->released_link.data)
-        g_queue_unlink(&objects->released, &object->released_link);
+    if (!object->released_link.data)
+        return;
+    g_queue_unlink(&objects->released, &object->released_link);
+    objects->memory->released_count--;
     object->released_link.data = NULL;
 }
 
@@ -234,8 +238,10 @@ void objects_release(struct objects *objects, struct object *object)
     }
     if (find_bound(objects, object->handle) != object)
         return;
-    if (objects->released.length == MOST_RELEASED)
+    if (objects->released.length >=
+        (objects->memory->released_count < MOST_RELEASED_IN_ALL ? MOST_RELEASED : LEAST_RELEASED))
         forget_oldest(objects);
     object->released_link.data = object;
     g_queue_push_tail_link(&objects->released, &object->released_link);
+    objects->memory->released_count++;
 }

@@ -41,6 +41,7 @@ struct object {
 
 struct memory_use {
     uint64_t bytes, peak_bytes;
+    uint64_t released_count; /* of the objects that all processes together keep after their release */
 };
 
 enum { OBJECTS_RECENT = 256 };
