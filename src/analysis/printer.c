@@ -1,5 +1,6 @@
 #include "analysis/printer.h"
 
+#include "analysis/varying.h"
 #include "base/files.h"
 
 #include <errno.h>
@@ -143,6 +144,8 @@ void print_bytes(struct printer *printer, struct trace_value value)
     print_text(printer, printer->is_json ? "\"<" : "<");
     for (size_t i = 0; i < shown; i++) {
         char pair[] = {' ', hex_digits[value.bytes[i] >> 4], hex_digits[value.bytes[i] & 15]};
+        if (printer->mentioned && (i | 7) < value.word && varying_word(word_at(value.bytes, i / 8)))
+            pair[1] = pair[2] = '*';
         blob_add(&printer->out, pair + (i == 0), sizeof pair - (i == 0));
     }
     print_text(printer, shown < value.word ? " ...>" : ">");

@@ -88,13 +88,20 @@ bool varying_field(const struct trace_call *call, int field)
            answer_variation(call, answer) == VARIES_IN_SIZE;
 }
 
+/* Linux puts programs, heaps, mappings and stacks in these ranges on x86-64 and AArch64. Two small integers side by
+ * side can lie there too; but an address has a small low half only once in 65,536 runs. */
+bool varying_word(uint64_t word)
+{
+    uint64_t high = word >> 32;
+    return (uint32_t)word > UINT16_MAX &&
+           ((high >= 0x5500 && high <= 0x7fff) || high == 0xaaaa || high == 0xaaab || high == 0xffff);
+}
+
 bool varying_is_address(const struct trace_call *call, enum api_kind kind, struct trace_value value)
 {
     if (kind != API_KIND_HEX && (kind != API_KIND_ARGUMENT || value.word != sizeof(void *)))
         return false;
-    /* Where Linux puts programs, heaps, mappings and stacks on x86-64 and AArch64. */
-    uint64_t number = trace_value_number(value);
-    if (number < UINT64_C(0x550000000000) || number >= UINT64_C(1) << 48)
+    if (!varying_word(trace_value_number(value)))
         return false;
     const struct kernel_param *param = argument_param(call);
     size_t lanes = 0;

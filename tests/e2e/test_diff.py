@@ -109,6 +109,11 @@ def test_the_place_in_a_long_source_is_shown(box):
     assert re.search(r"(?m)^- .*\*p = 41; .*\n\+ .*\*p = 42; ", box.cltap("diff", "a", "b", status=1).stdout)
 
 
+def test_a_pointer_in_a_structure_is_ignored_and_numbers_are_not(box):
+    assert outline(differ(box, "structure", "wider")) == [("changed", "clSetKernelArg", "arg_value")]
+    assert "arg_value=<** ** ** ** ** ** ** ** 64 00 00 00 30 75 00 00>" in stable(box, "a")
+
+
 def test_contents(box):
     assert outline(differ(box, "loop", "data", "--data")) == [
         ("data", "clEnqueueWriteBuffer"),

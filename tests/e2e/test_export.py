@@ -62,7 +62,7 @@ def test_timeline(box):
     ]
     assert [b["name"] for _, b in enqueues] == ["NativeKernel", "NativeKernel", "add", "WriteBuffer"]
     first, second = (timeline.tracks[b["tid"]] for _, b in enqueues[:2])
-    assert first.startswith("queue#2 on ") and second == first + ", lane 2"
+    assert first.startswith("queue#2 on ") and second == first + " (lane 2)"
     assert sorted((a["name"], b["name"]) for a, b in timeline.arrows("wait")) == (
         [("NativeKernel", "add")] * 2 + [("add", "clWaitForEvents")] + [("clSetUserEventStatus", "NativeKernel")] * 2
     )

@@ -229,6 +229,15 @@ static void unwritten(void)
     }
 }
 
+static void structure(void)
+{
+    struct {
+        void *pointer;
+        cl_int width, height;
+    } value = {&value, is("wider") ? 200 : 100, 30000};
+    CHECK(clSetKernelArg(rig.add, 1, sizeof value, &value) == CL_INVALID_ARG_SIZE);
+}
+
 static void ranked(void)
 {
     const char *rank = getenv("PMI_RANK");
@@ -236,7 +245,17 @@ static void ranked(void)
 }
 
 const struct scenario scenarios[] = {
-    {"loop", loop},           {"many", many},           {"source", source}, {"threads", threads},
-    {"polling", polling},     {"callbacks", callbacks}, {"graph", graph},   {"crash", crash},
-    {"work", work_on_device}, {"unwritten", unwritten}, {"ranked", ranked}, {0},
+    {"loop", loop},
+    {"many", many},
+    {"source", source},
+    {"threads", threads},
+    {"polling", polling},
+    {"callbacks", callbacks},
+    {"graph", graph},
+    {"crash", crash},
+    {"work", work_on_device},
+    {"unwritten", unwritten},
+    {"structure", structure},
+    {"ranked", ranked},
+    {0},
 };

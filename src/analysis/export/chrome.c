@@ -76,7 +76,7 @@ static void add_processes(struct timeline *timeline, const struct trace_reader *
             continue;
         g_autofree char *who = summary_process_name(file);
         g_autofree char *program = g_path_get_basename(file->header.command);
-        g_autofree char *name = g_strdup_printf("%s, %s", program, who);
+        g_autofree char *name = g_strdup_printf("%s (%s)", program, who);
         struct process_tracks *tracks = g_new0(struct process_tracks, 1);
         tracks->id = event_add_process(&timeline->writer, name, i);
         tracks->threads = g_hash_table_new(NULL, NULL);
@@ -90,7 +90,7 @@ static uint64_t thread_track(struct timeline *timeline, struct process_tracks *t
     if (track)
         return track;
     bool is_main = call->tid == call->process->file.header.pid;
-    g_autofree char *name = g_strdup_printf("%sthread %u", is_main ? "main " : "", call->tid);
+    g_autofree char *name = g_strdup_printf("%sthread (%u)", is_main ? "main " : "", call->tid);
     track = event_add_track(&timeline->writer, tracks->id, name, is_main ? 0 : call->tid % FIRST_QUEUE_ORDER);
     g_hash_table_insert(tracks->threads, word_pointer(call->tid), word_pointer(track));
     return track;
@@ -123,7 +123,7 @@ static uint64_t queue_track(struct timeline *timeline, uint64_t process, struct 
     if (!lane->track) {
         guint count = tracks->lanes.all->len;
         g_autofree char *name =
-            count == 1 ? g_strdup(tracks->name) : g_strdup_printf("%s, lane %u", tracks->name, count);
+            count == 1 ? g_strdup(tracks->name) : g_strdup_printf("%s (lane %u)", tracks->name, count);
         uint64_t order = FIRST_QUEUE_ORDER + queue->number % MOST_QUEUES_IN_ORDER * LANES_IN_ORDER + count;
         lane->track = event_add_track(&timeline->writer, process, name, order);
     }
