@@ -44,6 +44,10 @@ static void switch_off(void)
 void recording_init(const struct settings *chosen_settings)
 {
     settings = chosen_settings;
+    if (settings->no_trace) {
+        state = FAILED;
+        return;
+    }
     struct problem problem;
     if (!function_set_choose(&chosen, settings->only, settings->skip, &problem)) {
         message("CLTAP_ONLY or CLTAP_SKIP: %s; nothing is recorded", problem.text);

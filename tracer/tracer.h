@@ -4,7 +4,7 @@
 #include "api/api.h"
 #include "base/settings.h"
 
-/* Call once. `settings` must last. No file is made before the first call is recorded. */
+/* Call once. `settings` must last. No file is made before the first call is recorded, and none with `no_trace`. */
 void tracer_init(const struct settings *settings);
 
 /* Returns a function that traces calls to `target`. `next` must last; the tracer puts its own questions
