@@ -47,13 +47,16 @@ struct call {
 typedef void (*call_hook)(struct call *call);
 
 uint64_t call_run(enum api_function_id id, const struct binding *binding, const uint64_t *args);
-uint64_t call_run_with_data(enum api_function_id id, const struct binding *binding, const uint64_t *args,
-                            enum recording_mode mode);
+uint64_t call_run_with_extras(enum api_function_id id, const struct binding *binding, const uint64_t *args,
+                              enum recording_mode mode);
 
 /* Passes `sent` to the driver; sets result, status and end_ns. May be called again. */
 void call_forward(struct call *call);
 
 void call_answer(struct call *call, cl_int status);
+
+/* One of the addresses that a function with a `freed` parameter frees. Returns false past the last. */
+bool call_freed_address(struct call *call, uint64_t index, uint64_t *address);
 
 /* Also true for an allocation that has no status and gave NULL. */
 ALWAYS_INLINE bool call_has_failed(const struct call *call, const struct api_function *function)

@@ -5,6 +5,7 @@
 #include "tracer/callbacks.h"
 #include "tracer/commands.h"
 #include "tracer/data/capture.h"
+#include "tracer/faults/inject.h"
 #include "tracer/reasons.h"
 #include "tracer/record.h"
 #include "tracer/recording.h"
@@ -142,7 +143,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     call_hand_back(&call, function);
 
     if (LIKELY(call.level))
-        record_exit(&call, function, mode == RECORDING_HIDDEN);
+        record_exit(&call, function, mode == RECORDING_HIDDEN, hook == inject_hook);
     if (LIKELY(level))
         level->in_flight = NULL;
     if (hook) {
@@ -159,7 +160,7 @@ ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_
                                        const struct binding *binding, const uint64_t *args)
 {
     enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
-    if (UNLIKELY(mode & RECORDING_WITH_DATA))
-        return call_run_with_data(function->id, binding, args, mode & ~RECORDING_WITH_DATA);
+    if (UNLIKELY(mode & RECORDING_EXTRAS))
+        return call_run_with_extras(function->id, binding, args, mode);
     return call_run_in_mode(function, invoke, hook, binding, args, mode, NULL);
 }

@@ -1,5 +1,6 @@
 #include "tracer/callbacks.h"
 
+#include "tracer/faults/late.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
 #include "tracer/thunks.h"
@@ -80,6 +81,8 @@ void callback_run(enum api_function_id id, uint64_t *args)
     if (!function->repeats)
         callback_cancel(word_pointer(*user_data));
     *user_data = closure.user_data;
+    if (id == API_event_callback)
+        args[1] = (uint64_t)late_status(word_pointer(args[0]), (cl_int)args[1]);
     /* An error in answering one of our own questions is none of the program's business. */
     if (id != API_context_callback || !this_thread.is_probing)
         callback_call(id, &closure.binding, args);

@@ -4,6 +4,7 @@
 #include "tracer/callbacks.h"
 #include "tracer/collector.h"
 #include "tracer/data/events.h"
+#include "tracer/faults/late.h"
 #include "tracer/probe.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
@@ -79,7 +80,7 @@ static bool read_times(const cl_icd_dispatch *next, cl_event event, bool has_end
 {
     struct thread *thread = thread_self();
     thread->is_probing = true;
-    times->status = has_ended ? CL_COMPLETE : probe_event_status(next, event);
+    times->status = has_ended ? late_status(event, CL_COMPLETE) : probe_event_status(next, event);
     uint64_t *stamps[] = {&times->queued_ns, &times->submit_ns, &times->start_ns, &times->end_ns};
     for (cl_uint i = 0; i < COUNT_OF(stamps) && times->status == CL_COMPLETE; i++) {
         if (next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + i, sizeof *stamps[i], stamps[i], NULL)) {

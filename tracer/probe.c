@@ -1,5 +1,6 @@
 #include "tracer/probe.h"
 
+#include "tracer/faults/late.h"
 #include "tracer/thread.h"
 
 static bool ask(const struct call *call, struct question question, struct info_query query)
@@ -39,6 +40,16 @@ uint64_t probe_number(const struct call *call, struct question question)
     return number;
 }
 
+cl_version probe_device_version(const struct call *call, uint64_t device)
+{
+    struct blob answer = {0};
+    bool has_answer =
+        device && probe_ask(call, (struct question){API_clGetDeviceInfo, device, 0, CL_DEVICE_VERSION}, &answer);
+    cl_version version = has_answer ? api_parse_version((const char *)answer.bytes) : 0;
+    blob_free(&answer);
+    return version;
+}
+
 bool probe_add_fact(struct call *call, struct question question)
 {
     struct blob answer = {0};
@@ -57,5 +68,5 @@ cl_int probe_event_status(const cl_icd_dispatch *next, cl_event event)
     cl_int status = CL_COMPLETE;
     cl_int failure = next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     this_thread.is_probing = was_probing;
-    return failure ? failure : status;
+    return failure ? failure : late_status(event, status);
 }

@@ -16,6 +16,9 @@ bool probe_ask(const struct call *call, struct question question, struct blob *a
 /* 0 if the driver does not tell. */
 uint64_t probe_number(const struct call *call, struct question question);
 
+/* The same; `device` may be 0. */
+cl_version probe_device_version(const struct call *call, uint64_t device);
+
 /* Adds the answer to the call's facts. Returns false if there is none. */
 bool probe_add_fact(struct call *call, struct question question);
 

@@ -53,8 +53,8 @@ void reasons_fetch(struct level *level, const struct api_function *function, con
     reason_taker take = take_reason;
     if (take && !level)
         take(&(char){0}, 1);
-    if (!take || !level)
+    if (!level)
         return;
-    size_t size = take(level->reason, sizeof level->reason);
+    size_t size = take ? take(level->reason, sizeof level->reason) : 0;
     level->reason_size = size > 0 && has_reached_mock(function, target, args) ? size : 0;
 }

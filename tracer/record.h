@@ -153,7 +153,8 @@ ALWAYS_INLINE bool record_entry(struct call *call, const struct api_function *fu
     return to != NULL;
 }
 
-ALWAYS_INLINE void record_exit(struct call *call, const struct api_function *function, bool hidden)
+/* With `may_be_marked`, a call that has succeeded can have a reason too: the mark of an injection. */
+ALWAYS_INLINE void record_exit(struct call *call, const struct api_function *function, bool hidden, bool may_be_marked)
 {
     struct trace_value values[API_MAX_FIELDS];
     int count = function->field_count;
@@ -164,7 +165,7 @@ ALWAYS_INLINE void record_exit(struct call *call, const struct api_function *fun
         values[i] = is_output ? record_output(call, function, i) : (struct trace_value){0};
         bytes += values[i].bytes ? values[i].word : 0;
     }
-    size_t reason_size = UNLIKELY(call_has_failed(call, function)) ? call->level->reason_size : 0;
+    size_t reason_size = UNLIKELY(may_be_marked || call_has_failed(call, function)) ? call->level->reason_size : 0;
     if (UNLIKELY(reason_size))
         bytes += TRACE_VALUE_OVERHEAD + reason_size;
     struct trace_stream *stream = &call->level->stream;

@@ -24,7 +24,19 @@ static bool is_needed(const struct api_function *function)
 
 static void set_mode(size_t id, enum recording_mode mode)
 {
-    recording.modes[id] = mode | (recording.data ? RECORDING_WITH_DATA : 0);
+    /* Another thread may be changing the extras. */
+    recording.modes[id] &= RECORDING_EXTRAS;
+    recording.modes[id] |= mode | (recording.data ? RECORDING_WITH_DATA : 0);
+}
+
+void recording_set_faults(bool has_faults)
+{
+    for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
+        if (has_faults)
+            recording.modes[i] |= RECORDING_WITH_FAULTS;
+        else
+            recording.modes[i] &= (uint8_t)~RECORDING_WITH_FAULTS;
+    }
 }
 
 static void switch_on(void)

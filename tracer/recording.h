@@ -9,6 +9,8 @@ enum recording_mode {
     RECORDING_ON,
     RECORDING_HIDDEN,        /* filtered out, but needed to make sense of the others */
     RECORDING_WITH_DATA = 4, /* added to one of those */
+    RECORDING_WITH_FAULTS = 8,
+    RECORDING_EXTRAS = RECORDING_WITH_DATA | RECORDING_WITH_FAULTS,
 };
 
 struct recording {
@@ -20,6 +22,9 @@ struct recording {
 extern struct recording recording;
 
 void recording_init(const struct settings *settings);
+
+/* Whether calls go through inject_hook(), be they recorded or not. */
+void recording_set_faults(bool has_faults);
 
 /* Creates the file at first use. NULL if there is none, and the user has been told. */
 struct trace_writer *recording_writer(void);

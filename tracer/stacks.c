@@ -2,13 +2,14 @@
 
 #include "base/hash.h"
 #include "base/module.h"
+#include "trace/site.h"
 #include "tracer/recording.h"
 #include "tracer/tracer.h"
 
 #include <execinfo.h>
 #include <stdlib.h>
 
-enum { KNOWN_STACKS = 4096, OWN_FRAMES = 12, MOST_HIDDEN = 8 };
+enum { KNOWN_STACKS = 4096, OWN_FRAMES = 16, MOST_HIDDEN = 8 };
 
 static struct module hidden[MOST_HIDDEN];
 static _Atomic size_t hidden_count;
@@ -45,10 +46,10 @@ static void add_frame(struct blob *to, uintptr_t address)
     free(path);
 }
 
-void stacks_record(struct level *level)
+/* Leaves the program's frames at the start, and returns their number. */
+static size_t find_frames(void *frames[OWN_FRAMES + TRACE_MAX_FRAMES])
 {
-    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
-    size_t found = (size_t)backtrace(frames, COUNT_OF(frames));
+    size_t found = (size_t)backtrace(frames, OWN_FRAMES + TRACE_MAX_FRAMES);
     size_t count = 0;
     size_t first = 0;
     while (first < found && !is_hidden((uintptr_t)frames[first]))
@@ -56,8 +57,40 @@ void stacks_record(struct level *level)
     for (size_t i = first; i < found && count < TRACE_MAX_FRAMES; i++)
         if (!is_hidden((uintptr_t)frames[i]))
             frames[count++] = frames[i];
-    uint64_t hash = hash_bytes(frames, count * sizeof *frames, module_unload_count()) | 1;
+    return count;
+}
 
+static uint64_t hash_frames(void *const *frames, size_t count)
+{
+    return hash_bytes(frames, count * sizeof *frames, module_unload_count()) | 1;
+}
+
+uint64_t stacks_find_site(void)
+{
+    enum { KNOWN_SITES = 16 };
+    static _Thread_local struct {
+        uint64_t hash, site;
+    } known[KNOWN_SITES];
+    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
+    size_t count = find_frames(frames);
+    uint64_t hash = hash_frames(frames, count);
+    size_t place = (hash >> 1) % KNOWN_SITES;
+    if (known[place].hash != hash) {
+        struct blob description = {0};
+        for (size_t i = 0; i < count; i++)
+            add_frame(&description, (uintptr_t)frames[i]);
+        known[place].hash = hash;
+        known[place].site = site_of_frames(trace_value_of_blob(&description));
+        blob_free(&description);
+    }
+    return known[place].site;
+}
+
+void stacks_record(struct level *level)
+{
+    void *frames[OWN_FRAMES + TRACE_MAX_FRAMES];
+    size_t count = find_frames(frames);
+    uint64_t hash = hash_frames(frames, count);
     if (!level->known_stacks && !(level->known_stacks = calloc(KNOWN_STACKS, sizeof *level->known_stacks)))
         return;
     uint64_t *known = &level->known_stacks[(hash >> 1) % KNOWN_STACKS];

@@ -13,7 +13,7 @@ struct level {
     uint64_t *known_stacks;
     struct trace_stream stream;
     struct trace_stream *notes; /* with --data; apart from the calls, so that a note can be dated back */
-    size_t reason_size;         /* these two mean something only if the call in flight has failed */
+    size_t reason_size;         /* these two mean something only if the call in flight has failed or met a rule */
     char reason[512];
 };
 
@@ -22,6 +22,7 @@ struct thread {
     uintptr_t stack_low, stack_high;
     struct clock clock;
     unsigned callback_depth; /* how many of the driver's callbacks it is inside */
+    uintptr_t passing_frame; /* under fault rules, of the call that is with the driver; 0 in the program's code */
     bool is_probing;         /* the driver is answering us, not the program */
     bool is_capturing;       /* it holds the lock of tracer/data */
 };

@@ -4,6 +4,7 @@
 #include "tracer/commands.h"
 #include "tracer/data/capture.h"
 #include "tracer/data/notes.h"
+#include "tracer/faults/verdict.h"
 #include "tracer/recording.h"
 #include "tracer/thread.h"
 #include "tracer/thunks.h"
@@ -42,6 +43,7 @@ void tracer_init(const struct settings *settings)
     if (settings->data)
         capture_init();
     recording_init(settings);
+    faults_init(settings->fail);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 

@@ -34,6 +34,23 @@ static void print_json_args(struct printer *printer, const struct trace_call *ca
     print_text(printer, "}");
 }
 
+static void print_json_reason(struct printer *printer, const struct trace_call *call)
+{
+    struct injection injection = trace_call_injection(call);
+    if (injection.kind == INJECTION_NONE) {
+        print_text(printer, ",\"reason\":");
+        print_string(printer, call->reason.bytes, call->reason.word);
+        return;
+    }
+    print_text(printer, injection.kind == INJECTION_DELAY ? ",\"delayed\":true" : ",\"injected\":true");
+    print_text(printer, ",\"rule\":");
+    print_string(printer, injection.rule.bytes, injection.rule.word);
+    if (injection.kind == INJECTION_LATE) {
+        print_text(printer, ",\"late_error\":");
+        print_status(printer, injection.status);
+    }
+}
+
 static void print_json_result(struct printer *printer, const struct trace_call *call)
 {
     const struct api_function *function = call->function;
@@ -48,10 +65,8 @@ static void print_json_result(struct printer *printer, const struct trace_call *
         print_text(printer, ",\"returned\":");
         print_field(printer, call, function->returned);
     }
-    if (call->reason.bytes) {
-        print_text(printer, ",\"reason\":");
-        print_string(printer, call->reason.bytes, call->reason.word);
-    }
+    if (call->reason.bytes)
+        print_json_reason(printer, call);
     print_json_number(printer, ",\"start_ns\":", call->start_ns);
     if (call->is_finished)
         print_json_number(printer, ",\"duration_ns\":", call->end_ns - call->start_ns);

@@ -61,6 +61,26 @@ static void print_text_args(struct printer *printer, const struct trace_call *ca
     }
 }
 
+static void print_text_injection(struct printer *printer, struct injection injection)
+{
+    switch (injection.kind) {
+    case INJECTION_NONE:
+        break;
+    case INJECTION_ANSWER:
+    case INJECTION_CHANGE:
+        print_text(printer, " (injected)");
+        break;
+    case INJECTION_LATE:
+        print_text(printer, " (injected: fails later with ");
+        print_status(printer, injection.status);
+        print_text(printer, ")");
+        break;
+    case INJECTION_DELAY:
+        print_text(printer, " (delayed)");
+        break;
+    }
+}
+
 static void print_text_result(struct printer *printer, const struct trace_call *call)
 {
     const struct api_function *function = call->function;
@@ -83,6 +103,7 @@ static void print_text_result(struct printer *printer, const struct trace_call *
     } else if (function->returned < 0 && function->has_status) {
         print_text(printer, "CL_SUCCESS");
     }
+    print_text_injection(printer, trace_call_injection(call));
     if (call_is_untraced(call))
         print_text(printer, " (calls to it are not traced)");
     print_text(printer, " <");
@@ -121,7 +142,7 @@ static void print_text_lines(struct printer *printer, const char *margin, struct
 
 static void print_text_notes(struct printer *printer, const struct trace_call *call)
 {
-    if (call->reason.bytes)
+    if (call->reason.bytes && trace_call_injection(call).kind == INJECTION_NONE)
         print_text_lines(printer, NOTE_INDENT "! ", call->reason);
     struct cursor facts = trace_call_facts(call);
     const struct object *device = NULL;

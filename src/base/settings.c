@@ -27,6 +27,11 @@ bool setting_parse_kernels(const char *text, void *value, struct problem *proble
     return skips || strcasecmp(text, "run") == 0 || problem_set(problem, "'%s' is neither run nor skip", text);
 }
 
+bool setting_parse_rules(const char *text, void *value, struct problem *problem)
+{
+    return setting_parse_text(text, value, problem);
+}
+
 bool setting_parse_flag(const char *text, void *value, struct problem *problem)
 {
     static const char *const off_then_on[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
@@ -40,7 +45,7 @@ bool setting_parse_flag(const char *text, void *value, struct problem *problem)
 }
 
 /* Not strtod(): the program may have set a locale with a decimal comma. */
-static double parse_decimal(const char **text)
+double setting_take_decimal(const char **text)
 {
     double number = 0;
     for (; isdigit((unsigned char)**text); ++*text)
@@ -53,11 +58,11 @@ static double parse_decimal(const char **text)
     return number;
 }
 
-bool setting_parse_size(const char *text, void *value, struct problem *problem)
+bool setting_parse_bytes(const char *text, void *value, struct problem *problem)
 {
     static const char prefixes[] = "KMGT";
     const char *unit = text;
-    double bytes = parse_decimal(&unit);
+    double bytes = setting_take_decimal(&unit);
     unit += strspn(unit, " ");
     const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
     if (prefix) {
@@ -66,9 +71,18 @@ bool setting_parse_size(const char *text, void *value, struct problem *problem)
     }
     if (!isdigit((unsigned char)*text) || (*unit && strcasecmp(unit, "B") != 0) || bytes > 0x1p62)
         return problem_set(problem, "'%s' is not a size such as 500M or 1.5G", text);
-    if (bytes < 64 * 1024)
-        return problem_set(problem, "'%s' is less than 64K, the least that holds a trace", text);
     *(setting_size *)value = (uint64_t)bytes;
+    return true;
+}
+
+bool setting_parse_size(const char *text, void *value, struct problem *problem)
+{
+    setting_size bytes = 0;
+    if (!setting_parse_bytes(text, &bytes, problem))
+        return false;
+    if (bytes < 64 << 10)
+        return problem_set(problem, "'%s' is less than 64K, the least that holds a trace", text);
+    *(setting_size *)value = bytes;
     return true;
 }
 
@@ -79,7 +93,7 @@ bool setting_parse_duration(const char *text, void *value, struct problem *probl
         double ns;
     } units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"\xc2\xb5s", 1e3}, {"ns", 1}, {"min", 60e9}};
     const char *unit = text;
-    double number = parse_decimal(&unit);
+    double number = setting_take_decimal(&unit);
     bool has_number = strcspn(text, "0123456789") < (size_t)(unit - text);
     unit += strspn(unit, " ");
     for (size_t i = 0; has_number && i < COUNT_OF(units); i++) {

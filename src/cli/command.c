@@ -68,8 +68,11 @@ static void apply_option(const struct setting *option, const char *text, void *v
 {
     struct problem problem;
     void *value = (char *)values + option->offset;
-    if (*text && option->parse == setting_parse_list && *(setting_list *)value) {
-        g_autofree char *longer = g_strjoin(":", *(setting_list *)value, text, NULL);
+    const char *separator = option->parse == setting_parse_list    ? ":"
+                            : option->parse == setting_parse_rules ? ";"
+                                                                   : NULL;
+    if (*text && separator && *(setting_list *)value) {
+        g_autofree char *longer = g_strjoin(separator, *(setting_list *)value, text, NULL);
         text = g_intern_string(longer);
     }
     bool ok = *text ? option->parse(text, value, &problem) : problem_set(&problem, "the value is empty");

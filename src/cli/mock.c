@@ -19,10 +19,11 @@ static struct setting *list_options(void)
     return (struct setting *)g_array_free(options, false);
 }
 
-static bool asks_for_trace(const struct settings *flags)
+static bool asks_for_trace(struct settings flags)
 {
+    flags.fail = NULL;
     bool asks = false;
-#define SETTING(member, ...) asks |= (bool)flags->member;
+#define SETTING(member, ...) asks |= (bool)flags.member;
 #define MOCK_SETTING(...)
 #include "base/settings.def"
     return asks;
@@ -35,14 +36,18 @@ static int run_mock(int argc, char **argv)
     command.options = options;
     struct settings flags = {0};
     char **program = command_parse(&command, argc, argv, &flags);
-    if (asks_for_trace(&flags)) {
+    struct settings settings;
+    struct problem problem;
+    unsetenv("CLTAP_NO_TRACE");
+    bool is_valid = settings_from_environment(&settings, &problem);
+    /* With rules we stay, to tell which never fired. */
+    if (asks_for_trace(flags) || settings.fail) {
+        if (!asks_for_trace(flags) && !settings.output && !settings.live)
+            setenv("CLTAP_NO_TRACE", "1", 1);
         setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
         return record_program(program, &flags);
     }
-    struct settings settings;
-    struct problem problem;
-    if (!settings_from_environment(&settings, &problem) || !choices_settle_mock(&settings, &problem) ||
-        !installation_activate_mock(&problem))
+    if (!is_valid || !choices_settle_mock(&settings, &problem) || !installation_activate_mock(&problem))
         return command_refuse(&problem);
     /* The variables alone ask for a trace, as they do under `cltap record`: the library sees to it. */
     if ((settings.output || settings.live) && !installation_activate_tracer(&problem))

@@ -12,6 +12,7 @@
 #include "icd/vendors.h"
 #include "trace/folder.h"
 #include "trace/writer.h"
+#include "tracer/faults/tally.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -147,6 +148,13 @@ static void report(const struct run *run)
                 settings->only || settings->skip ? " that the filters let through" : "");
 }
 
+static bool check_rules(const char *rules, const char *source, struct problem *problem)
+{
+    struct problem cause;
+    return !rules || fault_rules_check(rules, FAULT_MOST_RULES, &cause) ||
+           problem_set(problem, "%s: %s", source, cause.text);
+}
+
 static int prepare(struct run *run, const struct settings *flags)
 {
     /* A flag wins over the other one's variable. */
@@ -155,7 +163,8 @@ static int prepare(struct run *run, const struct settings *flags)
     struct problem problem;
     struct function_set functions;
     if (!settings_from_environment(&run->settings, &problem) ||
-        !function_set_choose(&functions, run->settings.only, run->settings.skip, &problem))
+        !function_set_choose(&functions, run->settings.only, run->settings.skip, &problem) ||
+        !check_rules(run->settings.fail, flags->fail ? "--fail" : "CLTAP_FAIL", &problem))
         return command_refuse(&problem);
     int status = find_program(run);
     if (status != 0)
@@ -169,7 +178,15 @@ static int prepare(struct run *run, const struct settings *flags)
         if (child_isolate(try_driver, run) != 0)
             return EXIT_USAGE;
     }
-    return installation_activate_tracer(&problem) && prepare_folder(run, &problem) ? 0 : command_refuse(&problem);
+    return installation_activate_tracer(&problem) ? 0 : command_refuse(&problem);
+}
+
+int record_prepare(char **argv, const struct settings *flags)
+{
+    struct run run = {.argv = argv};
+    int status = prepare(&run, flags);
+    g_free(run.program_path);
+    return status;
 }
 
 int record_program(char **argv, const struct settings *flags)
@@ -179,17 +196,27 @@ int record_program(char **argv, const struct settings *flags)
     int status = prepare(&run, flags);
     if (status != 0)
         return status;
-    if (!run_program(&run)) {
+    struct problem problem;
+    if (!run.settings.no_trace && !prepare_folder(&run, &problem))
+        return command_refuse(&problem);
+    g_autofree char *rules = g_strdup(run.settings.fail);
+    struct tally *tally = rules ? tally_create(rules) : NULL;
+    bool has_run = run_program(&run);
+    if (!has_run)
         message("cannot start a process: %m");
+    if (tally)
+        tally_finish(tally, rules);
+    if (!has_run)
         return EXIT_USAGE;
-    }
-    report(&run);
+    if (!run.settings.no_trace)
+        report(&run);
     child_end_alike(run.status);
 }
 
 static int run_record(int argc, char **argv)
 {
     struct settings flags = {0};
+    unsetenv("CLTAP_NO_TRACE");
     return record_program(command_parse(&record_command, argc, argv, &flags), &flags);
 }
 

@@ -2,6 +2,9 @@
 
 #include "base/settings.h"
 
+/* Checks the settings and the program, and sets the variables that have the tracer loaded. Returns an exit status. */
+int record_prepare(char **argv, const struct settings *flags);
+
 /* Records a program as the variables say; `flags` has those of them that came from the command line. Ends as the
  * program did, or returns an exit status if it was not started. */
 int record_program(char **argv, const struct settings *flags);

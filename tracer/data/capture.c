@@ -56,19 +56,6 @@ static void claim_memory(struct call *call, struct blob *claims)
         pending_sweep_running(call, claims);
 }
 
-/* With a callback, an enqueued free frees nothing itself. */
-static bool freed_address(struct call *call, uint64_t index, uint64_t *address)
-{
-    const struct api_function *function = call->function;
-    const struct api_field *field = &function->fields[function->freed];
-    int callback = api_find_param(function, API_TYPE_SVM_FREE_CALLBACK);
-    *address = call->args[function->freed];
-    if (field->passing == API_IN_WORD)
-        return index == 0;
-    return !(callback >= 0 && call->args[callback]) && index < call->args[field->count] &&
-           guest_read(&call->guest, *address + index * sizeof *address, address, sizeof *address);
-}
-
 /* The part of capture_begin() that calls the driver. Returns false if the call can have no note before it. */
 static bool prepare(struct capture *capture, struct call *call, enum role role)
 {
@@ -120,7 +107,7 @@ static void announce(struct capture *capture, struct call *call, enum role role)
         transfers_begin_unmap(call, &capture->drafts);
     if (role == ROLE_SIGNAL)
         pending_draft_sources(call, &capture->drafts);
-    for (uint64_t i = 0; role == ROLE_FREE && freed_address(call, i, &address); i++)
+    for (uint64_t i = 0; role == ROLE_FREE && call_freed_address(call, i, &address); i++)
         transfers_lose(address, allocations_begin_free(address));
     capture->wants_event = call->function->event >= 0 && !is_blocking(call) && (moves || capture->usage.claims.size);
     capture->before_ns = notes_now(call);
@@ -236,7 +223,7 @@ static void date_back(struct capture *capture, struct call *call, enum role role
         transfers_accept(call, &capture->usage, &capture->drafts);
     if (has_succeeded && role == ROLE_UNMAP)
         transfers_accept_unmap(call);
-    for (uint64_t i = 0; role == ROLE_FREE && freed_address(call, i, &address); i++)
+    for (uint64_t i = 0; role == ROLE_FREE && call_freed_address(call, i, &address); i++)
         allocations_end_free(address, has_succeeded);
     drafts_publish(call, &capture->drafts, capture->before_ns);
     if (is_pending)

@@ -24,15 +24,10 @@ void facts_describe_device(struct call *call, cl_device_id device)
 /* clGetKernelArgInfo came with OpenCL 1.2, and a loader would jump past the end of an older table. */
 static bool knows_arguments(const struct call *call, uint64_t kernel)
 {
-    struct blob answer = {0};
     uint64_t context = probe_number(call, (struct question){API_clGetKernelInfo, kernel, 0, CL_KERNEL_CONTEXT});
     uint64_t device =
         context ? probe_number(call, (struct question){API_clGetContextInfo, context, 0, CL_CONTEXT_DEVICES}) : 0;
-    bool knows = device &&
-                 probe_ask(call, (struct question){API_clGetDeviceInfo, device, 0, CL_DEVICE_VERSION}, &answer) &&
-                 api_parse_version((const char *)answer.bytes) >= OPENCL(1, 2);
-    blob_free(&answer);
-    return knows;
+    return probe_device_version(call, device) >= OPENCL(1, 2);
 }
 
 static void describe_kernel(struct call *call, uint64_t kernel)

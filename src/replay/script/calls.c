@@ -142,6 +142,29 @@ static bool asks_for_binaries(const struct step *step)
     return step->function->id == API_clGetProgramInfo && step->args[1].number == CL_PROGRAM_BINARIES;
 }
 
+/* The recorded driver got a marker in the command's place, and so does this one. */
+static void emit_marker(struct script *script, const struct step *command)
+{
+    enum { QUEUE, COUNT, LIST, EVENT };
+    const struct api_function *function = command->function;
+    struct step step;
+    script_begin_call(script, &step, API_clEnqueueMarkerWithWaitList, command->args[function->queue].entity);
+    step.args[QUEUE] = command->args[function->queue];
+    step.args[COUNT] = command->args[function->fields[script->roles->events].count];
+    step.args[LIST] = command->args[script->roles->events];
+    step.args[EVENT] = command->args[function->event];
+    waits_note_gates(script, command);
+    lives_adopt(script, &step);
+    if (step.args[COUNT].number == 0 && !step.args[EVENT].links)
+        return;
+    if (step.args[COUNT].number == 0) {
+        /* OpenCL 1.0 has this one too. */
+        step.function = &api_functions[API_clEnqueueMarker];
+        step.args[1] = step.args[EVENT];
+    }
+    script_emit(script, &step);
+}
+
 void calls_take(struct script *script)
 {
     const struct trace_call *call = script->call;
@@ -149,6 +172,10 @@ void calls_take(struct script *script)
     script->roles = roles_of(call->function);
     script->flaw[0] = '\0';
     script->is_absent = false;
+    enum injection_kind injection = trace_call_injection(call).kind;
+    bool is_dropped = injection == INJECTION_LATE && has_succeeded && injection_drops_command(call->function);
+    if (injection == INJECTION_ANSWER)
+        return;
     if (script->roles->refusal && !trace_call_failed(call))
         script_refuse(script, "%s", script->roles->refusal);
     if (script->roles->refusal || script->roles->is_ignored)
@@ -158,6 +185,13 @@ void calls_take(struct script *script)
     step.recorded = call;
     if (!prepare(script, &step))
         return;
+    if (injection == INJECTION_CHANGE)
+        step.status = CL_SUCCESS;
+    if (is_dropped) {
+        if (is_fit(script, &step))
+            emit_marker(script, &step);
+        return;
+    }
     struct ends ends = *script->flaw ? (struct ends){0} : memories_check(script, &step);
     if (!is_fit(script, &step) || asks_for_binaries(&step) || waits_poll(script, &step))
         return;

@@ -1,6 +1,7 @@
 /* A call as readers get it. */
 #pragma once
 
+#include "trace/injection.h"
 #include "trace/read/file.h"
 #include "trace/read/layout.h"
 #include "trace/read/objects.h"
@@ -24,7 +25,8 @@ struct trace_call {
     uint64_t stack;   /* or 0 */
     bool is_finished; /* if not, the status and the outputs are zeros */
     cl_int status;
-    struct trace_value reason; /* the mock's text on why it failed; without bytes if there is none */
+    struct trace_value
+        reason; /* the mock's text on why it failed, or an injection's mark; without bytes if there is none */
     struct trace_value values[TRACE_MAX_FIELDS + 1]; /* one for each of the function's fields */
 };
 
@@ -46,6 +48,11 @@ static inline bool trace_call_failed(const struct trace_call *call)
     const struct api_function *function = call->function;
     return call->status != CL_SUCCESS ||
            (api_fails_by_null(function) && call->is_finished && !call->values[function->returned].word);
+}
+
+static inline struct injection trace_call_injection(const struct trace_call *call)
+{
+    return UNLIKELY(call->reason.bytes) ? injection_read(call->reason) : (struct injection){0};
 }
 
 /* On the trace's clock. Returns false if the call made no command, or its end was not seen. */
