@@ -1,0 +1,79 @@
+#include "sweep/census.h"
+
+#include "trace/read/reader.h"
+
+struct counting {
+    struct census *census;
+    const struct trace_call *call;
+    bool was_refused;
+};
+
+static void keep(void *census)
+{
+    (void)census;
+}
+
+static void count_new(void *data, const struct api_type *type, uint64_t handle)
+{
+    const struct counting *counting = data;
+    struct object *object = objects_find(&counting->call->process->objects, type, handle, true);
+    /* A command of a command buffer is never released. */
+    if (!object || object->attached || type == &api_types[API_TYPE_COMMAND])
+        return;
+    object->attached = counting->census;
+    object->detach = keep;
+    counting->census->live[object->type - api_types]++;
+}
+
+static void count_gone(void *data, const struct api_type *type, uint64_t handle)
+{
+    const struct counting *counting = data;
+    struct objects *objects = &counting->call->process->objects;
+    struct object *object = objects_find(objects, type, handle, false);
+    /* The program has done its part; the leak would be ours. */
+    if (object && counting->was_refused)
+        objects_release(objects, object);
+    if (!object || !object->attached || object->references > 0)
+        return;
+    object->attached = NULL;
+    counting->census->live[object->type - api_types]--;
+}
+
+static void count_call(struct census *census, const struct trace_call *call, bool was_refused)
+{
+    const struct api_function *function = call->function;
+    struct counting counting = {census, call, was_refused};
+    for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
+        trace_call_visit(call, __builtin_ctz(rest), count_new, &counting);
+    if (function->releases || function->freed >= 0)
+        trace_call_visit(call, function->releases ? 0 : function->freed, count_gone, &counting);
+}
+
+void census_take(struct census *census, const char *trace, const char *rule)
+{
+    *census = (struct census){0};
+    struct trace_reader reader;
+    const struct trace_call *call = NULL;
+    bool is_readable = trace_reader_init(&reader, trace, &(struct problem){""});
+    while (is_readable && (call = trace_reader_next(&reader))) {
+        struct injection injection = trace_call_injection(call);
+        census->has_fired |= rule && injection.rule.word == strlen(rule) && injection.rule.bytes &&
+                             memcmp(injection.rule.bytes, rule, injection.rule.word) == 0;
+        const struct trace_file *file = &call->process->file;
+        if (call->is_finished && !file->is_live && !file->header.stop_ns)
+            count_call(census, call, injection.kind == INJECTION_ANSWER);
+    }
+    trace_reader_finish(&reader);
+}
+
+char *census_describe_excess(const struct census *census, const struct census *usual)
+{
+    GString *text = g_string_new("");
+    for (size_t i = 0; i < API_TYPE_COUNT; i++) {
+        uint64_t excess = census->live[i] - word_min(census->live[i], usual->live[i]);
+        if (excess)
+            g_string_append_printf(text, "%s%" G_GUINT64_FORMAT " %s%s", text->len ? ", " : "", excess,
+                                   i == API_TYPE_SVM ? "SVM allocation" : api_types[i].name, excess == 1 ? "" : "s");
+    }
+    return g_string_free(text, text->len == 0);
+}
