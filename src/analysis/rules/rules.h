@@ -1,0 +1,49 @@
+/* The rules for misuse: a state machine over the calls of one process. docs/check.md says what each rule means.
+ *
+ * An engine takes no lock and makes no OpenCL call. It owns `attached` of every object that it meets, until
+ * rules_free(). It and the objects may end in either order. Objects that are older than the engine count as sound,
+ * written and not leaked, so a new engine is a reset.
+ *
+ * Each call goes to rules_begin() and then, if it has returned, to rules_end().
+ *
+ * From a trace: both at once, in the reader's order, hidden calls included.
+ *
+ * Live: both when the call returns, before the program sees the result and after effects_apply(call, UINT64_MAX).
+ * But if rules_is_early() says so, rules_begin() comes before the driver or the callback is entered, with the inputs,
+ * with `is_finished` false, and after effects_apply() on that unfinished call.
+ *
+ * Of a call, the engine reads function, layout (mentioned_fields, created_fields, memory_fields), values, status,
+ * is_finished, seq (only to show it), tid, depth (greater inside a callback than that of the callback itself), stack,
+ * and the process's `objects` and `stacks`. Times may all be 0 live. Callbacks are calls too. What kernels do with
+ * their parameters comes from the facts of the call that makes them, by way of `params` in struct object. */
+#pragma once
+
+#include "analysis/rules/findings.h"
+#include "trace/read/call.h"
+#include "trace/span.h"
+
+struct rules_options {
+    /* Hashes host memory as it is now. Returns false if it cannot be read: the program may have freed it. Without
+     * this function, changes to the source of a non-blocking write go unseen. */
+    bool (*hash)(void *data, const struct span *span, uint64_t *hash);
+    /* Optional. Told of each finding when it is first made, and not of its repeats. */
+    void (*found)(void *data, const struct finding *finding);
+    void *data;
+};
+
+/* What is found goes to `findings`, which must outlive the engine. Several engines may share it. */
+struct rules *rules_new(struct findings *findings, struct rules_options options);
+void rules_free(struct rules *rules);
+
+/* Whether other calls can depend on this one before it returns: a callback, a call that blocks, the setting of a
+ * user event. It needs only the function and the inputs. */
+bool rules_is_early(const struct trace_call *call);
+
+void rules_begin(struct rules *rules, const struct trace_call *call);
+void rules_end(struct rules *rules, const struct trace_call *call);
+
+/* Reports what was waiting for later calls to excuse it. Call it before reading the findings. */
+void rules_settle(struct rules *rules);
+
+/* Reports the objects that were made since rules_new() and that the program still holds, each only once. */
+void rules_judge_leaks(struct rules *rules);
