@@ -17,6 +17,13 @@ struct attachment {
 /* Reads the settings and starts the tracer, the first time. */
 const struct attachment *attach(void);
 
+/* The same for cltap.icd, which asks for a trace even where the mock came first and asked for none. */
+const struct attachment *attach_as_driver(void);
+
+/* The same for the mock's sake: there is a trace only if a variable or a layer asks for it. */
+const struct attachment *attach_for_mock(void);
+bool attach_for_kit(struct problem *problem);
+
 /* Prepares for tracing the calls that come through the loader at that address. */
 void attach_loader(uintptr_t address_in_loader);
 

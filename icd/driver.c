@@ -62,6 +62,8 @@ static const char *list_platforms(struct driver *driver)
         module_find_string(&owner, "OCL_ICD_VENDORS"))
         return "it is an ICD loader, not a driver";
     cl_int (*get_ids)(cl_uint, cl_platform_id *, cl_uint *) = look_up ? look_up("clIcdGetPlatformIDsKHR") : NULL;
+    if (get_ids && strstr(basename(owner.path), "cltap") && look_up(API_LIST_PLATFORMS))
+        get_ids = look_up(API_LIST_PLATFORMS);
     if (look_up && !get_ids)
         get_ids = dlsym(driver->handle, "clIcdGetPlatformIDsKHR");
     if (!get_ids)

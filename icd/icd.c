@@ -2,6 +2,7 @@
 #include "api/info.h"
 #include "base/words.h"
 #include "icd/attach.h"
+#include "icd/control.h"
 #include "icd/layer.h"
 #include "icd/patch.h"
 #include "icd/placeholder.h"
@@ -51,7 +52,7 @@ static void give_wanted(const struct loader *loader, const struct vendors *own, 
 static void make_offer(uintptr_t caller)
 {
     static uintptr_t last_loader;
-    const struct attachment *attachment = attach();
+    const struct attachment *attachment = attach_as_driver();
     struct loader loader;
     loader_inspect(&loader, caller);
     /* ocl-icd asks once for each file that names us. */
@@ -145,6 +146,7 @@ EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
         {"clGetPlatformInfo", get_platform_info},
         {"clIcdGetFunctionAddressForPlatformKHR", get_function_for_platform},
         {"clIcdSetPlatformDispatchDataKHR", set_dispatch_data},
+        {TRACER_CONTROL_NAME, (void *)&tracer_control},
     };
     for (size_t i = 0; func_name && i < COUNT_OF(ours); i++)
         if (strcmp(func_name, ours[i].name) == 0)

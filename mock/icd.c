@@ -3,7 +3,9 @@
 #include "mock/command.h"
 #include "mock/compile/cache.h"
 #include "mock/compile/compile.h"
+#include "mock/kernel.h"
 #include "mock/reference.h"
+#include "mock/stages.h"
 
 #include <stdlib.h>
 
@@ -46,12 +48,21 @@ static void start(void)
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
+static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
     /* Not through the table, where a tracer may have put its own. */
     return mock_clGetPlatformIDs(capacity, platforms, count_ret);
+}
+
+/* Loaders ask for the number first, and then for the list. */
+static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
+{
+    cl_int status = list_platforms(capacity, platforms, count_ret);
+    if (status == CL_SUCCESS && !platforms)
+        stages_attach((uintptr_t)__builtin_return_address(0));
+    return status;
 }
 
 /* For the tracer. Only the first to ask after a call gets it. */
@@ -85,6 +96,10 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
     const char *name = func_name ? func_name : "";
     if (strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
         return get_platform_ids;
+    if (strcmp(name, API_LIST_PLATFORMS) == 0)
+        return list_platforms;
+    if (strcmp(name, API_GET_PARAM_INFO) == 0)
+        return kernel_get_param_info;
     if (strcmp(name, "clGetPlatformInfo") == 0)
         return mock_table.cl.clGetPlatformInfo;
     return strcmp(name, API_TAKE_REASON) == 0 ? take_reason : NULL;

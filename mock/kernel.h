@@ -27,3 +27,7 @@ const struct signature *kernel_on_device(const struct kernel *kernel, const stru
 size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature);
 
 cl_int kernel_check_index(const struct kernel *kernel, cl_uint index);
+
+/* API_GET_PARAM_INFO. It takes the lock. */
+cl_int kernel_get_param_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t capacity, void *value,
+                             size_t *size_ret);

@@ -47,7 +47,7 @@ struct call {
 typedef void (*call_hook)(struct call *call);
 
 uint64_t call_run(enum api_function_id id, const struct binding *binding, const uint64_t *args);
-uint64_t call_run_with_data(enum api_function_id id, const struct binding *binding, const uint64_t *args,
+uint64_t call_run_with_extras(enum api_function_id id, const struct binding *binding, const uint64_t *args,
                             enum recording_mode mode);
 
 /* Passes `sent` to the driver; sets result, status and end_ns. May be called again. */

@@ -5,6 +5,7 @@
 #include "tracer/callbacks.h"
 #include "tracer/commands.h"
 #include "tracer/data/capture.h"
+#include "tracer/listener.h"
 #include "tracer/reasons.h"
 #include "tracer/record.h"
 #include "tracer/recording.h"
@@ -100,10 +101,10 @@ ALWAYS_INLINE void call_init(struct call *call, const struct api_function *funct
     call->hooked = call->facts = (struct blob){0};
 }
 
-/* `capture` is NULL without --data, which leaves nothing of it in those copies. */
+/* `capture` is NULL without --data, and `heard` without a listener, which leaves nothing of them in those copies. */
 ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api_invoker invoke, call_hook hook,
                                         const struct binding *binding, const uint64_t *args, enum recording_mode mode,
-                                        struct capture *capture)
+                                        struct capture *capture, struct heard_call *heard)
 {
     struct call call; /* not zeroed as a whole, which would cost a tenth of a quick call */
     call.program_errno = errno;
@@ -116,7 +117,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
         commands_collect();
 
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (LIKELY(mode != RECORDING_OFF) && UNLIKELY(!call_find_level(&call, function, frame))) {
+    if (LIKELY(mode != RECORDING_OFF || heard) && UNLIKELY(!call_find_level(&call, function, frame))) {
         errno = call.program_errno;
         return invoke(binding->target, args);
     }
@@ -124,9 +125,12 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     call_init(&call, function, frame);
     if (capture)
         capture_begin(capture, &call);
-    if (LIKELY(call.level) &&
-        UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN, capture ? call.start_ns : 0)))
-        call.level = NULL;
+    const struct listener *listener = heard && level ? listener_begin(heard, &call, level) : NULL;
+    if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF) &&
+        UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN, capture ? call.start_ns : 0))) {
+        call.level = heard ? level : NULL;
+        mode = RECORDING_OFF;
+    }
 
     struct queue *queue = NULL;
     bool is_timed = function->event >= 0 && call.level && mode == RECORDING_ON && commands_will_time(&call, &queue);
@@ -141,8 +145,10 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
         commands_add(&call, queue);
     call_hand_back(&call, function);
 
-    if (LIKELY(call.level))
+    if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF))
         record_exit(&call, function, mode == RECORDING_HIDDEN);
+    if (listener)
+        listener_end(listener, heard, &call, level);
     if (LIKELY(level))
         level->in_flight = NULL;
     if (hook) {
@@ -159,7 +165,7 @@ ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_
                                        const struct binding *binding, const uint64_t *args)
 {
     enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
-    if (UNLIKELY(mode & RECORDING_WITH_DATA))
-        return call_run_with_data(function->id, binding, args, mode & ~RECORDING_WITH_DATA);
-    return call_run_in_mode(function, invoke, hook, binding, args, mode, NULL);
+    if (UNLIKELY(mode & RECORDING_EXTRAS))
+        return call_run_with_extras(function->id, binding, args, mode);
+    return call_run_in_mode(function, invoke, hook, binding, args, mode, NULL, NULL);
 }

@@ -24,7 +24,7 @@ static bool is_needed(const struct api_function *function)
 
 static void set_mode(size_t id, enum recording_mode mode)
 {
-    recording.modes[id] = mode | (recording.data ? RECORDING_WITH_DATA : 0);
+    recording.modes[id] = mode | (recording.data ? RECORDING_WITH_DATA : 0) | (recording.listens ? RECORDING_WITH_LISTENER : 0);
 }
 
 static void switch_on(void)
@@ -44,10 +44,9 @@ static void switch_off(void)
 void recording_init(const struct settings *chosen_settings)
 {
     settings = chosen_settings;
-    if (settings->no_trace) {
-        state = FAILED;
+    state = settings->no_trace ? FAILED : NOT_YET;
+    if (settings->no_trace)
         return;
-    }
     struct problem problem;
     if (!function_set_choose(&chosen, settings->only, settings->skip, &problem)) {
         message("CLTAP_ONLY or CLTAP_SKIP: %s; nothing is recorded", problem.text);
@@ -58,6 +57,17 @@ void recording_init(const struct settings *chosen_settings)
     recording.device_times = !settings->no_device_times;
     recording.data = settings->data;
     switch_on();
+}
+
+void recording_listen(bool listens)
+{
+    recording.listens = listens;
+    for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
+        if (listens)
+            recording.modes[i] |= RECORDING_WITH_LISTENER;
+        else
+            recording.modes[i] &= (uint8_t)~RECORDING_WITH_LISTENER;
+    }
 }
 
 static void open_file(void)

@@ -13,7 +13,7 @@ enum { KNOWN_STACKS = 4096, OWN_FRAMES = 12, MOST_HIDDEN = 8 };
 static struct module hidden[MOST_HIDDEN];
 static _Atomic size_t hidden_count;
 
-static bool is_hidden(uintptr_t address)
+bool stacks_is_hidden(uintptr_t address)
 {
     for (size_t i = 0; i < hidden_count; i++)
         if (module_contains(&hidden[i], address))
@@ -26,14 +26,14 @@ void tracer_hide_frames(uintptr_t address_in_module)
     pthread_mutex_lock(&recording.lock);
     struct module *module = &hidden[hidden_count];
     /* A loader that is linked into the executable cannot be told from the program. */
-    if (hidden_count < MOST_HIDDEN && !is_hidden(address_in_module) && module_find(address_in_module, module) &&
+    if (hidden_count < MOST_HIDDEN && !stacks_is_hidden(address_in_module) && module_find(address_in_module, module) &&
         *module->path)
         hidden_count++;
     pthread_mutex_unlock(&recording.lock);
 }
 
 /* A frame is its module's path and build ID, and the return address as the module's file has it. */
-static void add_frame(struct blob *to, uintptr_t address)
+void stacks_add_frame(struct blob *to, uintptr_t address)
 {
     struct module module;
     char *path = module_find(address, &module) ? realpath(*module.path ? module.path : "/proc/self/exe", NULL) : NULL;
@@ -51,10 +51,10 @@ void stacks_record(struct level *level)
     size_t found = (size_t)backtrace(frames, COUNT_OF(frames));
     size_t count = 0;
     size_t first = 0;
-    while (first < found && !is_hidden((uintptr_t)frames[first]))
+    while (first < found && !stacks_is_hidden((uintptr_t)frames[first]))
         first++; /* a sanitizer's wrapper of backtrace() comes before our own frames */
     for (size_t i = first; i < found && count < TRACE_MAX_FRAMES; i++)
-        if (!is_hidden((uintptr_t)frames[i]))
+        if (!stacks_is_hidden((uintptr_t)frames[i]))
             frames[count++] = frames[i];
     uint64_t hash = hash_bytes(frames, count * sizeof *frames, module_unload_count()) | 1;
 
@@ -63,7 +63,7 @@ void stacks_record(struct level *level)
     uint64_t *known = &level->known_stacks[(hash >> 1) % KNOWN_STACKS];
     struct blob description = {0};
     for (size_t i = 0; i < count && *known != hash; i++)
-        add_frame(&description, (uintptr_t)frames[i]);
+        stacks_add_frame(&description, (uintptr_t)frames[i]);
     trace_stream_add_stack(&level->stream, hash, *known == hash ? NULL : &description);
     *known = hash;
     blob_free(&description);

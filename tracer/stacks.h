@@ -5,3 +5,8 @@
 
 /* Records where the call that comes next on this level was made. */
 void stacks_record(struct level *level);
+
+/* Whether the code is that of a module which tracer_hide_frames() was given. */
+bool stacks_is_hidden(uintptr_t address);
+
+void stacks_add_frame(struct blob *to, uintptr_t address);

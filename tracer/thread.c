@@ -31,6 +31,13 @@ static void return_levels(void *thread_data)
     pthread_mutex_unlock(&recording.lock);
 }
 
+void thread_leave_calls(void)
+{
+    for (struct level *level = this_thread.first; level; level = level->inner)
+        give_up_call(level);
+    this_thread.callback_depth = 0;
+}
+
 void thread_init(void)
 {
     pthread_key_create(&end_of_thread, return_levels);
@@ -64,10 +71,10 @@ static void find_stack(struct thread *thread)
 static struct level *make_level(struct trace_writer *writer, uint64_t now_ns)
 {
     struct level *level = calloc(1, sizeof *level + (recording.data ? sizeof *level->notes : 0));
-    if (!level) {
+    if (!level && writer)
         trace_writer_stop(writer, "out of memory");
-        return NULL;
-    }
+    if (!level || !writer)
+        return level;
     trace_stream_init(&level->stream, writer, now_ns);
     if (recording.data) {
         level->notes = (struct trace_stream *)(level + 1);
@@ -79,7 +86,7 @@ static struct level *make_level(struct trace_writer *writer, uint64_t now_ns)
 static struct level *take_level(struct thread *thread, uint32_t depth)
 {
     struct trace_writer *writer = recording_writer();
-    if (!writer)
+    if (!writer && !recording.listens)
         return NULL;
     pthread_mutex_lock(&recording.lock);
     struct level *level = pool;

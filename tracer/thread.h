@@ -15,6 +15,7 @@ struct level {
     struct trace_stream *notes; /* with --data; apart from the calls, so that a note can be dated back */
     size_t reason_size;         /* these two mean something only if the call in flight has failed */
     char reason[512];
+    struct blob heard_inputs, heard_outputs; /* for the listener */
 };
 
 struct thread {
@@ -40,6 +41,9 @@ void thread_init(void);
 
 /* In the child of a fork: drops every level, since the file is the parent's. */
 void thread_forget(void);
+
+/* Forgets this thread's calls in flight, which a longjmp() must have left. */
+void thread_leave_calls(void);
 
 /* The level for a call that is not simply the first on an idle thread; NULL if it cannot be recorded.
  * Sets *is_echo if it is the call in flight arriving again, through a second of our entry points. */

@@ -18,5 +18,8 @@ void tracer_wrap_table(const union api_dispatch *next, union api_dispatch *table
 typedef size_t (*reason_taker)(char *text, size_t capacity);
 void tracer_ask_reasons(reason_taker taker);
 
+/* Has the mock's API_GET_PARAM_INFO asked about kernels, while there is a listener. */
+void tracer_ask_params(void *function);
+
 /* Leaves the frames of a module, such as the loader's, out of call stacks. */
 void tracer_hide_frames(uintptr_t address_in_module);

@@ -60,8 +60,8 @@ struct cltap_call {
     const struct cltap_value *arguments;
     struct cltap_value returned; /* a new object or a pointer; zeros if there is only a status */
 
-    /* Both are NULL unless it is a launch that was accepted. Here, only a value has `data`, and a local size that the
-     * program did not give is 0. */
+    /* Both are NULL unless it is a launch that was accepted. Here, only a value has `data`, an SVM pointer is in
+     * `handle`, images and samplers are not described, and a local size that the program did not give is 0. */
     const struct cltap_launch *launch;
     const char *launch_line; /* such as "scale(data=buffer#1, factor=2.0) global=[64]" */
 };

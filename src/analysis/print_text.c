@@ -1,6 +1,7 @@
 /* A call for people to read. */
 #include "analysis/print_forms.h"
 
+#include "analysis/print_call.h"
 #include "analysis/print_untyped.h"
 #include "analysis/print_value.h"
 
@@ -85,9 +86,6 @@ static void print_text_result(struct printer *printer, const struct trace_call *
     }
     if (call_is_untraced(call))
         print_text(printer, " (calls to it are not traced)");
-    print_text(printer, " <");
-    print_duration(printer, call->end_ns - call->start_ns);
-    print_text(printer, ">");
 }
 
 static void print_text_times(struct printer *printer, const struct trace_times *times)
@@ -143,9 +141,8 @@ static void print_text_notes(struct printer *printer, const struct trace_call *c
     }
 }
 
-void print_text_call(struct printer *printer, const struct trace_call *call)
+void print_bare_call(struct printer *printer, const struct trace_call *call)
 {
-    print_text_head(printer, call);
     print_open(printer, COLOR_FUNCTION);
     print_text(printer, call->function->name);
     print_close(printer);
@@ -153,6 +150,17 @@ void print_text_call(struct printer *printer, const struct trace_call *call)
     print_text_args(printer, call);
     print_text(printer, ")");
     print_text_result(printer, call);
+}
+
+void print_text_call(struct printer *printer, const struct trace_call *call)
+{
+    print_text_head(printer, call);
+    print_bare_call(printer, call);
+    if (call->is_finished) {
+        print_text(printer, " <");
+        print_duration(printer, call->end_ns - call->start_ns);
+        print_text(printer, ">");
+    }
     struct trace_times times;
     if (trace_call_times(call, &times))
         print_text_times(printer, &times);

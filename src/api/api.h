@@ -78,6 +78,10 @@ enum api_passing {
  * thread's last call was rejected. Loaders route a look-up by the end of the name. */
 #define API_MOCK_SUFFIX "CLTAP"
 #define API_TAKE_REASON "clTakeReason" API_MOCK_SUFFIX
+/* Its clGetKernelArgInfo() that answers whatever the build's options, and for any handle without a complaint. */
+#define API_GET_PARAM_INFO "clGetParamInfo" API_MOCK_SUFFIX
+/* Its clIcdGetPlatformIDsKHR() for our own code, which it must not take for a loader. */
+#define API_LIST_PLATFORMS "clListPlatforms" API_MOCK_SUFFIX
 
 /* We record at most this many elements of a list, or bytes of an answer. */
 enum { API_COUNT_LIMIT = 1 << 26 };

@@ -1,8 +1,10 @@
 #include "base/module.h"
 
+#include "base/files.h"
 #include "base/words.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <stdlib.h>
 
 struct search {
@@ -122,4 +124,18 @@ char *module_own_path(void)
     struct module self;
     module_find((uintptr_t)module_own_path, &self);
     return realpath(*self.path ? self.path : "/proc/self/exe", NULL);
+}
+
+void *module_load_beside(const char *path, int flags, const char *symbol, struct problem *problem)
+{
+    char *self = module_own_path();
+    char *whole = self ? path_format("%.*s%s", (int)(basename(self) - self), self, path) : NULL;
+    void *library = whole ? dlopen(whole, RTLD_NOW | RTLD_LOCAL | flags) : NULL;
+    void *found = library ? dlsym(library, symbol) : NULL;
+    const char *failure = dlerror(); /* which is not the program's to find */
+    if (!found)
+        problem_set(problem, "cannot load %s: %s", path, failure ? failure : "cltap's own folder cannot be found");
+    free(whole);
+    free(self);
+    return found;
 }

@@ -1,6 +1,8 @@
 /* The executable and the shared libraries of this process. */
 #pragma once
 
+#include "base/problem.h"
+
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,3 +36,7 @@ uint64_t module_unload_count(void);
 
 /* The real path of the module that this code is in, to be freed; or NULL. */
 char *module_own_path(void);
+
+/* A symbol of the library at that path from this module's folder, or NULL. `flags` are added to dlopen()'s. The
+ * library is never closed. */
+void *module_load_beside(const char *path, int flags, const char *symbol, struct problem *problem);

@@ -2,6 +2,7 @@
 #include "tracer/hooks/hooks.h"
 
 #include "tracer/probe.h"
+#include "tracer/tracer.h"
 
 static bool forward_and_keep(struct call *call)
 {
@@ -35,18 +36,36 @@ static bool knows_arguments(const struct call *call, uint64_t kernel)
     return knows;
 }
 
-static void describe_kernel(struct call *call, uint64_t kernel)
+/* Returns false if the driver does not tell, as for a program that was built without this information. */
+static bool describe_params(struct call *call, uint64_t kernel, uint64_t count)
 {
     static const cl_uint keys[] = {CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
                                    CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_TYPE_QUALIFIER};
-    add_facts(call, API_clGetKernelInfo, kernel, (cl_uint[]){CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS, 0});
-    if (!knows_arguments(call, kernel))
-        return;
-    uint64_t count = probe_number(call, (struct question){API_clGetKernelInfo, kernel, 0, CL_KERNEL_NUM_ARGS});
     for (uint64_t index = 0; index < count; index++)
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             if (!probe_add_fact(call, (struct question){API_clGetKernelArgInfo, kernel, index, keys[i]}) && i == 0)
-                return; /* the program was built without this information */
+                return false;
+    return true;
+}
+
+/* Has only the one function. */
+static union api_dispatch frank_mock;
+
+void tracer_ask_params(void *function)
+{
+    frank_mock.slots[API_SLOT(clGetKernelArgInfo)] = function;
+}
+
+static void describe_kernel(struct call *call, uint64_t kernel)
+{
+    add_facts(call, API_clGetKernelInfo, kernel, (cl_uint[]){CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS, 0});
+    uint64_t count = probe_number(call, (struct question){API_clGetKernelInfo, kernel, 0, CL_KERNEL_NUM_ARGS});
+    const struct binding *binding = call->binding;
+    call->binding = &(struct binding){binding->target, &frank_mock};
+    bool is_described = recording.listens && describe_params(call, kernel, count);
+    call->binding = binding;
+    if (!is_described && knows_arguments(call, kernel))
+        describe_params(call, kernel, count);
 }
 
 void hook_describe_kernel(struct call *call)

@@ -97,6 +97,22 @@ static uint8_t match_field(const struct api_function *ours, const struct entry *
     return LAYOUT_SPARE_VALUE;
 }
 
+static void mark_field(struct layout *layout, uint8_t value, unsigned wire)
+{
+    const struct api_field *field = &layout->function->fields[value];
+    layout->exit_fields |= (uint32_t)((wire & TRACE_WIRE_EXIT) != 0) << value;
+    layout->memory_fields |= (uint32_t)(wire & TRACE_WIRE_MEMORY) << value;
+    layout->created_fields |= (uint32_t)field->creates << value;
+    layout->mentioned_fields |= (uint32_t)(field->type->holds_handles && !field->creates) << value;
+}
+
+void layout_init(struct layout *layout, const struct api_function *function)
+{
+    *layout = (struct layout){.function = function, .number = function->id};
+    for (uint8_t i = 0; i < function->field_count; i++)
+        mark_field(layout, i, trace_wire(function->fields[i].passing));
+}
+
 static void match_function(struct entry *entry)
 {
     const struct api_function *ours = api_find_function(entry->function.name, NULL);
@@ -113,11 +129,7 @@ static void match_function(struct entry *entry)
         part->fields[part->count++].is_memory = entry->wires[i] & TRACE_WIRE_MEMORY;
         if (value != LAYOUT_SPARE_VALUE) {
             matched |= UINT64_C(1) << value;
-            const struct api_field *field = &ours->fields[value];
-            layout->exit_fields |= (uint32_t)is_exit << value;
-            layout->memory_fields |= (uint32_t)(entry->wires[i] & TRACE_WIRE_MEMORY) << value;
-            layout->created_fields |= (uint32_t)field->creates << value;
-            layout->mentioned_fields |= (uint32_t)(field->type->holds_handles && !field->creates) << value;
+            mark_field(layout, value, entry->wires[i]);
         }
     }
     layout->is_partial = matched != (UINT64_C(1) << ours->field_count) - 1;

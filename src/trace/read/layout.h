@@ -28,6 +28,9 @@ struct layout {
     uint32_t exit_fields, memory_fields, created_fields, mentioned_fields;
 };
 
+/* For calls that come from no trace. It has no parts. */
+void layout_init(struct layout *layout, const struct api_function *function);
+
 struct layouts {
     GHashTable *by_definition;
     GStringChunk *names;

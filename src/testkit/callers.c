@@ -1,0 +1,102 @@
+/* To unwind takes a microsecond or two, which is ten times a call on the mock. But the frames between us and the
+ * program are the same each time that a function is called the same way, and a frame's size follows from its return
+ * address. So we unwind once, and from then on check those addresses where they lay and read the one that follows. */
+#include "testkit/callers.h"
+
+#include "base/hash.h"
+#include "base/module.h"
+
+#include <unwind.h>
+
+enum { MOST_STEPS = 10 };
+
+struct route {
+    size_t step_count; /* 0 while it is not known */
+    struct {
+        size_t word; /* above the frame of callers_note() */
+        uintptr_t address;
+    } steps[MOST_STEPS]; /* the last one holds the caller, whichever that is */
+    uintptr_t last_caller;
+};
+
+struct walk {
+    const struct tracer_control *tracer;
+    const uintptr_t *base;
+    struct route route;
+    bool is_regular; /* each return address lay where we expect it */
+    uintptr_t frames[TRACE_MAX_FRAMES];
+    size_t count, most;
+};
+
+static struct route routes[API_FUNCTION_COUNT];
+static struct module self;
+
+__attribute__((no_sanitize("address"))) static uintptr_t read_stack(const uintptr_t *base, size_t word)
+{
+    return base[word];
+}
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data)
+{
+    struct walk *walk = data;
+    uintptr_t address = _Unwind_GetIP(context);
+    const uintptr_t *top = word_pointer(_Unwind_GetCFA(context)); /* of the frame that returns to that address */
+    if (!address)
+        return _URC_END_OF_STACK;
+    if (walk->count == 0 && top > walk->base) {
+        struct route *route = &walk->route;
+        size_t word = (size_t)(top - 1 - walk->base);
+        walk->is_regular &= route->step_count < MOST_STEPS && read_stack(walk->base, word) == address;
+        if (walk->is_regular) {
+            route->steps[route->step_count].word = word;
+            route->steps[route->step_count++].address = address;
+        }
+    }
+    if (!module_contains(&self, address) && !walk->tracer->is_hidden(address))
+        walk->frames[walk->count++] = address;
+    return walk->count < walk->most ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+/* 0 if the call has come another way. */
+static uintptr_t follow_route(const struct route *route, const uintptr_t *base)
+{
+    for (size_t i = 0; i + 1 < route->step_count; i++)
+        if (read_stack(base, route->steps[i].word) != route->steps[i].address)
+            return 0;
+    return route->step_count ? read_stack(base, route->steps[route->step_count - 1].word) : 0;
+}
+
+static uint64_t add_stack(GHashTable *stacks, const struct tracer_control *tracer, const uintptr_t *frames,
+                          size_t count)
+{
+    uint64_t key = count == 1 ? frames[0] : hash_bytes(frames, count * sizeof *frames, 0) | UINT64_C(1) << 63;
+    if (g_hash_table_contains(stacks, word_pointer(key)))
+        return key;
+    struct blob description = {0};
+    for (size_t i = 0; i < count; i++)
+        tracer->add_frame(&description, frames[i]);
+    g_hash_table_insert(stacks, word_pointer(key), g_bytes_new(description.bytes, description.size));
+    blob_free(&description);
+    return key;
+}
+
+__attribute__((noinline)) uint64_t callers_note(GHashTable *stacks, const struct tracer_control *tracer,
+                                                enum api_function_id function, bool is_whole)
+{
+    const uintptr_t *base = __builtin_frame_address(0);
+    struct route *route = &routes[function];
+    uintptr_t caller = is_whole ? 0 : follow_route(route, base);
+    if (caller && caller == route->last_caller)
+        return caller;
+    /* A way through the loader may start like one that has not. */
+    if (caller && !tracer->is_hidden(caller))
+        return route->last_caller = add_stack(stacks, tracer, &caller, 1);
+
+    if (!self.high)
+        module_find((uintptr_t)visit_frame, &self);
+    struct walk walk = {.tracer = tracer, .base = base, .is_regular = true, .most = is_whole ? TRACE_MAX_FRAMES : 1};
+    _Unwind_Backtrace(visit_frame, &walk);
+    if (walk.count > 0 && walk.is_regular)
+        *route = walk.route;
+    return walk.count > 0 ? add_stack(stacks, tracer, walk.frames, walk.count) : 0;
+}

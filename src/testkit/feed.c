@@ -1,0 +1,227 @@
+#include "testkit/feed.h"
+
+#include "base/hash.h"
+#include "testkit/callers.h"
+#include "trace/read/effects.h"
+#include "tracer/guest.h"
+
+#include <unistd.h>
+
+struct feed feed = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static const struct tracer_control *tracer;
+static struct memory_use memory;
+static struct layout layouts[API_FUNCTION_COUNT];
+static uint64_t last_seq;
+
+/* A call's mark is 0, or the life of the engine that has seen it begin, or this. */
+enum { MARK_DONE = 1 };
+static uint64_t engine_life = MARK_DONE;
+
+/* The mock speaks with its lock held, so its words wait here for the end of a call. */
+static const enum rule rules_of_mock[] = {
+    [MOCK_MISUSE_UNFLUSHED] = RULE_MISSING_FLUSH,
+    [MOCK_MISUSE_BLOCKING_IN_CALLBACK] = RULE_BLOCKING_IN_CALLBACK,
+};
+static char *_Atomic complaints[COUNT_OF(rules_of_mock)];
+
+const struct layout *feed_layout(enum api_function_id id)
+{
+    if (UNLIKELY(!layouts[id].function))
+        layout_init(&layouts[id], &api_functions[id]);
+    return &layouts[id];
+}
+
+bool feed_is_owed(const struct object *object)
+{
+    return object->references > 0 && !object->is_implicit && object->type != &api_types[API_TYPE_COMMAND];
+}
+
+static bool hash_span(void *data, const struct span *span, uint64_t *hash)
+{
+    (void)data;
+    uintptr_t known_page = 0;
+    *hash = 0;
+    for (uint64_t offset = 0, total = span_bytes(span); offset < total;) {
+        uint64_t address = span_address(span, offset);
+        size_t bytes = span_run_bytes(span, offset, total - offset);
+        if (guest_probe(&known_page, address, bytes) != bytes)
+            return false;
+        *hash = hash_bytes(word_pointer(address), bytes, *hash);
+        offset += bytes;
+    }
+    return true;
+}
+
+static void hear_mock(enum mock_misuse kind, const char *text, void *data)
+{
+    (void)data;
+    g_free(atomic_exchange(&complaints[kind], g_strdup(text)));
+}
+
+static bool has_error(enum rule rule)
+{
+    for (size_t i = 0; feed.findings.list && i < feed.findings.list->len; i++) {
+        const struct finding *finding = feed.findings.list->pdata[i];
+        if (finding->rule == rule && finding->is_error)
+            return true;
+    }
+    return false;
+}
+
+/* The rules mostly see the same in the calls, and say it better. `call` may be NULL. */
+static void take_complaints(const struct trace_call *call)
+{
+    for (size_t i = 0; i < COUNT_OF(complaints); i++) {
+        if (LIKELY(!complaints[i]))
+            continue;
+        g_autofree char *text = atomic_exchange(&complaints[i], NULL);
+        if (!feed.rules)
+            continue;
+        rules_settle(feed.rules);
+        struct finding draft = {.rule = rules_of_mock[i], .is_error = true, .pid = feed.process.file.header.pid};
+        if (call)
+            draft.calls[0] = (struct finding_call){
+                "seen in",
+                {call->function, NULL, g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack)), call->seq,
+                 call->tid}};
+        struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft);
+        if (finding)
+            finding->text = g_steal_pointer(&text);
+        if (finding && feed.found)
+            feed.found(NULL, finding);
+    }
+}
+
+void feed_settle(void)
+{
+    if (feed.rules)
+        rules_settle(feed.rules);
+    take_complaints(NULL);
+}
+
+static void tell_finding(void *data, const struct finding *finding)
+{
+    if (feed.found)
+        feed.found(data, finding);
+}
+
+void feed_stop_rules(void)
+{
+    g_clear_pointer(&feed.rules, rules_free);
+    engine_life++;
+}
+
+void feed_restart(void)
+{
+    feed_stop_rules();
+    take_complaints(NULL);
+    findings_finish(&feed.findings);
+    objects_finish(&feed.process.objects);
+    objects_init(&feed.process.objects, &memory);
+    feed.rules = rules_new(&feed.findings, (struct rules_options){hash_span, tell_finding, NULL});
+    last_seq = 0;
+}
+
+ALWAYS_INLINE void fill_call(struct trace_call *call, const struct heard_call *heard, bool is_finished)
+{
+    /* Not zeroed as a whole, which would cost as much as all the rest. */
+    memset(call, 0, offsetof(struct trace_call, values));
+    call->function = &api_functions[heard->function];
+    call->layout = feed_layout(heard->function);
+    call->process = &feed.process;
+    call->seq = heard->seq;
+    call->tid = heard->tid;
+    call->depth = heard->depth;
+    call->stack = heard->stack;
+    call->is_finished = is_finished;
+    call->status = heard->status;
+    call->reason = heard->reason;
+    memcpy(call->values, heard->values, call->function->field_count * sizeof *call->values);
+}
+
+static void finish_call(const struct trace_call *call, bool has_begun)
+{
+    effects_apply(call, UINT64_MAX);
+    if (feed.rules && !has_begun)
+        rules_begin(feed.rules, call);
+    if (feed.rules)
+        rules_end(feed.rules, call);
+    take_complaints(call);
+    if (feed.log)
+        feed.log(call);
+    if (feed.count)
+        feed.count(call);
+}
+
+static void begin_call(struct heard_call *heard)
+{
+    struct trace_call call;
+    const struct api_function *function = &api_functions[heard->function];
+    pthread_mutex_lock(&feed.lock);
+    heard->seq = ++last_seq;
+    heard->mark = 0;
+    bool wants_stack = feed.takes_stacks && (function->event >= 0 || feed_layout(function->id)->created_fields);
+    heard->stack = feed.rules && !function->is_callback
+                       ? callers_note(feed.process.stacks, tracer, function->id, wants_stack)
+                       : 0;
+    /* Once the driver has freed an address, another thread may get it. Such a call has no outputs to wait for. */
+    bool is_whole = function->freed >= 0 && !function->has_status;
+    fill_call(&call, heard, is_whole);
+    if (is_whole) {
+        finish_call(&call, false);
+        heard->mark = MARK_DONE;
+    } else if (feed.rules && rules_is_early(&call)) {
+        effects_apply(&call, UINT64_MAX);
+        rules_begin(feed.rules, &call);
+        heard->mark = engine_life;
+    }
+    pthread_mutex_unlock(&feed.lock);
+}
+
+static void end_call(struct heard_call *heard)
+{
+    if (heard->mark == MARK_DONE)
+        return;
+    struct trace_call call;
+    pthread_mutex_lock(&feed.lock);
+    fill_call(&call, heard, true);
+    finish_call(&call, heard->mark == engine_life);
+    pthread_mutex_unlock(&feed.lock);
+}
+
+const struct listener feed_listener = {begin_call, end_call};
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&feed.lock);
+}
+
+static void after_fork_in_parent(void)
+{
+    pthread_mutex_unlock(&feed.lock);
+}
+
+/* What the child inherits is for its parent to release and to answer for. */
+static void after_fork_in_child(void)
+{
+    bool had_rules = feed.rules;
+    feed.process.file.header.pid = (uint32_t)getpid();
+    feed_restart();
+    if (!had_rules)
+        feed_stop_rules();
+    if (feed.forked)
+        feed.forked();
+    pthread_mutex_unlock(&feed.lock);
+}
+
+void feed_init(const struct tracer_control *control, const struct mock_control *mock)
+{
+    tracer = control;
+    feed.process.file.header.pid = (uint32_t)getpid();
+    feed.process.stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    feed_restart();
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    mock->set_listener(hear_mock, NULL);
+    tracer->set_listener(&feed_listener);
+}

@@ -1,0 +1,19 @@
+/* What the parts of libcltap-test.so share. */
+#pragma once
+
+#include "include/cltap/cltap.h"
+#include "testkit/feed.h"
+
+/* Leaves the text for cltap_error(), and returns false. */
+bool kit_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Takes the feed's lock. Fails, without it, if the kit could not start. */
+bool kit_lock(void);
+void kit_unlock(void);
+
+/* Adds a line for each request whose failure nobody has looked at, and each of the test's rules that has not fired. */
+void kit_append_loose_ends(GString *to);
+
+/* The objects that the program has yet to release, as struct object, in the order of their names; to be freed. Needs
+ * the lock. */
+GPtrArray *kit_list_objects(void);

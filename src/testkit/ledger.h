@@ -1,0 +1,35 @@
+/* How the processes under `cltap mock --strict` tell the command what they have seen. It is shared memory, so that it
+ * is up to date however a process ends. */
+#pragma once
+
+#include "api/api.h"
+#include "base/problem.h"
+
+#include <stdatomic.h>
+
+enum { LEDGER_SEATS = 2048, EXIT_MISUSE = 1 };
+
+/* A process has one until it has judged its own leaks. */
+struct ledger_seat {
+    _Atomic int32_t pid;
+    uint32_t owed[API_TYPE_COUNT]; /* objects that it has yet to release */
+};
+
+struct ledger {
+    uint64_t key;
+    _Atomic uint32_t has_misuse, seats_used;
+    struct ledger_seat seats[LEDGER_SEATS];
+};
+
+/* For the command: makes one, and names it in the environment. */
+struct ledger *ledger_offer(struct problem *problem);
+
+/* For the command, when the program has ended with that status of wait(). Reports the leaks of the processes that
+ * could not, and returns the status to end with. `ledger` may be NULL. */
+int ledger_close(const struct ledger *ledger, int status);
+
+/* For a process: that of the command, or NULL. */
+struct ledger *ledger_join(void);
+
+/* NULL if all are taken. */
+struct ledger_seat *ledger_take_seat(struct ledger *ledger);
