@@ -30,7 +30,7 @@ static struct blob free_blocks[64];
 
 void arena_expect(uint64_t bytes)
 {
-    expected_bytes = word_max(bytes, LEAST_EXPECTED);
+    expected_bytes = word_max(word_max(bytes, expected_bytes), LEAST_EXPECTED);
 }
 
 static bool make_arena(void)

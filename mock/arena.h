@@ -15,7 +15,7 @@ struct arena {
 /* Made at the first allocation. */
 extern struct arena arena;
 
-/* How much the devices can hold together. Call before the first allocation. */
+/* How much the devices can hold together. The most that is given before the first allocation counts. */
 void arena_expect(uint64_t bytes);
 
 /* Zeros, aligned to their size or to 2 MiB; or NULL. */

@@ -1,6 +1,7 @@
 /* Building, compiling and linking. */
 #include "mock/compile/compile.h"
-#include "mock/program.h"
+#include "mock/misuse.h"
+#include "mock/stubs.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,8 @@ static cl_int take_request(struct request *request, enum options_use use, const 
     request->options = options ? options : "";
     request->notify = notify;
     request->user_data = user_data;
+    if (!notify)
+        misuse_check_blocking();
     return !notify && user_data ? reject(CL_INVALID_VALUE, "there is user_data but no pfn_notify") : CL_SUCCESS;
 }
 
@@ -59,6 +62,8 @@ static cl_int settle(const struct request *request, struct build *build, enum co
     build->log = log;
     build->options = strdup(request->options);
     build->status = outcome == COMPILE_DONE ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
+    if (build_executable(build))
+        stubs_meet(build->binary);
     if (outcome == COMPILE_DONE)
         return CL_SUCCESS;
     const char *line = blob_as_text(&build->log);

@@ -72,6 +72,15 @@ static void run_ready(struct ready *ready)
     }
 }
 
+void command_abandon(struct object *object)
+{
+    struct event *event = (struct event *)object;
+    if (object->type == API_TYPE_EVENT && event->work && !event_has_ended(event)) {
+        finish_work(event->work);
+        free(event->work);
+    }
+}
+
 void command_end_user_event(struct event *event, cl_int status)
 {
     struct ready ready = {0};

@@ -23,6 +23,9 @@ cl_int command_enqueue(struct queue *queue, cl_command_type type, struct order o
 
 void command_end_user_event(struct event *event, cl_int status);
 
+/* For a reset: if the object is a command that has not run, it never will. */
+void command_abandon(struct object *object);
+
 /* In the child of a fork. They do not exist there, and glibc would wait for them to wake. */
 void command_forget_waiting_threads(void);
 

@@ -28,9 +28,9 @@ static struct launch_limits read_limits(const struct device *device)
     return limits;
 }
 
-struct device *device_new_root(struct platform *platform, const struct profile *profile)
+struct device *device_new_root(const struct profile *profile)
 {
-    struct device *device = object_new(sizeof *device, API_TYPE_DEVICE, &platform->object, NULL);
+    struct device *device = object_new(sizeof *device, API_TYPE_DEVICE, NULL, NULL);
     if (device) {
         device->profile = profile;
         device->fingerprint = compile_fingerprint(profile);
@@ -67,7 +67,7 @@ static cl_int answer(const struct device *device, cl_device_info name, struct in
         return REPLY(query, cl_uint, device->compute_units);
     cl_int status = device->profile->version >= OPENCL(1, 2) ? answer_as_part(device, name, query) : UNKNOWN_QUERY;
     const struct profile_answer *found = query_is_platforms(name) ? NULL : profile_find(device->profile, name);
-    return status == UNKNOWN_QUERY && found ? info_reply(query, found->bytes, found->size) : status;
+    return status == UNKNOWN_QUERY && found ? platform_reply(query, found) : status;
 }
 
 cl_int mock_clGetDeviceInfo(struct device *device, cl_device_info name, struct info_query query)

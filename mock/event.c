@@ -4,17 +4,24 @@
 
 #include <stdlib.h>
 
+enum { FIRST_NS = 1000000000 };
+
+static uint64_t now_ns = FIRST_NS;
+
 uint64_t event_clock_advance(uint64_t ns)
 {
-    static uint64_t now_ns = 1000000000;
     return now_ns += ns;
+}
+
+void event_clock_reset(void)
+{
+    now_ns = FIRST_NS;
 }
 
 static void destroy(void *data)
 {
     struct event *event = data;
-    for (struct notice *notice = NULL; (notice = event->callbacks); free(notice))
-        event->callbacks = notice->next;
+    notices_free(event->callbacks);
     free(event->dependents);
     object_drop(event->queue);
 }

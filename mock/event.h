@@ -43,3 +43,4 @@ static inline bool event_has_ended(const struct event *event)
 
 /* The virtual clock of all devices. It moves only when told, so equal runs have equal times. */
 uint64_t event_clock_advance(uint64_t ns);
+void event_clock_reset(void);

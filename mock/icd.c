@@ -1,55 +1,10 @@
 /* libcltap-mock.so as an ICD. */
-#include "mock/arena.h"
-#include "mock/command.h"
-#include "mock/compile/cache.h"
-#include "mock/compile/compile.h"
-#include "mock/reference.h"
-
-#include <stdlib.h>
-
-struct settings mock_settings;
-
-static void before_fork(void)
-{
-    pthread_mutex_lock(&mock_lock);
-}
-
-static void after_fork_in_parent(void)
-{
-    pthread_mutex_unlock(&mock_lock);
-}
-
-static void after_fork_in_child(void)
-{
-    arena_leave_parent();
-    command_forget_waiting_threads();
-    compile_forget();
-    reference_forget();
-    pthread_mutex_unlock(&mock_lock);
-}
-
-static void start(void)
-{
-    static struct profiles profiles;
-    struct problem problem;
-    if (!settings_from_environment(&mock_settings, &problem) ||
-        !profiles_load(&profiles, mock_settings.profile, &problem)) {
-        message("%s; the mock has no device", problem.text);
-        return;
-    }
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < profiles.count; i++)
-        bytes += word_min(profile_number(&profiles.items[i], CL_DEVICE_GLOBAL_MEM_SIZE), UINT64_MAX / profiles.count);
-    arena_expect(bytes);
-    cache_init(mock_settings.cache_limit);
-    platforms_init(&profiles);
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
+#include "mock/control.h"
+#include "mock/platform.h"
 
 static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    mock_start();
     /* Not through the table, where a tracer may have put its own. */
     return mock_clGetPlatformIDs(capacity, platforms, count_ret);
 }
@@ -87,6 +42,8 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
         return get_platform_ids;
     if (strcmp(name, "clGetPlatformInfo") == 0)
         return mock_table.cl.clGetPlatformInfo;
+    if (strcmp(name, MOCK_CONTROL_NAME) == 0)
+        return (void *)&mock_control;
     return strcmp(name, API_TAKE_REASON) == 0 ? take_reason : NULL;
 }
 

@@ -14,6 +14,8 @@ struct kernel {
     struct object object;
     struct program *program; /* held */
     const struct signature *signature;
+    const struct stub *stub; /* see stubs.c */
+    uint64_t stub_generation;
     size_t value_bytes; /* of all the values, which follow the arguments */
     struct argument arguments[];
 };

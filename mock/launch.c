@@ -2,6 +2,7 @@
 #include "mock/kernel.h"
 #include "mock/mem.h"
 #include "mock/reference.h"
+#include "mock/stub_launch.h"
 
 enum { CHOSEN_GROUP_SIZE = 256 };
 
@@ -157,14 +158,13 @@ static cl_int enqueue(struct queue *queue, cl_command_type type, struct kernel *
     struct work nothing = {.size = sizeof nothing, .duration_ns = items / 8};
     if (!range.global[0] || !range.global[1] || !range.global[2])
         return command_enqueue(queue, type, order, false, &nothing);
-    switch (mock_settings.kernels) {
-    case KERNELS_RUN:
-        break;
-    case KERNELS_SKIP:
+    const struct stub *stub = stubs_find(kernel);
+    if (!stub && mock_settings.kernels == KERNELS_SKIP)
         return command_enqueue(queue, type, order, false, &nothing);
-    }
     if (!has_local)
         choose_local_range(&range, &queue->device->limits);
+    if (stub)
+        return stub_enqueue(queue, type, order, kernel, stub, &range, nothing.duration_ns);
     return reference_enqueue(queue, type, order, kernel, binary, &range, nothing.duration_ns);
 }
 

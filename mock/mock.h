@@ -46,6 +46,7 @@ struct mock_call {
     const void *context; /* the handle of the context to tell of errors, which may have gone since; or NULL */
     struct notice *first_notice, *last_notice;
     bool is_notifying;
+    const char *callback_kind; /* of the callback that the thread is in, if that must not block; else NULL */
     char reason[REASON_BYTES]; /* of the last rejection */
 };
 
@@ -55,6 +56,9 @@ extern struct mock_call *mock_call;
 extern pthread_mutex_t mock_lock;
 extern struct settings mock_settings;
 extern const union api_dispatch mock_table;
+
+/* Reads the settings and makes the platforms, the first time. Call it without the lock. */
+void mock_start(void);
 
 /* Around anything slow, and around the program's own code, which may make calls of its own. */
 struct mock_call mock_unlock(void);

@@ -26,6 +26,18 @@ void notice_post(struct notice *notice, void *object)
     call->last_notice = notice;
 }
 
+void notices_free(struct notice *first)
+{
+    for (struct notice *notice = NULL; (notice = first); free(notice))
+        first = notice->next;
+}
+
+void notices_discard(void)
+{
+    notices_free(mock_call->first_notice);
+    *mock_call = (struct mock_call){.function = mock_call->function};
+}
+
 static void deliver(const struct notice *notice)
 {
     switch (notice->kind) {
@@ -64,7 +76,12 @@ void mock_notify(void)
     for (struct notice *notice = NULL; (notice = call->first_notice);) {
         call->first_notice = notice->next;
         struct mock_call outer = mock_unlock();
+        /* Only a destructor's object is gone. The specification lets the other callbacks block. */
+        call->callback_kind = notice->kind == NOTICE_OF_EVENT                     ? "an event's callback"
+                              : notice->kind == NOTICE_OF_OBJECT && !notice->held ? "a destructor callback"
+                                                                                  : outer.callback_kind;
         deliver(notice);
+        call->callback_kind = outer.callback_kind;
         mock_relock(&outer);
         object_drop(notice->held);
         free(notice);

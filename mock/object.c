@@ -15,6 +15,9 @@ static size_t slot_count;
 static struct slot *first_free, *last_free;
 static size_t free_count;
 
+/* A ring of the objects that a reset destroys. */
+static struct object living = {.older = &living, .newer = &living};
+
 static struct slot *take_slot(void)
 {
     if (free_count > RESTING_SLOTS) {
@@ -56,6 +59,9 @@ void *object_new(size_t size, enum api_type_id type, const struct object *parent
     if (parent) {
         object->platform = parent->platform;
         object->context = object_hold(parent->context);
+        object->older = living.older;
+        object->newer = &living;
+        living.older = living.older->newer = object;
     }
     return object;
 }
@@ -132,7 +138,27 @@ void object_destroy(struct object *object)
         object->destroy(object);
     if (object->type != API_TYPE_CONTEXT)
         object_drop(object->context);
+    object->older->newer = object->newer;
+    object->newer->older = object->older;
     free(object);
+}
+
+void objects_destroy_all(void (*prepare)(struct object *object))
+{
+    /* So that none goes when another lets go of it. */
+    for (struct object *object = living.older; object != &living; object = object->older)
+        object->holds += SIZE_MAX / 2;
+    for (struct object *object = living.older; object != &living; object = object->older) {
+        prepare(object);
+        notices_free(object->destructors);
+        free_slot(object->handle, object_handle(object->context));
+    }
+    for (struct object *object = living.older; object != &living; object = object->older)
+        if (object->destroy)
+            object->destroy(object);
+    for (struct object *object = NULL; (object = living.older) != &living; free(object))
+        living.older = object->older;
+    living.newer = &living;
 }
 
 cl_int object_retain(void *object)

@@ -23,7 +23,8 @@ struct object {
     cl_uint references;    /* the program's */
     size_t holds;          /* those, and ours */
     struct platform *platform;
-    struct context *context; /* held, except by the context itself; or NULL */
+    struct context *context;      /* held, except by the context itself; or NULL */
+    struct object *older, *newer; /* among all that live */
     struct notice *destructors;
     void (*destroy)(void *object); /* frees what the object owns; may be NULL */
 };
@@ -41,7 +42,7 @@ struct notice {
 };
 
 /* Zeroed, with one reference; or NULL. The object takes its platform and context from `parent`, and holds the
- * context. */
+ * context. Without a parent it lasts for ever. */
 void *object_new(size_t size, enum api_type_id type, const struct object *parent, void (*destroy)(void *object));
 
 /* NULL unless the handle is that of a live object of the type. Any memory object is of the type mem. */
@@ -73,6 +74,10 @@ static inline void object_drop(void *data)
         object_destroy(object);
 }
 
+/* Destroys all objects but platforms and root devices, whoever holds them, and makes no callback. Each is first shown
+ * to `prepare`, while all of them still exist. */
+void objects_destroy_all(void (*prepare)(struct object *object));
+
 /* The program's. */
 cl_int object_retain(void *object);
 cl_int object_release(void *data);
@@ -90,3 +95,9 @@ void notice_post_reason(context_callback_fn notify, void *user_data);
 
 /* The callback is made before the current call returns. Holds `object`, if there is one, until then. */
 void notice_post(struct notice *notice, void *object);
+
+/* Frees a list without making its callbacks. */
+void notices_free(struct notice *first);
+
+/* Forgets this thread's callbacks. A test that fails inside one jumps out of it. */
+void notices_discard(void);

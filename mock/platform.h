@@ -9,8 +9,8 @@ struct platform {
     const struct profile *profile; /* its first device's */
     cl_version version;
     size_t slot_count; /* of the functions that this version has */
-    struct device **devices;
     size_t device_count;
+    struct device *devices[];
 };
 
 /* The limits that every launch is held to, which are too slow to look up each time. */
@@ -36,13 +36,18 @@ struct device {
     uint64_t used_bytes; /* of a root device's memory */
 };
 
-/* NULL if the profiles did not load. */
+/* The first that has a device. NULL if the profiles did not load. */
 struct platform *platform_first(void);
 
-/* Makes the platforms, once. */
-void platforms_init(const struct profiles *profiles);
+/* Takes the platforms' devices away, and shares these out. Once a loader has listed the platforms, no more are made.
+ * False if out of memory. */
+bool platforms_offer(struct device *const *devices, size_t count);
 
-struct device *device_new_root(struct platform *platform, const struct profile *profile);
+/* It has no platform until it is offered. */
+struct device *device_new_root(const struct profile *profile);
+
+/* Replies as the profile says, but with --long-strings makes a text longer. */
+cl_int platform_reply(struct info_query query, const struct profile_answer *answer);
 
 /* Sets *count to the number of the platform's devices of a type, and puts as many as fit in `devices`. */
 cl_int platform_choose_devices(const struct platform *platform, cl_device_type type, struct device **devices,

@@ -3,6 +3,7 @@
 #include "base/words.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -89,6 +90,18 @@ bool setting_parse_duration(const char *text, void *value, struct problem *probl
         }
     }
     return problem_set(problem, "'%s' is not a time such as 1.5s, 20ms or 100us", text);
+}
+
+bool setting_parse_number(const char *text, void *value, struct problem *problem)
+{
+    const char *digits = text + strspn(text, " \t");
+    char *end = NULL;
+    int saved_errno = errno;
+    errno = 0;
+    *(setting_number *)value = strtoull(digits, &end, strncasecmp(digits, "0x", 2) == 0 ? 16 : 10);
+    bool is_good = isdigit((unsigned char)*digits) && errno == 0 && !end[strspn(end, " \t\r\n")];
+    errno = saved_errno;
+    return is_good || problem_set(problem, "'%s' is not a whole number from 0 to 2^64 - 1", text);
 }
 
 bool setting_parse_count(const char *text, void *value, struct problem *problem)

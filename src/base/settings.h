@@ -9,6 +9,7 @@
 typedef bool setting_flag;
 typedef const char *setting_text; /* NULL if not given */
 typedef const char *setting_list; /* separated by colons */
+typedef uint64_t setting_number;
 typedef uint64_t setting_size;
 typedef uint64_t setting_duration;
 typedef enum { KERNELS_RUN, KERNELS_SKIP } setting_kernels;
@@ -39,6 +40,7 @@ bool setting_parse_text(const char *text, void *value, struct problem *problem);
 bool setting_parse_list(const char *text, void *value, struct problem *problem);
 bool setting_parse_kernels(const char *text, void *value, struct problem *problem);
 bool setting_parse_flag(const char *text, void *value, struct problem *problem);
+bool setting_parse_number(const char *text, void *value, struct problem *problem);
 /* These give a uint64_t: bytes, nanoseconds, and a number above 0. */
 bool setting_parse_size(const char *text, void *value, struct problem *problem);
 bool setting_parse_duration(const char *text, void *value, struct problem *problem);

@@ -1,11 +1,15 @@
 #include "cli/choices.h"
 
 #include "base/files.h"
+#include "base/stub_library.h"
 #include "mock/profile/built_in.h"
 #include "mock/profile/profile.h"
 
+#include <fcntl.h>
 #include <glib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 char *choices_absolute_driver(const char *driver)
@@ -23,6 +27,18 @@ void choices_settle_driver(const char *variable)
         setenv(variable, absolute, 1);
 }
 
+/* Replaces `*name`, which is in a list of `what`. */
+static bool make_absolute(char **name, const char *what, struct problem *problem)
+{
+    if (g_path_is_absolute(*name))
+        return true;
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *relative = *name;
+    *name = g_build_filename(folder, relative, NULL);
+    return !strchr(*name, ':') ||
+           problem_set(problem, "%s has a colon in its path, and colons separate %s; move it", *name, what);
+}
+
 /* Replaces `*name`. Links are not followed: a profile is named after its file, and extends files beside it. */
 static bool settle_profile_file(char **name, struct problem *problem)
 {
@@ -32,18 +48,50 @@ static bool settle_profile_file(char **name, struct problem *problem)
     struct profiles profiles = {0};
     bool is_good = profiles_add(&profiles, *name, problem);
     profiles_finish(&profiles);
-    if (!is_good || g_path_is_absolute(*name))
-        return is_good;
-    g_autofree char *folder = g_get_current_dir();
-    g_autofree char *relative = *name;
-    *name = g_build_filename(folder, relative, NULL);
-    return !strchr(*name, ':') ||
-           problem_set(problem, "%s has a colon in its path, and colons separate profiles; move it", *name);
+    return is_good && make_absolute(name, "profiles", problem);
+}
+
+/* In a child, so that the libraries' constructors and destructors are seen to run only in the program. */
+static bool check_stubs(const char *list, struct problem *problem)
+{
+    struct problem *found = mmap(NULL, sizeof *found, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (found == MAP_FAILED)
+        return problem_set(problem, "out of memory");
+    problem_set(found, "cannot load the stubs: %s ends the process that loads it", list);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        if (stub_libraries_load(list, NULL, NULL, found))
+            found->text[0] = '\0';
+        _exit(0);
+    }
+    if (child < 0)
+        problem_set(found, "cannot check the stubs: %s", g_strerror(errno));
+    else
+        waitpid(child, NULL, 0);
+    *problem = *found;
+    munmap(found, sizeof *found);
+    return !problem->text[0];
+}
+
+static bool settle_stubs(const char *list, struct problem *problem)
+{
+    g_auto(GStrv) paths = g_strsplit(list, ":", -1);
+    for (char **path = paths; *path; path++)
+        if (**path && !make_absolute(path, "libraries", problem))
+            return false;
+    g_autofree char *absolute = g_strjoinv(":", paths);
+    setenv("CLTAP_STUBS", absolute, 1);
+    return check_stubs(absolute, problem);
 }
 
 bool choices_settle_mock(const struct settings *settings, struct problem *problem)
 {
     choices_settle_driver("CLTAP_REFERENCE");
+    if (settings->stubs && !settle_stubs(settings->stubs, problem))
+        return false;
+    if (settings->empty_platform) /* ocl-icd would put it last */
+        setenv("OCL_ICD_PLATFORM_SORT", "none", 0);
     if (!settings->profile)
         return true;
     g_auto(GStrv) names = g_strsplit(settings->profile, ":", -1);
