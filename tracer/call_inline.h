@@ -5,6 +5,7 @@
 #include "tracer/callbacks.h"
 #include "tracer/commands.h"
 #include "tracer/data/capture.h"
+#include "tracer/faults/inject.h"
 #include "tracer/listener.h"
 #include "tracer/reasons.h"
 #include "tracer/record.h"
@@ -146,7 +147,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     call_hand_back(&call, function);
 
     if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF))
-        record_exit(&call, function, mode == RECORDING_HIDDEN);
+        record_exit(&call, function, mode == RECORDING_HIDDEN, hook == inject_hook);
     if (listener)
         listener_end(listener, heard, &call, level);
     if (LIKELY(level))

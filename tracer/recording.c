@@ -24,7 +24,30 @@ static bool is_needed(const struct api_function *function)
 
 static void set_mode(size_t id, enum recording_mode mode)
 {
-    recording.modes[id] = mode | (recording.data ? RECORDING_WITH_DATA : 0) | (recording.listens ? RECORDING_WITH_LISTENER : 0);
+    /* Another thread may be changing the extras. */
+    recording.modes[id] &= RECORDING_EXTRAS;
+    recording.modes[id] |= mode | (recording.data ? RECORDING_WITH_DATA : 0);
+}
+
+static void set_extra(enum recording_mode extra, bool is_on)
+{
+    for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
+        if (is_on)
+            recording.modes[i] |= extra;
+        else
+            recording.modes[i] &= (uint8_t)~extra;
+    }
+}
+
+void recording_set_faults(bool has_faults)
+{
+    set_extra(RECORDING_WITH_FAULTS, has_faults);
+}
+
+void recording_listen(bool listens)
+{
+    recording.listens = listens;
+    set_extra(RECORDING_WITH_LISTENER, listens);
 }
 
 static void switch_on(void)
@@ -57,17 +80,6 @@ void recording_init(const struct settings *chosen_settings)
     recording.device_times = !settings->no_device_times;
     recording.data = settings->data;
     switch_on();
-}
-
-void recording_listen(bool listens)
-{
-    recording.listens = listens;
-    for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
-        if (listens)
-            recording.modes[i] |= RECORDING_WITH_LISTENER;
-        else
-            recording.modes[i] &= (uint8_t)~RECORDING_WITH_LISTENER;
-    }
 }
 
 static void open_file(void)

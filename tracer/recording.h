@@ -9,8 +9,9 @@ enum recording_mode {
     RECORDING_ON,
     RECORDING_HIDDEN,        /* filtered out, but needed to make sense of the others */
     RECORDING_WITH_DATA = 4, /* added to one of those */
-    RECORDING_WITH_LISTENER = 64, /* likewise */
-    RECORDING_EXTRAS = RECORDING_WITH_DATA | RECORDING_WITH_LISTENER,
+    RECORDING_WITH_FAULTS = 8,
+    RECORDING_WITH_LISTENER = 64,
+    RECORDING_EXTRAS = RECORDING_WITH_DATA | RECORDING_WITH_FAULTS | RECORDING_WITH_LISTENER,
 };
 
 struct recording {
@@ -24,6 +25,8 @@ extern struct recording recording;
 
 void recording_init(const struct settings *settings);
 
+/* Whether calls go through inject_hook(), be they recorded or not. */
+void recording_set_faults(bool has_faults);
 void recording_listen(bool listens);
 
 /* Creates the file at first use. NULL if there is none, and the user has been told. */

@@ -126,7 +126,6 @@ static bool start(struct problem *problem)
         !(tracer = load_control(TRACER_LIBRARY, TRACER_CONTROL_NAME, problem)) ||
         !(mock = load_control(VENDORS_MOCK_LIBRARY, MOCK_CONTROL_NAME, problem)) || !tracer->start_for_kit(problem))
         return false;
-    settings.fail = g_strdup(settings.fail);
     count_inherited_rules();
     feed_init(tracer, mock);
     if (settings.strict)
@@ -154,9 +153,6 @@ bool cltap_reset(void)
     mock->reset();
     tracer->leave_calls();
     tracer->faults_clear();
-    struct problem problem;
-    if (settings.fail)
-        tracer->faults_add(settings.fail, &problem);
     kit_lock();
     strict_forget_objects();
     feed_restart();
