@@ -4,11 +4,15 @@
  *   profiled   the same on a queue with profiling switched on
  *   transfer   a blocking 4 MiB write of new data, a kernel, a blocking 4 MiB read
  *   fixture    a whole unit test: context, queue, build, buffers, launch, read, release
- * It fails on a failed call or a wrong result; LOAD_UNCHECKED=1 drops the second, for skipped kernels. */
+ * It fails on a failed call or a wrong result; LOAD_UNCHECKED=1 drops the second, for skipped kernels.
+ * Built WITH_KIT, it runs on the test kit with a stub; LOAD_UNWATCHED=1 then switches the log and the rules off. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include "bench/stopwatch.h"
 
 #include <CL/cl.h>
+#ifdef WITH_KIT
+#include <cltap/cltap.h>
+#endif
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -49,6 +53,38 @@ static bool mode_is(const char *name)
 {
     return strcmp(mode, name) == 0;
 }
+
+#ifdef WITH_KIT
+static int add_stub(const struct cltap_launch *launch, void *user_data)
+{
+    (void)user_data;
+    cl_uint *restrict out = CLTAP_MEMORY(launch, 0, cl_uint);
+    const cl_uint *restrict in = CLTAP_MEMORY(launch, 1, cl_uint);
+    cl_uint k = CLTAP_VALUE(launch, 2, cl_uint);
+    for (size_t i = 0, n = launch->global[0]; i < n; i++)
+        out[i] = in[i] + k;
+    return 0;
+}
+
+static void begin_test(void)
+{
+    OK(!cltap_reset() || !cltap_set_stub("add", add_stub, NULL));
+    OK(getenv("LOAD_UNWATCHED") && !(cltap_set("log", "0") && cltap_set("rules", "0")));
+}
+
+static void end_test(void)
+{
+    OK(!cltap_check_clean());
+}
+#else
+static void begin_test(void)
+{
+}
+
+static void end_test(void)
+{
+}
+#endif
 
 static void launch(struct rig *rig, cl_uint k, cl_event *event)
 {
@@ -114,27 +150,39 @@ static void run_steps(struct rig *rig)
             if (i % 256 == 255)
                 OK(clFinish(rig->queue));
         }
-    } else if (mode_is("transfer")) {
+    } else {
+        OK(!mode_is("transfer"));
         for (cl_uint i = 0; i < count; i++)
             round_trip(rig, i + 1);
-    } else {
-        OK(!mode_is("fixture"));
-        for (cl_uint i = 0; i < count; i++) {
-            struct rig fixture = set_up(64);
-            tear_down(&fixture);
-        }
+    }
+}
+
+static void run_fixtures(cl_uint how_many)
+{
+    for (cl_uint i = 0; i < how_many; i++) {
+        begin_test();
+        struct rig fixture = set_up(64);
+        tear_down(&fixture);
+        end_test();
     }
 }
 
 static void *work(void *elapsed)
 {
-    struct rig rig = set_up(mode_is("transfer") ? 1 << 20 : 64);
+    bool is_fixture = mode_is("fixture");
+    struct rig rig = is_fixture ? (struct rig){0} : set_up(mode_is("transfer") ? 1 << 20 : 64);
+    run_fixtures(is_fixture);
     pthread_barrier_wait(&start_line);
     double begin = stopwatch_ns();
-    run_steps(&rig);
-    OK(clFinish(rig.queue));
+    if (is_fixture) {
+        run_fixtures(count);
+    } else {
+        run_steps(&rig);
+        OK(clFinish(rig.queue));
+    }
     *(double *)elapsed = stopwatch_ns() - begin;
-    tear_down(&rig);
+    if (!is_fixture)
+        tear_down(&rig);
     return NULL;
 }
 
@@ -146,6 +194,7 @@ int main(int argc, char **argv)
     mode = argv[1];
     count = (cl_uint)strtoul(argv[2], NULL, 10);
     checked = !getenv("LOAD_UNCHECKED");
+    begin_test();
     cl_platform_id platform = NULL;
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
@@ -159,6 +208,7 @@ int main(int argc, char **argv)
         pthread_join(ids[i], NULL);
         slowest = elapsed[i] > slowest ? elapsed[i] : slowest;
     }
+    end_test();
     printf("%.1f\n", slowest / count);
     return 0;
 }

@@ -40,17 +40,16 @@ static int run_mock(int argc, char **argv)
     struct problem problem;
     unsetenv("CLTAP_NO_TRACE");
     bool is_valid = settings_from_environment(&settings, &problem);
-    /* With rules we stay, to tell which never fired. */
-    if (asks_for_trace(flags) || settings.fail) {
-        if (!asks_for_trace(flags) && !settings.output && !settings.live)
+    /* With rules we stay, to tell which never fired; with --strict, to give the status. */
+    if (asks_for_trace(flags) || settings.fail || settings.strict) {
+        if ((!asks_for_trace(flags) && !settings.output && !settings.live) || (settings.disable && settings.strict)) {
             setenv("CLTAP_NO_TRACE", "1", 1);
+            unsetenv("CLTAP_DISABLE");
+        }
         setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
         return record_program(program, &flags);
     }
     if (!is_valid || !choices_settle_mock(&settings, &problem) || !installation_activate_mock(&problem))
-        return command_refuse(&problem);
-    /* The variables alone ask for a trace, as they do under `cltap record`: the library sees to it. */
-    if ((settings.output || settings.live) && !installation_activate_tracer(&problem))
         return command_refuse(&problem);
     child_become(program);
 }

@@ -10,6 +10,7 @@
 #include "cli/follow.h"
 #include "cli/installation.h"
 #include "icd/vendors.h"
+#include "testkit/ledger.h"
 #include "trace/folder.h"
 #include "trace/writer.h"
 #include "tracer/faults/tally.h"
@@ -197,6 +198,9 @@ int record_program(char **argv, const struct settings *flags)
     if (status != 0)
         return status;
     struct problem problem;
+    struct ledger *ledger = NULL;
+    if (run.settings.strict && !(ledger = ledger_offer(&problem)))
+        return command_refuse(&problem);
     if (!run.settings.no_trace && !prepare_folder(&run, &problem))
         return command_refuse(&problem);
     g_autofree char *rules = g_strdup(run.settings.fail);
@@ -210,7 +214,7 @@ int record_program(char **argv, const struct settings *flags)
         return EXIT_USAGE;
     if (!run.settings.no_trace)
         report(&run);
-    child_end_alike(run.status);
+    child_end_alike(ledger_close(ledger, run.status));
 }
 
 static int run_record(int argc, char **argv)

@@ -10,6 +10,7 @@ enum { KERNEL_MOST_PARAMS = 1 << 14 };
 
 struct kernel_param {
     char *name, *type_name; /* or NULL */
+    bool is_local;
     bool is_read_only;      /* known to be: const, constant or read_only */
 };
 
