@@ -29,14 +29,25 @@ static void set_mode(size_t id, enum recording_mode mode)
     recording.modes[id] |= mode | (recording.data ? RECORDING_WITH_DATA : 0);
 }
 
-void recording_set_faults(bool has_faults)
+static void set_extra(enum recording_mode extra, bool is_on)
 {
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
-        if (has_faults)
-            recording.modes[i] |= RECORDING_WITH_FAULTS;
+        if (is_on)
+            recording.modes[i] |= extra;
         else
-            recording.modes[i] &= (uint8_t)~RECORDING_WITH_FAULTS;
+            recording.modes[i] &= (uint8_t)~extra;
     }
+}
+
+void recording_set_faults(bool has_faults)
+{
+    set_extra(RECORDING_WITH_FAULTS, has_faults);
+}
+
+void recording_listen(bool listens)
+{
+    recording.listens = listens;
+    set_extra(RECORDING_WITH_LISTENER, listens);
 }
 
 static void switch_on(void)
@@ -56,10 +67,9 @@ static void switch_off(void)
 void recording_init(const struct settings *chosen_settings)
 {
     settings = chosen_settings;
-    if (settings->no_trace) {
-        state = FAILED;
+    state = settings->no_trace ? FAILED : NOT_YET;
+    if (settings->no_trace)
         return;
-    }
     struct problem problem;
     if (!function_set_choose(&chosen, settings->only, settings->skip, &problem)) {
         message("CLTAP_ONLY or CLTAP_SKIP: %s; nothing is recorded", problem.text);

@@ -19,7 +19,7 @@ static unsigned count;
 static _Atomic uint8_t needs[API_FUNCTION_COUNT];
 
 /* The first rules are those of the variable. Without a command to count for us, this process reports on them. */
-static unsigned reported_count;
+static unsigned inherited_count, reported_count;
 static pid_t reporter;
 
 void faults_lock(void)
@@ -32,12 +32,17 @@ void faults_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void add_rule(const struct fault_rule *rule)
+static void note_needs(const struct fault_rule *rule)
 {
-    faults[count++] = (struct fault){.rule = *rule};
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++)
         if (rule->functions.has[i])
             needs[i] |= NEEDS_JUDGING | (*rule->kernel ? NEEDS_KERNEL : 0) | (rule->site ? NEEDS_SITE : 0);
+}
+
+static void add_rule(const struct fault_rule *rule)
+{
+    faults[count++] = (struct fault){.rule = *rule};
+    note_needs(rule);
 }
 
 bool faults_add(const char *rules, struct problem *problem)
@@ -55,12 +60,13 @@ void faults_clear(void)
 {
     faults_lock();
     if (count > 0) {
-        recording_set_faults(false);
+        recording_set_faults(inherited_count > 0);
         for (size_t i = 0; i < API_FUNCTION_COUNT; i++)
             needs[i] = 0;
         tracked_clear();
     }
-    count = reported_count = 0;
+    for (count = 0; count < inherited_count; count++)
+        note_needs(&faults[count].rule);
     this_thread.passing_frame = 0; /* a failed test may have jumped out of a call */
     faults_unlock();
 }
@@ -84,8 +90,10 @@ void faults_init(const char *rules)
     if (!faults_add(rules, &problem)) {
         message("CLTAP_FAIL: %s; the program gets no device", problem.text);
         faults_add(NO_DEVICE_RULE, &problem);
+        inherited_count = count;
         return;
     }
+    inherited_count = count;
     struct tally *tally = tally_join(rules);
     for (unsigned i = 0; tally && i < count; i++)
         faults[i].shared = &tally->rows[i];

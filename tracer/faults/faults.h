@@ -9,7 +9,8 @@
 /* Adds rules that are separated by semicolons; their counts start now. After a problem, none of them is added. */
 bool faults_add(const char *rules, struct problem *problem);
 
-/* Removes every rule, and forgets what they have done: lost devices, failed events, the memory that was counted. */
+/* Removes every rule but those of the settings, and forgets what all have done: lost devices, failed events, the
+ * memory that was counted. */
 void faults_clear(void);
 
 struct fault_tally {
