@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -54,6 +55,18 @@ static char *folder_in_xdg(const char *variable, const char *in_home, const char
         return path_format("%s/cltap/%s", base, name);
     const char *home = secure_getenv("HOME");
     return home && *home == '/' ? path_format("%s/%s/cltap/%s", home, in_home, name) : NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 char *folder_in_state(const char *name)

@@ -22,6 +22,9 @@ void file_allow_many(void);
 /* Like mkdir -p. */
 bool folder_make(const char *path, mode_t mode);
 
+/* With all that is in it, as far as that can be done. */
+void folder_remove(const char *path);
+
 /* cltap's folder under XDG_STATE_HOME, joined with `name`; to be freed. NULL if the user has no home. */
 char *folder_in_state(const char *name);
 /* The same under XDG_CACHE_HOME. */

@@ -22,6 +22,12 @@ int command_output_failed(void)
     return EXIT_USAGE;
 }
 
+char *command_quote(const char *word)
+{
+    bool is_plain = *word && strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-+/,:") == strlen(word);
+    return is_plain ? g_strdup(word) : g_shell_quote(word);
+}
+
 static void print_option(const struct setting *option)
 {
     g_autoptr(GString) usage = g_string_new("  ");

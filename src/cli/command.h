@@ -15,6 +15,7 @@ struct command {
 
 extern const struct command record_command, mock_command, dump_command, summary_command, replay_command,
     install_command, uninstall_command, doctor_command, profile_command;
+extern const struct command sweep_command;
 
 /* A row of `options`, for a member of the structure that command_parse() fills. */
 #define OPTION(type, member, kind, flag, value_name, help)                                                             \
@@ -25,6 +26,9 @@ extern const struct command record_command, mock_command, dump_command, summary_
 /* Fills `values`, and sets the variable of each given option that has one; a repeated list grows. Returns the operands,
  * which end in NULL. After --help or wrong usage, exits. */
 char **command_parse(const struct command *command, int argc, char **argv, void *values);
+
+/* As a shell must be given it; to be freed. */
+char *command_quote(const char *word);
 
 /* Says what is wrong and returns EXIT_USAGE. */
 int command_refuse(const struct problem *problem);

@@ -51,8 +51,15 @@ static int try_driver(const void *data)
     struct vendors vendors;
     if (vendors_wanted(&vendors, &loader, run->settings.driver, &problem))
         return 0;
-    message("--driver: %s", problem.text);
+    if (run->settings.driver)
+        message("--driver: %s", problem.text);
     return EXIT_USAGE;
+}
+
+bool record_finds_driver(const char *program)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+    return path && child_isolate(try_driver, &(struct run){.program_path = path}) == 0;
 }
 
 static char *make_default_folder(const char *program, struct problem *problem)
@@ -131,9 +138,7 @@ static void report(const struct run *run)
     const struct settings *settings = &run->settings;
     if (count_files(run->folder) > run->files_before) {
         g_autofree char *name = g_path_get_basename(run->folder);
-        g_autofree char *quoted = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-+") == strlen(name)
-                                      ? g_strdup(name)
-                                      : g_shell_quote(name);
+        g_autofree char *quoted = command_quote(name);
         if (!settings->output)
             message("recorded; to read it: cltap dump %s", quoted);
         return;

@@ -2,6 +2,9 @@
 
 #include "base/settings.h"
 
+/* Whether the program would get a platform without --driver. */
+bool record_finds_driver(const char *program);
+
 /* Checks the settings and the program, and sets the variables that have the tracer loaded. Returns an exit status. */
 int record_prepare(char **argv, const struct settings *flags);
 

@@ -85,7 +85,8 @@ static char *word_start(void)
     add_word(command, is_mock ? "mock" : "record");
     for (const struct setting *each = setting_table; each->parse; each++) {
         const char *value = getenv(each->variable);
-        bool applies = each->offset == offsetof(struct settings, driver) ? !is_mock : is_mock || !setting_is_for_mock(each);
+        bool applies =
+            each->offset == offsetof(struct settings, driver) ? !is_mock : is_mock || !setting_is_for_mock(each);
         bool is_on = true;
         if (value && !each->value_name)
             setting_parse_flag(value, &is_on, &(struct problem){""});

@@ -1,7 +1,8 @@
 #include "replay/attempt.h"
 
+#include "base/files.h"
+
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,13 +22,6 @@ struct board *attempt_new_board(void)
 void attempt_free_board(struct board *board)
 {
     munmap(board, sizeof *board);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
 }
 
 G_NORETURN static void be_child(const struct run_order *order, struct board *board, const sigset_t *mask)
@@ -122,7 +116,7 @@ void attempt_run(struct run_order order, struct board *board)
     if (child < 0)
         message("cannot start a process: %m");
     int ending = child < 0 ? 0 : watch(child, &awaited, &order, board, &status);
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    folder_remove(scratch);
     if (ending)
         raise(ending);
     sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -44,12 +44,14 @@ static GPtrArray *split_lines(GBytes *output)
     return lines;
 }
 
-/* The lines of `from` that are also in `other`, or those that are not. Each of the other's counts once. Borrows them. */
+/* The lines of `from` that are also in `other`, or those that are not. Each of the other's counts once. Borrows them.
+ */
 static GPtrArray *sift(const GPtrArray *from, const GPtrArray *other, bool wants_common)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < other->len; i++)
-        g_hash_table_insert(counts, other->pdata[i], word_pointer((uintptr_t)g_hash_table_lookup(counts, other->pdata[i]) + 1));
+        g_hash_table_insert(counts, other->pdata[i],
+                            word_pointer((uintptr_t)g_hash_table_lookup(counts, other->pdata[i]) + 1));
     GPtrArray *sifted = g_ptr_array_new();
     for (guint i = 0; i < from->len; i++) {
         uintptr_t count = (uintptr_t)g_hash_table_lookup(counts, from->pdata[i]);

@@ -101,7 +101,8 @@ static void add_errors(struct keeper *keeper, const char *bytes, size_t size)
 {
     static const char sanitizer_error[] = "ERROR: AddressSanitizer";
     GString *errors = g_string_append_len(keeper->errors, bytes, (gssize)size);
-    keeper->record->end.has_sanitizer_error |= memmem(errors->str, errors->len, sanitizer_error, strlen(sanitizer_error)) != NULL;
+    keeper->record->end.has_sanitizer_error |=
+        memmem(errors->str, errors->len, sanitizer_error, strlen(sanitizer_error)) != NULL;
     if (errors->len >= KEEPER_ERRORS_BYTES)
         g_string_erase(errors, 0, (gssize)(errors->len - KEEPER_ERRORS_BYTES + 1));
 }
@@ -164,7 +165,8 @@ static void watch(struct keeper *keeper)
         uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
         if (now_ns >= keeper->deadline_ns)
             return;
-        if (poll(keeper->watched, WATCHED_COUNT, (int)word_min((keeper->deadline_ns - now_ns) / NS_PER_MS + 1, INT_MAX)) <= 0)
+        if (poll(keeper->watched, WATCHED_COUNT,
+                 (int)word_min((keeper->deadline_ns - now_ns) / NS_PER_MS + 1, INT_MAX)) <= 0)
             continue;
         for (enum watched which = OUTPUT; which <= ERRORS; which++)
             if (keeper->watched[which].revents)

@@ -31,7 +31,8 @@ static guint find_own_frame(const struct site *site)
 static const char *error_name(const struct site *site)
 {
     const struct api_function *function = site->function;
-    return function->has_status ? api_find_member(&api_types[API_TYPE_STATUS], (uint64_t)errors_usual(function))->name : "NULL";
+    return function->has_status ? api_find_member(&api_types[API_TYPE_STATUS], (uint64_t)errors_usual(function))->name
+                                : "NULL";
 }
 
 static char *make_command(const struct site *site, const struct repetition *repetition)
@@ -46,9 +47,10 @@ static void print_frames(const struct site *site)
     const struct frame *frame = NULL;
     for (guint i = first; i < first + MOST_FRAMES_SHOWN && (frame = frame_at(site, i)); i++) {
         g_autofree char *text =
-            frame->file ? g_strdup_printf("%s (%s:%d)", frame->function ? frame->function : "?", frame->file, frame->line)
-                        : g_strdup_printf("%s (%s+0x%" G_GINT64_MODIFIER "x)", frame->function ? frame->function : "?",
-                                          frame->module, frame->address);
+            frame->file
+                ? g_strdup_printf("%s (%s:%d)", frame->function ? frame->function : "?", frame->file, frame->line)
+                : g_strdup_printf("%s (%s+0x%" G_GINT64_MODIFIER "x)", frame->function ? frame->function : "?",
+                                  frame->module, frame->address);
         for (char *each = text; *each; each++)
             *each = g_ascii_iscntrl(*each) ? '?' : *each;
         printf("    at %s\n", text);
@@ -71,7 +73,7 @@ void report_text(const GArray *sites, const struct repetition *repetition)
         printf("    %s\n\n", command);
     }
     size_t tried = sites->len - counts[SWEEP_UNREACHED];
-    printf("Failed %zu call%s", tried, tried == 1 ? "" : "s");
+    printf("Tried %zu call%s", tried, tried == 1 ? "" : "s");
     for (enum sweep_outcome outcome = SWEEP_HANDLED; outcome < SWEEP_OUTCOME_COUNT; outcome++)
         printf("%s %zu %s", outcome == SWEEP_HANDLED ? ":" : ",", counts[outcome], outcome_names[outcome]);
     puts(".");
@@ -85,19 +87,21 @@ static json_t *text_or_null(const char *text)
 
 static json_t *frame_json(const struct frame *frame)
 {
-    return json_pack("{s:o,s:o,s:i,s:o,s:I}", "function", text_or_null(frame->function), "file", text_or_null(frame->file),
-                     "line", frame->line, "module", text_or_null(frame->module), "address", (json_int_t)frame->address);
+    return json_pack("{s:o,s:o,s:i,s:o,s:I}", "function", text_or_null(frame->function), "file",
+                     text_or_null(frame->file), "line", frame->line, "module", text_or_null(frame->module), "address",
+                     (json_int_t)frame->address);
 }
 
 static json_t *site_json(const struct site *site, const struct repetition *repetition)
 {
     g_autofree char *command = make_command(site, repetition);
     json_t *object = json_pack("{s:s,s:s,s:s,s:o,s:s,s:o}", "call", site->function->name, "outcome",
-                               outcome_names[site->outcome], "error", error_name(site), "detail", text_or_null(site->detail),
-                               "rule", site->rule, "command", text_or_null(command));
+                               outcome_names[site->outcome], "error", error_name(site), "detail",
+                               text_or_null(site->detail), "rule", site->rule, "command", text_or_null(command));
     if (site->outcome != SWEEP_HUNG)
-        json_object_set_new(object, WIFSIGNALED(site->status) ? "signal" : "exit_status",
-                            json_integer(WIFSIGNALED(site->status) ? WTERMSIG(site->status) : WEXITSTATUS(site->status)));
+        json_object_set_new(
+            object, WIFSIGNALED(site->status) ? "signal" : "exit_status",
+            json_integer(WIFSIGNALED(site->status) ? WTERMSIG(site->status) : WEXITSTATUS(site->status)));
     const struct frame *own = frame_at(site, find_own_frame(site));
     if (own)
         json_object_update_new(object, frame_json(own));

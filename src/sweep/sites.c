@@ -6,7 +6,8 @@
 
 /* In an interpreter, calls from different lines of a script have the same stack. */
 enum { INTERPRETED_VISITS = 16 };
-static const char *const interpreter_functions[] = {"_PyEval_", "PyEval_", "_PyObject_", "ffi_call", "luaD_", "lua_", "rb_", "jl_", "Perl_", "Rf_eval"};
+static const char *const interpreter_functions[] = {"_PyEval_", "PyEval_", "_PyObject_", "ffi_call", "luaD_",
+                                                    "lua_",     "rb_",     "jl_",        "Perl_",    "Rf_eval"};
 
 struct place {
     uint64_t left; /* how many more of its calls are to be tried */
@@ -88,7 +89,9 @@ static void take_call(struct finder *finder, const struct trace_call *call)
     struct place *place = g_hash_table_lookup(finder->places, key_of(&site));
     if (!place) {
         place = g_new0(struct place, 1);
-        place->left = finder->choice->visits ? finder->choice->visits : is_interpreted(site.frames) ? INTERPRETED_VISITS : 1;
+        place->left = finder->choice->visits        ? finder->choice->visits
+                      : is_interpreted(site.frames) ? INTERPRETED_VISITS
+                                                    : 1;
         g_hash_table_insert(finder->places, key_of(&site), place);
     }
     if (place->left == 0 || site.visit <= place->last_visit)
@@ -133,10 +136,12 @@ static char *make_rule(const struct site *site)
                                  ? g_strdup_printf("%s:error=%s", name, API_NAME(STATUS, errors_usual(site->function)))
                                  : g_strdup(name);
     return site->ordinal ? g_strdup_printf("%s:when=%" G_GUINT64_FORMAT, start, site->ordinal)
-                         : g_strdup_printf("%s:site=%012" G_GINT64_MODIFIER "x:when=%" G_GUINT64_FORMAT, start, site->id, site->visit);
+                         : g_strdup_printf("%s:site=%012" G_GINT64_MODIFIER "x:when=%" G_GUINT64_FORMAT, start,
+                                           site->id, site->visit);
 }
 
-GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice, struct symbols *symbols)
+GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice,
+                   struct symbols *symbols)
 {
     GArray *sites = read_sites(trace, choice, symbols);
     g_autoptr(GArray) others = read_sites(other_trace, choice, symbols);

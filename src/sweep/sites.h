@@ -4,7 +4,15 @@
 #include "analysis/symbols.h"
 #include "api/function_set.h"
 
-enum sweep_outcome { SWEEP_UNREACHED, SWEEP_HANDLED, SWEEP_CRASHED, SWEEP_HUNG, SWEEP_LEAKED, SWEEP_IGNORED, SWEEP_OUTCOME_COUNT };
+enum sweep_outcome {
+    SWEEP_UNREACHED,
+    SWEEP_HANDLED,
+    SWEEP_CRASHED,
+    SWEEP_HUNG,
+    SWEEP_LEAKED,
+    SWEEP_IGNORED,
+    SWEEP_OUTCOME_COUNT
+};
 
 struct site {
     const struct api_function *function;
@@ -27,4 +35,5 @@ struct site_choice {
 };
 
 /* An array of struct site, in the order of the first run. */
-GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice, struct symbols *symbols);
+GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice,
+                   struct symbols *symbols);

@@ -33,7 +33,8 @@ static int find_crash_signal(int status)
     if (WIFSIGNALED(status))
         return WTERMSIG(status);
     int number = WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
-    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGABRT ? number : 0;
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGABRT ? number
+                                                                                                              : 0;
 }
 
 static char *describe_end(const struct sweep *sweep, const struct run_end *end)
@@ -186,7 +187,8 @@ static bool find_sites(struct sweep *sweep, struct symbols *symbols)
     if (ok && sweep->sites->len == 0)
         message("the program made no OpenCL call that could be failed; `cltap doctor PROGRAM` tells more");
     else if (ok && sweep->longest_ns > sweep->pool.timeout_ns)
-        message("--timeout: the program takes longer than that without a fault: %.3gs", (double)sweep->longest_ns / 1e9);
+        message("--timeout: the program takes longer than that without a fault: %.3gs",
+                (double)sweep->longest_ns / 1e9);
     else
         return ok;
     return false;
@@ -201,7 +203,8 @@ static enum sweep_result report(const struct sweep *sweep)
     fflush(stdout);
     if (unreached)
         message("%zu of the %u calls did not come again, and were not tried; the program does not always take the same "
-                "course", unreached, sweep->sites->len);
+                "course",
+                unreached, sweep->sites->len);
     struct stat input;
     if (has_found && stat(sweep->pool.input, &input) == 0 && input.st_size > 0)
         message("each run had the same stdin; give it to a command that repeats one");
@@ -210,7 +213,8 @@ static enum sweep_result report(const struct sweep *sweep)
 
 enum sweep_result sweep_run(const struct sweep_request *request)
 {
-    struct sweep sweep = {.request = request, .pool = {.argv = request->argv, .rules = request->rules, .jobs = request->jobs}};
+    struct sweep sweep = {.request = request,
+                          .pool = {.argv = request->argv, .rules = request->rules, .jobs = request->jobs}};
     struct symbols *symbols = symbols_new();
     baseline_init(&sweep.baseline);
     struct problem problem;
