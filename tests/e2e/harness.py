@@ -83,6 +83,10 @@ class Sandbox:
         pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
         return subprocess.Popen([str(each) for each in argv], text=True, **pipes, **self._options(env))
 
+    def compile(self, line, **variables):
+        """Runs a compiler's command line, which the sanitizers are not for."""
+        self.run("sh", "-c", line, env={"LD_PRELOAD": "", **variables})
+
     def cltap(self, *argv, **options):
         return self.run(self.command, *argv, **options)
 
@@ -109,6 +113,12 @@ class Sandbox:
 
     def files(self):
         return sorted(self.trace.glob("*"))
+
+
+def marked_line(source, comment):
+    """FILE:LINE of the one line that has this comment."""
+    (number,) = [n for n, line in enumerate(source.read_text().splitlines(), 1) if f"/* {comment} */" in line]
+    return f"{source.name}:{number}"
 
 
 def names(calls):

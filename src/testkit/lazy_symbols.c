@@ -1,0 +1,34 @@
+/* Stands in for analysis/symbols.c. It is used under the feed's lock. */
+#include "testkit/symbols_library.h"
+
+#include "base/module.h"
+
+static const struct symbols_library *library;
+
+/* One serves the whole process, so that each file is read once. NULL if there can be none. */
+struct symbols *symbols_new(void)
+{
+    /* From libcltap-test.so, and from the folder below it. */
+    static const char *const paths[] = {"cltap/libcltap-symbols.so", "libcltap-symbols.so"};
+    static struct symbols *symbols;
+    static bool has_tried;
+    if (has_tried)
+        return symbols;
+    has_tried = true;
+    struct problem problem;
+    for (size_t i = 0; i < COUNT_OF(paths) && !library; i++)
+        library = module_load_beside(paths[i], 0, SYMBOLS_ENTRY, &problem);
+    if (!library)
+        message("%s; findings have no source lines", problem.text);
+    return symbols = library ? library->make() : NULL;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    (void)symbols;
+}
+
+const GArray *symbols_of_call(struct symbols *symbols, const struct trace_call *call)
+{
+    return symbols ? library->of_call(symbols, call) : NULL;
+}

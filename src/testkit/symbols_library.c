@@ -1,0 +1,3 @@
+#include "testkit/symbols_library.h"
+
+__attribute__((visibility("default"))) const struct symbols_library cltap_symbols = {symbols_new, symbols_of_call};
