@@ -1,10 +1,10 @@
 #include "tracer/data/capture.h"
 
+#include "api/role.h"
 #include "tracer/data/allocations.h"
 #include "tracer/data/devices.h"
 #include "tracer/data/objects.h"
 #include "tracer/data/programs.h"
-#include "tracer/data/roles.h"
 #include "tracer/data/transfers.h"
 #include "tracer/probe.h"
 #include "tracer/thread.h"

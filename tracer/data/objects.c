@@ -1,5 +1,6 @@
 #include "tracer/data/objects.h"
 
+#include "api/role.h"
 #include "tracer/data/allocations.h"
 #include "tracer/data/ranges.h"
 
@@ -12,12 +13,6 @@ struct object {
 };
 
 static struct range *objects;
-
-bool objects_are_kept(const struct api_type *type)
-{
-    return type->family == &api_types[API_TYPE_MEM] || type == &api_types[API_TYPE_KERNEL] ||
-           type == &api_types[API_TYPE_COMMAND_BUFFER];
-}
 
 static struct object *find_or_add(const struct call *call, uint64_t handle)
 {
@@ -54,7 +49,7 @@ static void follow_word(const struct api_type *type, uint64_t word, struct blob 
 {
     if (type->kind == API_KIND_SVM)
         follow_address(word, leads);
-    else if (objects_are_kept(type))
+    else if (role_leads_to_memory(type))
         follow_handle(word, leads);
 }
 
@@ -62,7 +57,7 @@ static void follow_list(struct call *call, const struct api_type *element, uint6
                         struct blob *leads)
 {
     uint64_t word = 0;
-    if (element->kind != API_KIND_SVM && !objects_are_kept(element))
+    if (element->kind != API_KIND_SVM && !role_leads_to_memory(element))
         return;
     for (uint64_t i = 0; i < count && guest_read(&call->guest, list + i * sizeof word, &word, sizeof word); i++)
         follow_word(element, word, leads);

@@ -26,7 +26,4 @@ struct image_kind objects_image_kind(uint64_t handle);
 /* Tells a memory object from the earlier ones that had its handle. */
 uint64_t objects_serial(const struct call *call, uint64_t handle);
 
-/* Whether objects of the type have entries. */
-bool objects_are_kept(const struct api_type *type);
-
 void objects_forget(void);

@@ -1,4 +1,4 @@
-/* What a function means for --data, as its description tells. */
+/* What a function means for memory and commands, as its description tells. */
 #pragma once
 
 #include "api/api.h"
@@ -10,7 +10,7 @@ enum role {
     ROLE_FREE,
     ROLE_ALLOCATE,
     ROLE_SIGNAL,     /* sets a user event */
-    ROLE_NEW_OBJECT, /* of those that objects.h keeps */
+    ROLE_NEW_OBJECT, /* of those that lead to memory */
     ROLE_NEW_CONTEXT,
     ROLE_SET_ARGUMENT,
     ROLE_SET_EXEC_INFO,
@@ -25,3 +25,6 @@ enum role {
 };
 
 enum role role_of(const struct api_function *function);
+
+/* Whether objects of the type are memory, or can hold on to some. */
+bool role_leads_to_memory(const struct api_type *type);

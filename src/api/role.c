@@ -1,6 +1,6 @@
-#include "tracer/data/roles.h"
+#include "api/role.h"
 
-#include "tracer/data/objects.h"
+#include "base/words.h"
 
 /* A parameter of the type gives the role to a function that is no command and makes nothing. The first row applies. */
 static const struct {
@@ -29,6 +29,12 @@ static const struct api_type *made_type(const struct api_function *function)
     return NULL;
 }
 
+bool role_leads_to_memory(const struct api_type *type)
+{
+    return type->family == &api_types[API_TYPE_MEM] || type == &api_types[API_TYPE_KERNEL] ||
+           type == &api_types[API_TYPE_COMMAND_BUFFER];
+}
+
 static enum role role_of_maker(const struct api_function *function, const struct api_type *made)
 {
     if (made->kind == API_KIND_SVM)
@@ -37,7 +43,7 @@ static enum role role_of_maker(const struct api_function *function, const struct
         return ROLE_NEW_CONTEXT;
     if (made == &api_types[API_TYPE_COMMAND])
         return ROLE_RECORD_COMMAND;
-    if (objects_are_kept(made))
+    if (role_leads_to_memory(made))
         return ROLE_NEW_OBJECT;
     return has(function, "binaries") || has(function, "il") ? ROLE_GIVE_PROGRAM : ROLE_NONE;
 }
