@@ -49,6 +49,35 @@ void span_scatter(const struct span *span, uint64_t offset, size_t bytes, const 
     }
 }
 
+/* Whether the span has a byte from `start` on and before `end`. */
+static bool has_byte_in(const struct span *span, uint64_t start, uint64_t end)
+{
+    if (start <= span->address)
+        return span->address < end;
+    uint64_t offset = start - span->address;
+    uint64_t slice = span->region[2] > 1 ? word_min(offset / span->pitch[1], span->region[2] - 1) : 0;
+    uint64_t slice_start = slice * span->pitch[1];
+    uint64_t row = span->region[1] > 1 ? word_min((offset - slice_start) / span->pitch[0], span->region[1] - 1) : 0;
+    uint64_t row_start = slice_start + row * span->pitch[0];
+    if (offset < row_start + span->region[0])
+        return true;
+    if (row + 1 < span->region[1])
+        return span->address + row_start + span->pitch[0] < end;
+    return slice + 1 < span->region[2] && span->address + slice_start + span->pitch[1] < end;
+}
+
+bool span_overlaps(const struct span *a, const struct span *b)
+{
+    const struct span *few = span_runs(a) <= span_runs(b) ? a : b;
+    uint64_t run_bytes = span_bytes(few) / span_runs(few);
+    for (uint64_t offset = 0; offset < span_bytes(few); offset += run_bytes) {
+        uint64_t start = span_address(few, offset);
+        if (has_byte_in(few == a ? b : a, start, start + run_bytes))
+            return true;
+    }
+    return false;
+}
+
 static uint64_t number_named(const struct api_function *function, const struct trace_value *values, const char *name)
 {
     int position = api_find_named(function, name);
@@ -101,7 +130,7 @@ static struct span span_of_region(const size_t region[3], uint64_t row_pitch, ui
     return span;
 }
 
-static bool take_triple(struct trace_value value, size_t triple[3])
+bool span_take_triple(struct trace_value value, size_t triple[3])
 {
     bool is_whole = value.bytes && value.word == 3 * sizeof *triple;
     if (is_whole)
@@ -128,8 +157,8 @@ bool span_of_call(const struct api_function *function, const struct trace_value 
     } else if (function->host_pitch < 0) {
         *span = span_linear(0, trace_value_number(values[extent]));
     } else {
-        if (!take_triple(values[extent], region) ||
-            (function->host_origin >= 0 && !take_triple(values[function->host_origin], origin)))
+        if (!span_take_triple(values[extent], region) ||
+            (function->host_origin >= 0 && !span_take_triple(values[function->host_origin], origin)))
             return false;
         *span = span_of_region(region, trace_value_number(values[function->host_pitch]),
                                trace_value_number(values[function->host_pitch + 1]),

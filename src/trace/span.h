@@ -33,6 +33,15 @@ static inline uint64_t span_extent(const struct span *span)
     return (span->region[2] - 1) * span->pitch[1] + (span->region[1] - 1) * span->pitch[0] + span->region[0];
 }
 
+/* Its rows; or 1 if it has no gaps. */
+static inline uint64_t span_runs(const struct span *span)
+{
+    return span_extent(span) == span_bytes(span) ? 1 : span->region[1] * span->region[2];
+}
+
+/* Whether they share a byte. Takes a step for each run of the one that has fewer. */
+bool span_overlaps(const struct span *a, const struct span *b);
+
 /* The address of the byte that is at `offset` once the gaps are left out. */
 uint64_t span_address(const struct span *span, uint64_t offset);
 
@@ -43,6 +52,9 @@ size_t span_run_bytes(const struct span *span, uint64_t offset, size_t bytes);
  * bytes where they lie if no gap is among them, and else copies them to `spare`. */
 const uint8_t *span_gather(const struct span *span, uint64_t offset, size_t bytes, uint8_t *spare);
 void span_scatter(const struct span *span, uint64_t offset, size_t bytes, const uint8_t *from);
+
+/* An origin or a region. Returns false if the value is none. */
+bool span_take_triple(struct trace_value value, size_t triple[3]);
 
 /* What the rows of an image depend on. */
 struct image_kind {
