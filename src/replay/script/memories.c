@@ -10,47 +10,6 @@ static uint64_t number_at(const struct step *step, int position)
     return position < 0 ? 0 : step->args[position].number;
 }
 
-static bool take_triple(const struct step *step, int position, uint64_t triple[3])
-{
-    if (step->args[position].kind == OPERAND_INPUT)
-        memcpy(triple, step->args[position].bytes, 3 * sizeof *triple);
-    return step->args[position].kind == OPERAND_INPUT && (triple[0] | triple[1] | triple[2]) < UINT64_C(1) << 40;
-}
-
-/* Relative to the object. */
-static bool find_rows(const struct step *step, const struct side *side, const struct memory *memory, struct span *span)
-{
-    uint64_t origin[3] = {0};
-    if (!take_triple(step, side->origin, origin) || !take_triple(step, step->function->extent, span->region))
-        return false;
-    span->region[0] *= memory->image.element_bytes;
-    span->pitch[0] = memory->layout.pitch[0];
-    span->pitch[1] = memory->layout.pitch[1];
-    if (memory->image.type == CL_MEM_OBJECT_BUFFER) {
-        if (side->pitch < 0)
-            return false;
-        span->pitch[0] = number_at(step, side->pitch) ? number_at(step, side->pitch) : span->region[0];
-        span->pitch[1] =
-            number_at(step, side->pitch + 1) ? number_at(step, side->pitch + 1) : span->pitch[0] * span->region[1];
-    }
-    double rough = (double)origin[2] * (double)span->pitch[1] + (double)origin[1] * (double)span->pitch[0];
-    span->address = origin[2] * span->pitch[1] + origin[1] * span->pitch[0] + origin[0] * memory->image.element_bytes;
-    return rough < (double)SPAN_LIMIT;
-}
-
-static uint64_t linear_bytes(const struct step *step)
-{
-    const struct api_function *function = step->function;
-    const struct entity *image = function->image >= 0 ? step->args[function->image].entity : NULL;
-    struct span packed = {0};
-    if (!image || !image->memory)
-        return step->args[function->extent].kind == OPERAND_NUMBER ? number_at(step, function->extent) : 0;
-    if (!take_triple(step, function->extent, packed.region))
-        return 0;
-    packed.region[0] *= image->memory->image.element_bytes;
-    return span_bytes(&packed);
-}
-
 static struct entity *find_end(struct script *script, const struct step *step, const struct side *side,
                                struct span *span)
 {
@@ -58,11 +17,12 @@ static struct entity *find_end(struct script *script, const struct step *step, c
     if (!entity || !entity->memory)
         return NULL;
     bool is_allocation = entity->kind == ENTITY_ALLOCATION;
-    bool is_described = true;
-    if (side->origin >= 0)
-        is_described = find_rows(step, side, entity->memory, span);
-    else
-        *span = span_linear(number_at(step, is_allocation ? side->memory : side->offset), linear_bytes(step));
+    const struct entity *image = step->function->image >= 0 ? step->args[step->function->image].entity : NULL;
+    bool is_described =
+        side_span(step->function, script->call->values, side, entity->memory->image, &entity->memory->layout,
+                  image && image->memory ? image->memory->image.element_bytes : 0, span);
+    if (is_allocation)
+        span->address = number_at(step, side->memory);
     if (is_described && (!span->region[0] || !span->region[1] || !span->region[2]))
         return NULL;
     if (is_described && span_is_sound(span) && span->address + span_extent(span) <= entity->bytes) {
@@ -120,15 +80,11 @@ static void describe_image(struct script *script, const struct step *step, struc
     int described = api_find_param(step->function, API_TYPE_IMAGE_DESC);
     struct entity *outer = described < 0 ? NULL : operand_subject(&step->args[described]);
     cl_image_desc desc = {0};
-    size_t region[3];
     if (step->args[format].kind == OPERAND_INPUT)
         memcpy(&memory->format, step->args[format].bytes, sizeof memory->format);
     span_image_desc(step->function, script->call->values, &desc);
-    span_image_region(&desc, region);
     memory->image = (struct image_kind){desc.image_type, pixel_bytes(memory->format)};
-    uint64_t row_bytes = region[0] < SPAN_LIMIT ? region[0] * memory->image.element_bytes : 0;
-    uint64_t pitch = outer && desc.image_row_pitch ? desc.image_row_pitch : row_bytes;
-    memory->layout = (struct span){0, {row_bytes, region[1], region[2]}, {pitch, pitch * region[1]}};
+    memory->layout = side_image_layout(&desc, memory->image.element_bytes, outer != NULL);
     if (!memory->image.element_bytes || desc.num_mip_levels > 1 || desc.num_samples > 0)
         script_refuse(script, "makes an image with mip levels, samples or a vendor's own format");
     else if (!span_is_sound(&memory->layout) || desc.image_type == CL_MEM_OBJECT_BUFFER)

@@ -28,41 +28,6 @@ static const struct {
     {API_clDeviceMemAllocINTEL, {.is_usm = true, .is_device_only = true}},
 };
 
-static int8_t find_joined(const struct api_function *function, const char *prefix, const char *name)
-{
-    g_autofree char *joined = g_strconcat(prefix, name, NULL);
-    return (int8_t)api_find_named(function, joined);
-}
-
-static struct side side_of(const struct api_function *function, int8_t memory, const char *prefix)
-{
-    const char *rectangle = !*prefix && function->host_origin >= 0 ? "buffer_" : prefix;
-    return (struct side){memory, find_joined(function, prefix, "offset"), find_joined(function, rectangle, "origin"),
-                         find_joined(function, rectangle, "row_pitch")};
-}
-
-static void find_sides(const struct api_function *function, struct roles *roles)
-{
-    roles->source = roles->target = (struct side){-1, -1, -1, -1};
-    /* A creation has an extent too, and an advice or a migration moves nothing that one could see. */
-    bool is_recorded = api_find_param(function, API_TYPE_SYNC_POINT) >= 0;
-    if (function->extent < 0 || (function->moves == API_MOVES_NOTHING && !is_recorded))
-        return;
-    for (int8_t i = 0; i < function->param_count; i++) {
-        const struct api_field *field = &function->fields[i];
-        if (field->type->family != &api_types[API_TYPE_MEM] && field->type->kind != API_KIND_SVM)
-            continue;
-        if (g_str_has_prefix(field->name, "src_"))
-            roles->source = side_of(function, i, "src_");
-        else if (g_str_has_prefix(field->name, "dst_"))
-            roles->target = side_of(function, i, "dst_");
-        else if (function->moves == API_MOVES_READ || function->moves == API_MOVES_MAP)
-            roles->source = side_of(function, i, "");
-        else
-            roles->target = side_of(function, i, "");
-    }
-}
-
 static void describe(const struct api_function *function, struct roles *roles)
 {
     for (size_t i = 0; i < COUNT_OF(particular); i++)
@@ -76,7 +41,7 @@ static void describe(const struct api_function *function, struct roles *roles)
         roles->is_ignored = roles->is_query;
         roles->refusal = roles->is_query ? NULL : FOREIGN;
     }
-    find_sides(function, roles);
+    sides_of(function, &roles->source, &roles->target);
     roles->mapped = (int8_t)api_find_named(function, "mapped_ptr");
     roles->il = (int8_t)api_find_named(function, "il");
     roles->options = (int8_t)api_find_named(function, "options");

@@ -1,12 +1,7 @@
 /* What a function and its parameters mean to a replay. */
 #pragma once
 
-#include "api/api.h"
-
-/* One end of a transfer, in a memory object or an allocation. Positions of parameters, or -1. */
-struct side {
-    int8_t memory, offset, origin, pitch; /* the slice's pitch is next */
-};
+#include "trace/side.h"
 
 struct roles {
     bool is_known;
