@@ -104,7 +104,8 @@ bool output_open(struct trace_writer *writer, const struct settings *settings, s
 {
     if (!folder && !choose_folder(settings, problem))
         return false;
-    if (!trace_writer_init(writer, folder, run, settings->data ? TRACE_HAS_DATA : 0, settings->size_limit, problem))
+    uint32_t flags = settings->data ? TRACE_HAS_DATA : settings->only || settings->skip ? TRACE_IS_FILTERED : 0;
+    if (!trace_writer_init(writer, folder, run, flags, settings->size_limit, problem))
         return false;
     if (!settings->output) {
         state_folder_watch(writer);

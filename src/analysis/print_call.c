@@ -20,13 +20,6 @@ bool call_field_is_unknown(const struct trace_call *call, int field)
     return !call->is_finished && call->layout->exit_fields >> field & 1;
 }
 
-bool call_is_untraced(const struct trace_call *call)
-{
-    struct cursor facts = trace_call_facts(call);
-    struct trace_fact fact;
-    return call->function->facts >= 0 && trace_fact_take(&facts, &fact) && fact.key == TRACE_FACT_UNTRACED;
-}
-
 bool call_next_build_log(const struct trace_call *call, struct cursor *facts, const struct object **device,
                          struct trace_value *log)
 {

@@ -4,13 +4,7 @@
 #include "analysis/print_untyped.h"
 #include "analysis/print_value.h"
 
-ALWAYS_INLINE void print_json_number(struct printer *printer, const char *key, uint64_t number)
-{
-    print_text(printer, key);
-    print_unsigned(printer, number);
-}
-
-static void print_json_text(struct printer *printer, const char *key, const char *text)
+void print_json_text(struct printer *printer, const char *key, const char *text)
 {
     print_text(printer, key);
     if (text)
@@ -83,7 +77,7 @@ static void print_json_name(struct printer *printer, const char *key, const char
 
 static void print_json_facts(struct printer *printer, const struct trace_call *call)
 {
-    if (call_is_untraced(call))
+    if (trace_call_is_untraced(call))
         print_text(printer, ",\"untraced\":true");
     struct cursor facts = trace_call_facts(call);
     const struct object *device = NULL;
@@ -99,7 +93,7 @@ static void print_json_facts(struct printer *printer, const struct trace_call *c
     print_text(printer, count ? "]" : "");
 }
 
-static void print_json_stack(struct printer *printer, const GArray *frames)
+void print_json_stack(struct printer *printer, const GArray *frames)
 {
     print_text(printer, ",\"stack\":[");
     for (size_t i = 0; i < frames->len; i++) {

@@ -83,7 +83,7 @@ static void print_text_result(struct printer *printer, const struct trace_call *
     } else if (function->returned < 0 && function->has_status) {
         print_text(printer, "CL_SUCCESS");
     }
-    if (call_is_untraced(call))
+    if (trace_call_is_untraced(call))
         print_text(printer, " (calls to it are not traced)");
     print_text(printer, " <");
     print_duration(printer, call->end_ns - call->start_ns);
@@ -119,6 +119,21 @@ static void print_text_lines(struct printer *printer, const char *margin, struct
     }
 }
 
+void print_text_frame(struct printer *printer, const char *indent, const struct frame *frame)
+{
+    print_open(printer, COLOR_FAINT);
+    print_text(printer, indent);
+    print_text(printer, "at ");
+    print_unquoted(printer, frame->function ? frame->function : "?");
+    print_text(printer, " (");
+    print_unquoted(printer, frame->file ? frame->file : frame->module);
+    print_text(printer, frame->file ? ":" : "+");
+    (frame->file ? print_unsigned : print_hex)(printer, frame->file ? (uint64_t)frame->line : frame->address);
+    print_text(printer, ")");
+    print_close(printer);
+    print_text(printer, "\n");
+}
+
 static void print_text_notes(struct printer *printer, const struct trace_call *call)
 {
     if (call->reason.bytes)
@@ -128,19 +143,8 @@ static void print_text_notes(struct printer *printer, const struct trace_call *c
     for (struct trace_value log; call->function->facts >= 0 && call_next_build_log(call, &facts, &device, &log);)
         print_text_lines(printer, NOTE_INDENT "| ", log);
     const GArray *frames = printer_frames(printer, call);
-    for (size_t i = 0; frames && i < frames->len; i++) {
-        const struct frame *frame = &g_array_index(frames, struct frame, i);
-        print_open(printer, COLOR_FAINT);
-        print_text(printer, NOTE_INDENT "at ");
-        print_unquoted(printer, frame->function ? frame->function : "?");
-        print_text(printer, " (");
-        print_unquoted(printer, frame->file ? frame->file : frame->module);
-        print_text(printer, frame->file ? ":" : "+");
-        (frame->file ? print_unsigned : print_hex)(printer, frame->file ? (uint64_t)frame->line : frame->address);
-        print_text(printer, ")");
-        print_close(printer);
-        print_text(printer, "\n");
-    }
+    for (size_t i = 0; frames && i < frames->len; i++)
+        print_text_frame(printer, NOTE_INDENT, &g_array_index(frames, struct frame, i));
 }
 
 void print_text_call(struct printer *printer, const struct trace_call *call)

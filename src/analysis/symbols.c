@@ -144,7 +144,11 @@ static void add_frame(struct symbols *symbols, struct cursor *cursor, GArray *fr
 
 const GArray *symbols_of_call(struct symbols *symbols, const struct trace_call *call)
 {
-    GBytes *recorded = g_hash_table_lookup(call->process->stacks, word_pointer(call->stack));
+    return symbols_of_frames(symbols, g_hash_table_lookup(call->process->stacks, word_pointer(call->stack)));
+}
+
+const GArray *symbols_of_frames(struct symbols *symbols, GBytes *recorded)
+{
     GArray *frames = recorded ? g_hash_table_lookup(symbols->stacks, recorded) : NULL;
     if (frames || !recorded)
         return frames;

@@ -16,3 +16,6 @@ void symbols_free(struct symbols *symbols);
 
 /* An array of struct frame, innermost first, that lasts as long as `symbols`; or NULL if the call has none. */
 const GArray *symbols_of_call(struct symbols *symbols, const struct trace_call *call);
+
+/* The same for one of a process's stacks. */
+const GArray *symbols_of_frames(struct symbols *symbols, GBytes *recorded);

@@ -23,7 +23,7 @@ struct run {
     char *program_path;
     char *folder; /* absolute */
     size_t files_before;
-    pid_t child;
+    pid_t pid, child; /* the second is 0 once it has ended */
     int status;
 };
 
@@ -112,7 +112,7 @@ static bool run_program(struct run *run)
     struct trace_reader reader;
     if (run->settings.live)
         trace_reader_init_following(&reader, run->folder, true);
-    run->child = child_start_program(run->argv);
+    run->pid = run->child = child_start_program(run->argv);
     if (run->child > 0 && run->settings.live) {
         struct printer printer = {.has_color = follow_wants_color(STDERR_FILENO)};
         follow(&(struct follower){&reader, &printer, &(struct filter){.takes_all = true}, STDERR_FILENO,
@@ -172,7 +172,7 @@ static int prepare(struct run *run, const struct settings *flags)
     return installation_activate_tracer(&problem) && prepare_folder(run, &problem) ? 0 : command_refuse(&problem);
 }
 
-int record_program(char **argv, const struct settings *flags)
+int record_run(char **argv, const struct settings *flags, struct recorded_run *ended)
 {
     static struct run run;
     run.argv = argv;
@@ -184,6 +184,16 @@ int record_program(char **argv, const struct settings *flags)
         return EXIT_USAGE;
     }
     report(&run);
+    *ended = (struct recorded_run){run.pid, run.status};
+    return 0;
+}
+
+int record_program(char **argv, const struct settings *flags)
+{
+    struct recorded_run run;
+    int status = record_run(argv, flags, &run);
+    if (status != 0)
+        return status;
     child_end_alike(run.status);
 }
 

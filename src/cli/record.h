@@ -5,3 +5,10 @@
 /* Records a program as the variables say; `flags` has those of them that came from the command line. Ends as the
  * program did, or returns an exit status if it was not started. */
 int record_program(char **argv, const struct settings *flags);
+
+struct recorded_run {
+    int pid, status; /* as waitpid() gives them */
+};
+
+/* The same, but returns 0 when the program has ended. */
+int record_run(char **argv, const struct settings *flags, struct recorded_run *ended);

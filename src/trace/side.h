@@ -12,8 +12,8 @@ struct side {
 void sides_of(const struct api_function *function, struct side *source, struct side *target);
 
 /* The bytes at one end, from the start of its object; for an allocation, from the pointer. `image` and `layout`
- * describe the object, and `element_bytes` is that of the call's image, if any. Returns false if the arguments cannot be
- * read. The span may be empty or unsound. */
+ * describe the object, and `element_bytes` is that of the call's image, if any. Returns false if the arguments cannot
+ * be read. The span may be empty or unsound. */
 bool side_span(const struct api_function *function, const struct trace_value *values, const struct side *side,
                struct image_kind image, const struct span *layout, uint64_t element_bytes, struct span *span);
 

@@ -1,5 +1,6 @@
 #include "tracer/data/transfers.h"
 
+#include "api/role.h"
 #include "tracer/data/allocations.h"
 #include "tracer/data/objects.h"
 #include "tracer/data/ranges.h"
@@ -110,7 +111,7 @@ bool transfers_begin(struct call *call, struct usage *usage)
 /* A map and an unmap name their memory object, or their SVM pointer, first after the queue. */
 static uint64_t owner_of(const struct call *call)
 {
-    return objects_are_kept(call->function->fields[1].type) ? objects_serial(call, call->args[1]) : 0;
+    return role_leads_to_memory(call->function->fields[1].type) ? objects_serial(call, call->args[1]) : 0;
 }
 
 static void accept_map(struct call *call, struct usage *usage)

@@ -35,8 +35,8 @@ struct rules_options {
 struct rules *rules_new(struct findings *findings, struct rules_options options);
 void rules_free(struct rules *rules);
 
-/* Whether other calls can depend on this one before it returns: a callback, a call that blocks, the setting of a
- * user event. It needs only the function and the inputs. */
+/* Whether other calls can depend on this one before it returns: a callback, a call that blocks, a flush, the
+ * setting of a user event. It needs only the function and the inputs. */
 bool rules_is_early(const struct trace_call *call);
 
 void rules_begin(struct rules *rules, const struct trace_call *call);

@@ -62,6 +62,14 @@ static inline struct cursor trace_call_facts(const struct trace_call *call)
     return trace_value_open(call->function->facts < 0 ? (struct trace_value){0} : call->values[call->function->facts]);
 }
 
+/* True of the look-up of a function that we do not know. */
+static inline bool trace_call_is_untraced(const struct trace_call *call)
+{
+    struct cursor facts = trace_call_facts(call);
+    struct trace_fact fact;
+    return call->function->facts >= 0 && trace_fact_take(&facts, &fact) && fact.key == TRACE_FACT_UNTRACED;
+}
+
 /* The bytes that a transfer moves. */
 uint64_t trace_call_bytes(const struct trace_call *call);
 

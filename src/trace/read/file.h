@@ -14,8 +14,9 @@ struct chunk_place {
 struct trace_file {
     char *path;
     struct trace_header header;
-    bool is_live;    /* its process was running at the last scan */
-    bool is_damaged; /* and the user has been told how */
+    bool is_live;     /* its process was running at the last scan */
+    bool is_damaged;  /* and the user has been told how */
+    bool is_unsealed; /* a chunk that has been read shows that its process did not exit */
 
     int fd; /* open only while needed, as a trace may have thousands of files */
     uint64_t scanned_bytes;

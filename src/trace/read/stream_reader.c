@@ -75,6 +75,7 @@ static void load_records(struct stream_reader *stream)
         loaded + trace_file_read(file, place->offset + sizeof chunk + loaded, stream->buffer + loaded, used - loaded);
     stream->rest.end = stream->buffer + size;
     stream->is_cut = size < used;
+    file->is_unsealed |= chunk.seal == 0;
     /* A running process may have been changing the seal as we read it. */
     bool can_check = chunk.seal != 0 && loaded == 0 && !file->is_live && !(stream->is_cut && sealed > size);
     if (can_check && (sealed > size || trace_check(stream->buffer, sealed) != chunk.seal >> 32))

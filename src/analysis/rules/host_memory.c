@@ -1,0 +1,110 @@
+#include "analysis/rules/host_memory.h"
+
+#include "analysis/rules/lifetimes.h"
+
+/* The source of a write. Its chain owns it; it is also in rules->watches, unless it has been excused. */
+struct watch {
+    struct interval interval;
+    GList link;
+    struct span span;
+    uint64_t hash, position;
+    struct site site;
+    struct label queue;
+    bool is_excused;
+};
+
+void host_memory_excuse(struct rules *rules, const struct interval *range)
+{
+    for (struct interval *found = NULL; (found = intervals_first(rules->watches, range->start, range->end));) {
+        intervals_remove(&rules->watches, found);
+        ((struct watch *)found)->is_excused = true;
+    }
+}
+
+/* Not where a device may write, since that cannot be told from the host's doing. */
+static void watch_source(struct rules *rules, const struct task *task, const struct span *span)
+{
+    struct interval range = interval_of_span(span);
+    uint64_t hash = 0;
+    if (intervals_first(rules->lent, range.start, range.end) ||
+        lifetimes_find(rules, API_TYPE_SVM, span->address, TRACKED_MEMORY) ||
+        !rules->options.hash(rules->options.data, span, &hash))
+        return;
+    struct watch *watch = g_new(struct watch, 1);
+    *watch = (struct watch){range, {.data = watch}, *span, hash, task->stamp.position, task->site, task->queue, false};
+    intervals_add(&rules->watches, &watch->interval);
+    g_queue_push_tail_link(&order_chain(rules, task->stamp.chain)->watches, &watch->link);
+}
+
+static void judge_watch(struct rules *rules, const struct watch *watch)
+{
+    uint64_t hash = 0;
+    bool is_readable = rules->options.hash(rules->options.data, &watch->span, &hash);
+    if (is_readable && hash == watch->hash)
+        return;
+    rules_report(rules,
+                 &(struct finding){.rule = RULE_HOST_CHANGED,
+                                   .is_error = true,
+                                   .calls = {{"owned by", watch->site}, {"owned until", rules->site}},
+                                   .objects = {watch->queue}},
+                 "the %" PRIu64
+                 " bytes of host memory that a non-blocking %s reads were %s before it was known to have "
+                 "ended",
+                 span_bytes(&watch->span), watch->site.function->name, is_readable ? "changed" : "freed");
+}
+
+void host_memory_judge_watches(struct rules *rules, struct chain *chain)
+{
+    while (chain->watches.head && ((struct watch *)chain->watches.head->data)->position <= chain->ended) {
+        struct watch *watch = g_queue_pop_head_link(&chain->watches)->data;
+        if (!watch->is_excused) {
+            intervals_remove(&rules->watches, &watch->interval);
+            judge_watch(rules, watch);
+        }
+        g_free(watch);
+    }
+}
+
+static void report(struct rules *rules, const struct site *site, const struct touch *touch, const struct access *other,
+                   bool is_error)
+{
+    bool writes = touch->effect == EFFECT_WRITES;
+    rules_report(rules,
+                 &(struct finding){.rule = RULE_HOST_RACE,
+                                   .is_error = is_error,
+                                   .calls = {{writes ? "written by" : "read by", *site}, {"owned by", other->site}},
+                                   .objects = {other->queue}},
+                 "%s %s host memory that a non-blocking %s may still be %s%s", site->function->name,
+                 writes ? "writes" : "reads", other->site.function->name,
+                 other->touch.effect == EFFECT_WRITES ? "writing" : "reading",
+                 is_error ? "" : "; the two are in order, but a driver may copy a source as soon as it is given it");
+}
+
+void host_memory_judge(struct rules *rules, const struct task *task, const struct touch *touch)
+{
+    const struct site *site = task ? &task->site : &rules->site;
+    struct conflict conflict;
+    bool is_contended = accesses_find_conflict(rules, &rules->host, task, touch, &conflict);
+    if (is_contended)
+        report(rules, site, touch, &conflict.with, true);
+    if (!task)
+        return;
+    if (touch->effect == EFFECT_WRITES) {
+        struct interval range = interval_of_span(&touch->span);
+        host_memory_excuse(rules, &range);
+    } else if (!is_contended && accesses_find_conflict(rules, &rules->host, NULL, touch, &conflict)) {
+        report(rules, site, touch, &conflict.with, false);
+    } else if (!is_contended && !task->is_blocking && rules->options.hash) {
+        watch_source(rules, task, &touch->span);
+    }
+    if (!task->is_blocking)
+        accesses_add(rules, &rules->host, task, touch);
+}
+
+void host_memory_finish(struct rules *rules)
+{
+    accesses_finish(&rules->host);
+    for (guint i = 0; i < rules->chains->len; i++)
+        for (GList *link = NULL; (link = g_queue_pop_head_link(&order_chain(rules, i)->watches));)
+            g_free(link->data);
+}

@@ -1,0 +1,15 @@
+/* The rules on host memory that a non-blocking transfer owns. */
+#pragma once
+
+#include "analysis/rules/order.h"
+
+/* A task touches host memory; or, if that is NULL, the call at hand does before it returns. */
+void host_memory_judge(struct rules *rules, const struct task *task, const struct touch *touch);
+
+/* Compares the sources of the chain's writes that have ended with what they held at first. */
+void host_memory_judge_watches(struct rules *rules, struct chain *chain);
+
+/* The range may change without the program's being at fault. */
+void host_memory_excuse(struct rules *rules, const struct interval *range);
+
+void host_memory_finish(struct rules *rules);

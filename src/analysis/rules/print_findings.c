@@ -1,0 +1,105 @@
+#include "analysis/rules/print_findings.h"
+
+#include "analysis/print_call.h"
+#include "analysis/print_forms.h"
+
+enum { MOST_SHOWN_FRAMES = 6 };
+
+static const GArray *frames_of(struct printer *printer, const struct site *site)
+{
+    if (site->frames && !printer->symbols)
+        printer->symbols = symbols_new();
+    return site->frames ? symbols_of_frames(printer->symbols, site->frames) : NULL;
+}
+
+static void print_objects(struct printer *printer, const struct finding *finding)
+{
+    for (size_t i = 0; i < FINDING_MOST_OBJECTS && finding->objects[i].type; i++) {
+        print_text(printer, i == 0 ? "" : printer->is_json ? "," : ", ");
+        print_quote(printer);
+        print_text(printer, finding->objects[i].type->name);
+        print_text(printer, "#");
+        print_unsigned(printer, finding->objects[i].number);
+        print_quote(printer);
+    }
+}
+
+static void print_call_text(struct printer *printer, const struct finding *finding, const struct finding_call *call)
+{
+    const struct site *site = &call->site;
+    g_autofree char *line = g_strdup_printf("  %s %s%s%s (call %" G_GUINT64_FORMAT ", thread %u/%u)\n", call->role,
+                                            site->function->name, site->kernel ? " of " : "",
+                                            site->kernel ? site->kernel : "", site->seq, finding->pid, site->tid);
+    print_text(printer, line);
+    const GArray *frames = frames_of(printer, site);
+    for (size_t i = 0; frames && i < MIN(frames->len, MOST_SHOWN_FRAMES); i++) {
+        const struct frame *frame = &g_array_index(frames, struct frame, i);
+        print_text_frame(printer, "      ", frame);
+        if (g_strcmp0(frame->function, "main") == 0)
+            break;
+    }
+}
+
+static void print_finding_text(struct printer *printer, const struct finding *finding)
+{
+    g_autofree char *head = g_strdup_printf("%s: %s: %s\n", finding->is_error ? "error" : "warning",
+                                            rule_name(finding->rule), finding->text);
+    print_text(printer, head);
+    for (size_t i = 0; i < FINDING_MOST_CALLS; i++)
+        if (finding->calls[i].site.function)
+            print_call_text(printer, finding, &finding->calls[i]);
+    if (finding->count == 1)
+        return;
+    print_text(printer, "  ");
+    print_unsigned(printer, finding->count);
+    print_text(printer, finding->objects[0].type ? " times, with " : " times");
+    print_objects(printer, finding);
+    print_text(printer, finding->objects[FINDING_MOST_OBJECTS - 1].type ? " and perhaps more\n" : "\n");
+}
+
+static void print_finding_json(struct printer *printer, const struct finding *finding)
+{
+    print_json_text(printer, "{\"rule\":", rule_name(finding->rule));
+    print_json_text(printer, ",\"severity\":", finding->is_error ? "error" : "warning");
+    print_json_text(printer, ",\"message\":", finding->text);
+    print_json_number(printer, ",\"count\":", finding->count);
+    print_json_number(printer, ",\"pid\":", finding->pid);
+    print_text(printer, ",\"objects\":[");
+    print_objects(printer, finding);
+    print_text(printer, "],\"calls\":[");
+    for (size_t i = 0; i < FINDING_MOST_CALLS; i++) {
+        const struct site *site = &finding->calls[i].site;
+        if (!site->function)
+            continue;
+        print_json_text(printer, i ? ",{\"role\":" : "{\"role\":", finding->calls[i].role);
+        print_json_text(printer, ",\"call\":", site->function->name);
+        print_json_number(printer, ",\"seq\":", site->seq);
+        print_json_number(printer, ",\"tid\":", site->tid);
+        if (site->kernel)
+            print_json_text(printer, ",\"kernel\":", site->kernel);
+        if (site->frames)
+            print_json_stack(printer, frames_of(printer, site));
+        print_text(printer, "}");
+    }
+    print_text(printer, "]}\n");
+}
+
+static void print_all(const struct findings *findings, GString *to, bool is_json)
+{
+    struct printer printer = {.is_json = is_json, .is_full = true};
+    for (guint i = 0; findings->list && i < findings->list->len; i++)
+        (is_json ? print_finding_json : print_finding_text)(&printer, findings->list->pdata[i]);
+    if (printer.out.size > 0)
+        g_string_append_len(to, (const char *)printer.out.bytes, (gssize)printer.out.size);
+    printer_finish(&printer);
+}
+
+void findings_print_text(const struct findings *findings, GString *to)
+{
+    print_all(findings, to, false);
+}
+
+void findings_print_json(const struct findings *findings, GString *to)
+{
+    print_all(findings, to, true);
+}

@@ -1,0 +1,213 @@
+#include "analysis/rules/rules.h"
+
+#include "analysis/rules/enqueues.h"
+#include "analysis/rules/flushes.h"
+#include "analysis/rules/host_memory.h"
+#include "analysis/rules/kernel_source.h"
+#include "analysis/rules/lifetimes.h"
+
+struct rules *rules_new(struct findings *findings, struct rules_options options)
+{
+    struct rules *rules = g_new0(struct rules, 1);
+    rules->findings = findings;
+    rules->options = options;
+    rules->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    order_init(rules);
+    flushes_init(rules);
+    return rules;
+}
+
+void rules_free(struct rules *rules)
+{
+    if (!rules)
+        return;
+    lifetimes_finish(rules);
+    host_memory_finish(rules);
+    order_finish(rules);
+    flushes_finish(rules);
+    g_hash_table_unref(rules->threads);
+    g_clear_pointer(&rules->stacks, g_hash_table_unref);
+    g_free(rules);
+}
+
+void rules_report(struct rules *rules, struct finding *draft, const char *format, ...)
+{
+    static const bool needs_all_commands[RULE_COUNT] = {
+        [RULE_RACE] = true,
+        [RULE_HOST_CHANGED] = true,
+        [RULE_HOST_RACE] = true,
+        [RULE_USE_WHILE_MAPPED] = true,
+        [RULE_UNINITIALIZED_READ] = true,
+        [RULE_MISSING_FLUSH] = true,
+    };
+    bool is_doubted = draft->is_error && needs_all_commands[draft->rule] && rules->is_half_blind;
+    draft->is_error &= !is_doubted;
+    draft->pid = rules->pid;
+    struct finding *finding = findings_add(rules->findings, draft);
+    if (!finding)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    va_list parts;
+    va_start(parts, format);
+    g_string_vprintf(text, format, parts);
+    va_end(parts);
+    finding->text =
+        g_strconcat(text->str, is_doubted ? "; but the program uses an extension that may explain it" : NULL, NULL);
+    if (rules->options.found)
+        rules->options.found(rules->options.data, finding);
+}
+
+struct rules_thread *rules_thread(struct rules *rules)
+{
+    uint32_t tid = rules->call->tid;
+    if (rules->thread && rules->thread_id == tid)
+        return rules->thread;
+    rules->thread_id = tid;
+    rules->thread = g_hash_table_lookup(rules->threads, word_pointer(tid));
+    if (!rules->thread)
+        g_hash_table_insert(rules->threads, word_pointer(tid), rules->thread = g_new0(struct rules_thread, 1));
+    return rules->thread;
+}
+
+static GBytes *keep_frames(struct rules *rules, const struct trace_call *call)
+{
+    void *key = word_pointer(call->stack);
+    if (!rules->stacks)
+        rules->stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    GBytes *frames = g_hash_table_lookup(rules->stacks, key);
+    if (!frames && (frames = g_hash_table_lookup(call->process->stacks, key)))
+        g_hash_table_insert(rules->stacks, key, g_bytes_ref(frames));
+    return frames;
+}
+
+static void take_up(struct rules *rules, const struct trace_call *call)
+{
+    rules->call = call;
+    rules->plan = plan_of(call->function);
+    rules->pid = call->process->file.header.pid;
+    rules->site =
+        (struct site){call->function, NULL, call->stack ? keep_frames(rules, call) : NULL, call->seq, call->tid};
+}
+
+bool rules_is_early(const struct trace_call *call)
+{
+    enum api_function_id id = call->function->id;
+    return call->function->is_callback || enqueues_call_blocks(call) || id == API_clSetUserEventStatus ||
+           id == API_clFlush || id == API_clReleaseCommandQueue;
+}
+
+/* The specification forbids it in these two kinds of callback. */
+static void judge_callback(struct rules *rules)
+{
+    const struct trace_call *call = rules->call;
+    struct rules_thread *thread = rules_thread(rules);
+    if (call->depth <= thread->callback_depth)
+        thread->callback.function = NULL;
+    if (!thread->callback.function) {
+        if (rules->plan->role == ROLE_EVENT_CALLBACK || call->function->id == API_mem_destructor) {
+            thread->callback = rules->site;
+            thread->callback_depth = call->depth;
+        }
+        return;
+    }
+    int callback = rules->plan->callback;
+    bool builds = callback >= 0 && call->function->fields[callback].type == &api_types[API_TYPE_BUILD_CALLBACK];
+    if (builds ? rules_number(rules, callback) != 0 : !enqueues_call_blocks(call))
+        return;
+    rules_report(rules,
+                 &(struct finding){.rule = RULE_BLOCKING_IN_CALLBACK,
+                                   .is_error = true,
+                                   .calls = {{"blocked by", rules->site}, {"inside", thread->callback}}},
+                 "%s blocks inside a callback, which may hold up the very thread that it waits for",
+                 call->function->name);
+}
+
+void rules_begin(struct rules *rules, const struct trace_call *call)
+{
+    if (call->function->id == API_data_note)
+        return;
+    take_up(rules, call);
+    if (rules->open_waits->len > 0)
+        flushes_judge_waits(rules, call->start_ns);
+    judge_callback(rules);
+    lifetimes_begin(rules);
+    enqueues_begin(rules);
+}
+
+static void describe_new(void *data, const struct api_type *type, uint64_t handle)
+{
+    struct rules *rules = data;
+    const struct trace_call *call = rules->call;
+    enum api_function_id id = call->function->id;
+    struct tracked *made = lifetimes_track(rules, objects_find(&call->process->objects, type, handle, true));
+    /* A command of a command buffer has no release. */
+    if (!made || made->made.function || made->label.type != type || type == &api_types[API_TYPE_COMMAND])
+        return;
+    made->made = rules->site;
+    switch (made->kind) {
+    case TRACKED_QUEUE:
+        enqueues_describe_queue(rules, made);
+        break;
+    case TRACKED_SIGNAL:
+        if (id == API_clCreateUserEvent && !made->signal)
+            made->signal = order_new_gate();
+        break;
+    case TRACKED_MEMORY:
+        device_memory_describe(rules, made);
+        break;
+    case TRACKED_KERNEL:
+        arguments_describe(rules, made);
+        break;
+    case TRACKED_PROGRAM:
+        if (id == API_clCreateProgramWithSource)
+            made->source = kernel_source_new(call);
+        break;
+    case TRACKED_OTHER:
+        if (id == API_clCreateCommandBufferKHR) {
+            made->recorded_queue =
+                lifetimes_ref(lifetimes_find(rules, API_TYPE_QUEUE, rules_number(rules, 1), TRACKED_QUEUE));
+            rules->is_half_blind |= rules_number(rules, 0) > 1; /* it orders several queues */
+        }
+        break;
+    }
+}
+
+static void fill_mentioned(void *data, const struct api_type *type, uint64_t handle)
+{
+    struct rules *rules = data;
+    struct tracked *tracked = lifetimes_track(rules, objects_find(&rules->call->process->objects, type, handle, false));
+    if (tracked && tracked->kind == TRACKED_MEMORY)
+        device_memory_fill(tracked);
+    if (tracked && tracked->kind == TRACKED_KERNEL)
+        arguments_fill(&tracked->kernel);
+}
+
+static void visit_fields(struct rules *rules, uint32_t fields, handle_visitor visit)
+{
+    for (; fields; fields &= fields - 1)
+        trace_call_visit(rules->call, __builtin_ctz(fields), visit, rules);
+}
+
+void rules_end(struct rules *rules, const struct trace_call *call)
+{
+    if (call->function->id == API_data_note)
+        return;
+    take_up(rules, call);
+    const struct plan *plan = rules->plan;
+    visit_fields(rules, call->layout->created_fields, describe_new);
+    if (call->status == CL_SUCCESS) {
+        if (plan->role == ROLE_SET_ARGUMENT)
+            arguments_set(rules);
+        if (plan->is_opaque)
+            visit_fields(rules, call->layout->mentioned_fields, fill_mentioned);
+        rules->reaches_all_svm |= plan->role == ROLE_SET_EXEC_INFO;
+        rules->is_half_blind |= !plan->is_known || trace_call_is_untraced(call);
+    }
+    enqueues_end(rules);
+    lifetimes_end(rules);
+}
+
+void rules_settle(struct rules *rules)
+{
+    flushes_settle(rules);
+}

@@ -1,0 +1,69 @@
+/* What the parts of the engine share. */
+#pragma once
+
+#include "analysis/rules/accesses.h"
+#include "analysis/rules/plan.h"
+#include "analysis/rules/rules.h"
+
+#include <inttypes.h>
+
+#define LABEL_FORMAT "%s#%" PRIu64
+#define LABEL_PARTS(label) (label).type->name, (label).number
+
+struct rules_thread {
+    struct site callback; /* the outermost that it is in, of those that must not block */
+    uint32_t callback_depth;
+    uint64_t blocked_at; /* the position of the latest command when its last blocking call began */
+};
+
+struct rules {
+    struct findings *findings;
+    struct rules_options options;
+    uint32_t pid;
+    bool is_half_blind; /* the program has ways to order commands and to use objects that are not in its calls */
+
+    /* Of the call at hand. */
+    const struct trace_call *call;
+    const struct plan *plan;
+    struct site site;
+
+    GHashTable *stacks;  /* those that sites borrow, which the process may drop before we are done */
+    GHashTable *threads; /* tid to struct rules_thread */
+    struct rules_thread *thread;
+    uint32_t thread_id;
+
+    /* lifetimes.c */
+    GQueue tracked;
+    GHashTable *freed;          /* address to struct tracked, for some of the latest allocations that were freed */
+    struct site failed_enqueue; /* the latest that was to give an event */
+
+    /* order.c */
+    GArray *chains, *idle_chains;
+    uint64_t position, serial; /* of the last command that was ordered, and that was enqueued */
+    GQueue parked;
+    GPtrArray *after; /* for the command at hand, as are the uses */
+    GArray *uses;
+
+    /* flushes.c */
+    GArray *lanes, *idle_lanes;
+    GArray *open_waits;
+    struct task *spun; /* what is being polled in vain */
+    struct site spinner;
+
+    /* host_memory.c */
+    struct accesses host;
+    struct interval *watches, *lent;
+
+    bool reaches_all_svm; /* a kernel may use allocations that are not its arguments */
+};
+
+/* Adds a finding, whose text is made only if it is new. */
+void rules_report(struct rules *rules, struct finding *draft, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Of the call at hand. */
+struct rules_thread *rules_thread(struct rules *rules);
+
+static inline uint64_t rules_number(const struct rules *rules, int field)
+{
+    return trace_call_number(rules->call, field);
+}

@@ -1,0 +1,145 @@
+#include "analysis/rules/uses.h"
+
+#include "analysis/rules/host_memory.h"
+#include "analysis/rules/lifetimes.h"
+
+GArray *uses_copy(const GArray *uses)
+{
+    GArray *copy = g_array_sized_new(false, false, sizeof(struct use), uses->len);
+    for (guint i = 0; i < uses->len; i++)
+        lifetimes_ref(g_array_index(uses, struct use, i).memory);
+    return g_array_append_vals(copy, uses->data, uses->len);
+}
+
+void uses_free(GArray *copy)
+{
+    for (guint i = 0; i < copy->len; i++)
+        lifetimes_unref(g_array_index(copy, struct use, i).memory);
+    g_array_unref(copy);
+}
+
+static void add_host(struct rules *rules, struct span span, enum effect effect)
+{
+    struct use use = {.kind = USE_HOST, .touch = {.span = span, .effect = effect, .is_whole = true}};
+    if (span_is_sound(&span))
+        g_array_append_val(rules->uses, use);
+}
+
+static void describe_map(const struct rules *rules, struct use *use)
+{
+    const struct trace_call *call = rules->call;
+    struct span span = span_linear(rules_number(rules, rules->plan->source.memory), span_bytes(&use->touch.span));
+    if (call->function->returned >= 0 && !span_of_call(call->function, call->values, use->memory->memory.image, &span))
+        span = span_linear(rules_number(rules, call->function->returned), 1);
+    use->kind = USE_MAP;
+    use->mapping = interval_of_span(&span);
+    /* Programs that only fill a buffer often ask to read it as well. */
+    if (rules_number(rules, rules->plan->map_flags) != CL_MAP_READ) {
+        use->touch.effect = EFFECT_WRITES;
+        use->need = NEED_NOTHING;
+        use->may_fill = true;
+    }
+}
+
+static void add_side(struct rules *rules, const struct side *side, enum effect effect)
+{
+    if (side->memory < 0)
+        return;
+    const struct trace_call *call = rules->call;
+    const struct api_function *function = call->function;
+    struct tracked *tracked = lifetimes_at(rules, side->memory, TRACKED_MEMORY);
+    bool is_pointer = function->fields[side->memory].type->kind == API_KIND_SVM;
+    uint64_t pointer = rules_number(rules, side->memory);
+    if (!tracked && is_pointer && function->moves == API_MOVES_COPY)
+        add_host(rules, span_linear(pointer, rules_number(rules, function->extent)), effect);
+    if (!tracked || !tracked->memory.is_described)
+        return;
+    const struct device_memory *memory = &tracked->memory;
+    const struct tracked *image = lifetimes_at(rules, function->image, TRACKED_MEMORY);
+    struct use use = {.kind = USE_TRANSFER,
+                      .memory = tracked,
+                      .touch = {.effect = effect, .is_whole = true, .object = tracked->label},
+                      .need = effect == EFFECT_READS ? NEED_CONTENT : NEED_NOTHING,
+                      .may_fill = effect == EFFECT_WRITES};
+    struct span *span = &use.touch.span;
+    bool is_described = side_span(function, call->values, side, memory->image, &memory->layout,
+                                  image && image->memory.is_described ? image->memory.image.element_bytes : 0, span);
+    if (is_pointer)
+        span->address = pointer - tracked->object->handle;
+    if (!is_described || !span_is_sound(span) || interval_of_span(span).end > span_extent(&memory->layout)) {
+        device_memory_fill(tracked);
+        return;
+    }
+    span->address += memory->layout.address;
+    if (function->moves == API_MOVES_MAP)
+        describe_map(rules, &use);
+    g_array_append_val(rules->uses, use);
+}
+
+static void add_unmap(struct rules *rules)
+{
+    enum { MEMORY = 1 };
+    struct use use = {.kind = USE_UNMAP, .memory = lifetimes_at(rules, MEMORY, TRACKED_MEMORY)};
+    use.mapping.start = rules_number(rules, rules->plan->mapped >= 0 ? rules->plan->mapped : MEMORY);
+    if (use.memory)
+        g_array_append_val(rules->uses, use);
+}
+
+static void add_host_end(struct rules *rules)
+{
+    const struct trace_call *call = rules->call;
+    const struct tracked *image = lifetimes_at(rules, call->function->image, TRACKED_MEMORY);
+    struct span span;
+    if ((image && !image->memory.is_described) ||
+        !span_of_call(call->function, call->values, image ? image->memory.image : (struct image_kind){0}, &span))
+        return;
+    bool is_read = call->function->moves == API_MOVES_READ;
+    add_host(rules, span, is_read ? EFFECT_WRITES : EFFECT_READS);
+    if (is_read)
+        device_memory_fill(lifetimes_find(rules, API_TYPE_SVM, span.address, TRACKED_MEMORY));
+}
+
+void uses_add_transfer(struct rules *rules)
+{
+    const struct plan *plan = rules->plan;
+    enum api_moves moves = rules->call->function->moves;
+    if (plan->role == ROLE_UNMAP)
+        add_unmap(rules);
+    if (moves == API_MOVES_NOTHING)
+        return;
+    add_side(rules, &plan->source, EFFECT_READS);
+    add_side(rules, &plan->target, EFFECT_WRITES);
+    if (moves == API_MOVES_READ || moves == API_MOVES_WRITE)
+        add_host_end(rules);
+}
+
+/* A kernel that is given one buffer twice may fill it through one argument and then read it through the other. */
+static bool is_filled_beside(const GArray *uses, const struct use *use)
+{
+    for (guint i = 0; i < uses->len && use->kind == USE_ARGUMENT; i++) {
+        const struct use *other = &g_array_index(uses, struct use, i);
+        if (other != use && other->may_fill && device_memory_root(other->memory) == device_memory_root(use->memory) &&
+            span_overlaps(&other->touch.span, &use->touch.span))
+            return true;
+    }
+    return false;
+}
+
+void uses_judge(struct rules *rules, const struct task *task, const GArray *uses)
+{
+    const struct use *all = (const struct use *)uses->data;
+    for (guint i = 0; i < uses->len; i++) {
+        const struct use *use = &all[i];
+        if (use->memory)
+            device_memory_judge(rules, task, use);
+        if (task->is_cancelled)
+            continue;
+        if (!use->memory)
+            host_memory_judge(rules, task, &use->touch);
+        else if (use->need && !device_memory_root(use->memory)->is_filled && !is_filled_beside(uses, use))
+            device_memory_judge_content(rules, task, use);
+    }
+    for (guint i = 0; i < uses->len; i++)
+        if (all[i].may_fill)
+            device_memory_note_filled(&all[i]);
+}

@@ -1,0 +1,177 @@
+/* `cltap check`: feeds each process of a trace to the rules for misuse. */
+#include "analysis/rules/print_findings.h"
+#include "analysis/rules/rules.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "cli/record.h"
+#include "trace/folder.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct check_options {
+    bool is_json;
+};
+
+static const struct setting options[] = {
+    OPTION(struct check_options, is_json, flag, "json", NULL, "print one JSON object a line for each finding"),
+    {0},
+};
+
+struct check {
+    struct findings findings;
+    GHashTable *engines; /* struct trace_process to struct rules */
+    uint32_t exited_pid; /* a process that is known to have come to its end, whatever its file shows */
+    bool has_filtered;
+};
+
+/* Traces of earlier releases have no flag for it. */
+static bool is_filtered(const struct trace_call *call)
+{
+    uint32_t flags = call->process->file.header.flags;
+    return !(flags & TRACE_HAS_DATA) && (flags & TRACE_IS_FILTERED || call->layout->is_hidden);
+}
+
+static void conclude(struct check *check, const struct trace_process *process, struct rules *rules)
+{
+    const struct trace_file *file = &process->file;
+    bool is_whole = !file->is_live && !file->is_damaged && !file->header.stop_ns;
+    if (is_whole)
+        rules_settle(rules);
+    if (is_whole && (!file->is_unsealed || file->header.pid == check->exited_pid))
+        rules_judge_leaks(rules);
+    else if (is_whole)
+        message("process %u did not end by exit(), so its leaks are not judged", file->header.pid);
+    g_hash_table_remove(check->engines, process);
+}
+
+static void feed_trace(struct check *check, struct trace_reader *reader)
+{
+    struct trace_process *process = NULL;
+    struct rules *rules = NULL;
+    reader->shows_hidden = true;
+    for (const struct trace_call *call = NULL; (call = trace_reader_next(reader));) {
+        if (call->process != process) {
+            if (process && process->open_streams == 0)
+                conclude(check, process, rules);
+            process = call->process;
+            rules = g_hash_table_lookup(check->engines, process);
+            if (!rules)
+                g_hash_table_insert(check->engines, process,
+                                    rules = rules_new(&check->findings, (struct rules_options){0}));
+        }
+        if (is_filtered(call)) {
+            check->has_filtered = true;
+            return;
+        }
+        /* Whatever follows a gap would be judged without the waits and the writes that were in it. */
+        if (process->file.is_damaged)
+            continue;
+        rules_begin(rules, call);
+        if (call->is_finished)
+            rules_end(rules, call);
+    }
+    for (guint i = 0; i < reader->processes->len; i++)
+        if ((rules = g_hash_table_lookup(check->engines, reader->processes->pdata[i])))
+            conclude(check, reader->processes->pdata[i], rules);
+}
+
+static int print_findings(const struct findings *findings, bool is_json)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    (is_json ? findings_print_json : findings_print_text)(findings, text);
+    size_t errors = findings->error_count;
+    size_t warnings = findings->warning_count;
+    if (!is_json)
+        g_string_append_printf(text, "%zu error%s, %zu warning%s\n", errors, errors == 1 ? "" : "s", warnings,
+                               warnings == 1 ? "" : "s");
+    if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0)
+        return command_output_failed();
+    return errors > 0 ? EXIT_FOUND : 0;
+}
+
+static int check_trace(const char *path, bool is_json, uint32_t exited_pid)
+{
+    struct trace_reader reader;
+    if (!reading_init(&reader, path))
+        return reading_finish(&reader, EXIT_USAGE);
+    struct check check = {.engines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rules_free),
+                          .exited_pid = exited_pid};
+    feed_trace(&check, &reader);
+    if (check.has_filtered)
+        message("%s was recorded with --only or --skip, and the rules need every call; record it again without", path);
+    int status = check.has_filtered ? EXIT_USAGE : print_findings(&check.findings, is_json);
+    g_hash_table_unref(check.engines);
+    findings_finish(&check.findings);
+    return reading_finish(&reader, status);
+}
+
+/* Returns whether it held a trace. */
+static bool visit_folder(const char *path, bool removes)
+{
+    struct trace_folder folder;
+    trace_folder_init(&folder, path);
+    size_t count = folder.count;
+    for (size_t i = 0; removes && i < count; i++)
+        unlink(folder.paths[i]);
+    trace_folder_finish(&folder);
+    if (removes)
+        rmdir(path);
+    return count > 0;
+}
+
+/* A program that fails has not passed, whatever its calls were. */
+static int check_program(char **argv, bool is_json)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = g_dir_make_tmp("cltap-check-XXXXXX", &error);
+    if (!folder) {
+        message("cannot make a folder for the trace: %s", error->message);
+        return EXIT_USAGE;
+    }
+    setenv("CLTAP_OUTPUT", folder, 1);
+    setenv("CLTAP_STACKS", "1", 1);
+    setenv("CLTAP_NO_DEVICE_TIMES", "1", 1);
+    unsetenv("CLTAP_ONLY");
+    unsetenv("CLTAP_SKIP");
+    struct recorded_run run;
+    int status = record_run(argv, &(struct settings){0}, &run);
+    if (status == 0) {
+        bool has_trace = visit_folder(folder, false);
+        status = has_trace ? check_trace(folder, is_json, WIFEXITED(run.status) ? (uint32_t)run.pid : 0) : EXIT_USAGE;
+        if (WIFSIGNALED(run.status))
+            message("%s was killed: %s", argv[0], g_strsignal(WTERMSIG(run.status)));
+        else if (WEXITSTATUS(run.status) != 0)
+            message("%s exited with status %d", argv[0], WEXITSTATUS(run.status));
+        status = status == 0 && run.status != 0 ? EXIT_FOUND : status;
+    }
+    visit_folder(folder, true);
+    return status;
+}
+
+static int run_check(int argc, char **argv)
+{
+    struct check_options chosen = {0};
+    int dashes = 1;
+    while (dashes < argc && strcmp(argv[dashes], "--") != 0)
+        dashes++;
+    char **operands = command_parse(&check_command, dashes, argv, &chosen);
+    ptrdiff_t trace_count = argv + dashes - operands;
+    if (dashes == argc ? trace_count != 1 : trace_count != 0 || dashes + 1 == argc) {
+        message("usage: cltap check %s", check_command.operands);
+        return EXIT_USAGE;
+    }
+    return dashes == argc ? check_trace(operands[0], chosen.is_json, 0)
+                          : check_program(argv + dashes + 1, chosen.is_json);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "[--json] TRACE | [--json] -- PROGRAM [ARGUMENT]...",
+    .purpose = "Find leaks, races and other misuse of OpenCL",
+    .example = "cltap check -- ./blur in.png out.png",
+    .options = options,
+    .most_operands = INT_MAX,
+    .run = run_check,
+};
