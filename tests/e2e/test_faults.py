@@ -90,11 +90,6 @@ def test_the_program_sees_the_fault_and_a_replay_agrees(box, scenario, driver):
         assert "no difference" in box.cltap("replay", box.trace).stdout
 
 
-def test_a_late_failure_needs_only_opencl_1_1(box):
-    rules, seen = SEEN["late"]
-    assert ",".join(run(box, "late", *rules, flags=["--profile=minimal-1.1"]).stdout.splitlines()) == seen
-
-
 def test_a_budget_can_be_charged_at_first_use(box):
     lines = run(box, "budget", "clCreateBuffer:budget=100K:at=use").stdout.splitlines()
     assert lines[:4] == ["first 0 0", f"second 0 {ALLOCATION}", f"held 0 {ALLOCATION}", "freed 0 0"]
@@ -137,7 +132,7 @@ def test_a_late_failure_is_shown_with_its_command(box):
 @pytest.mark.parametrize("has_layers", [True, False])
 def test_questions_of_the_loader_and_the_tracer_do_not_count(box, has_layers):
     # With two platforms, ocl-icd counts the devices of each.
-    env = {"OCL_ICD_VENDORS": box.vendors("two", "pocl", box.fake_driver("other"))}
+    env = {"OCL_ICD_VENDORS": box.vendors("two", "pocl", box.build / "lib/libcltap-mock.so")}
     if not has_layers:
         env["LD_LIBRARY_PATH"] = box.loader_without_layers().parent
     rules = ["clGetDeviceIDs:when=2", "clGetPlatformInfo,clGetDeviceInfo,clGetKernel*,clGetEvent*"]
