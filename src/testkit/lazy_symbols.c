@@ -32,3 +32,8 @@ const GArray *symbols_of_call(struct symbols *symbols, const struct trace_call *
 {
     return symbols ? library->of_call(symbols, call) : NULL;
 }
+
+const GArray *symbols_of_frames(struct symbols *symbols, GBytes *recorded)
+{
+    return symbols ? library->of_frames(symbols, recorded) : NULL;
+}

@@ -9,4 +9,5 @@
 struct symbols_library {
     __typeof__(symbols_new) *make;
     __typeof__(symbols_of_call) *of_call;
+    __typeof__(symbols_of_frames) *of_frames;
 };
