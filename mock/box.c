@@ -1,5 +1,7 @@
 #include "mock/box.h"
 
+#include "mock/pattern.h"
+
 struct transfer {
     struct work work;
     struct box to, from;
@@ -60,16 +62,49 @@ static cl_int run_fill(struct work *work)
 static struct work work_of(cl_int (*run)(struct work *), struct box to, struct box from, const size_t region[3])
 {
     size_t bytes = region[0] * region[1] * region[2];
-    return (struct work){
-        sizeof(struct transfer), bytes ? run : NULL, NULL, {to.mem, from.mem}, command_transfer_ns(bytes)};
+    if (UNLIKELY(pattern_pending_count)) {
+        pattern_touch(to, region);
+        pattern_touch(from, region);
+    }
+    return (struct work){.size = sizeof(struct transfer),
+                         .run = bytes ? run : NULL,
+                         .uses = {to.mem, from.mem},
+                         .duration_ns = command_transfer_ns(bytes)};
+}
+
+static cl_int enqueue_copy(struct queue *queue, cl_command_type type, struct order order, bool blocks, struct box to,
+                           struct box from, const size_t region[3])
+{
+    struct transfer transfer = {work_of(run_copy, to, from, region), to, from,
+                                {region[0], region[1], region[2]},   0,  {0}};
+    return command_enqueue(queue, type, order, blocks, &transfer.work);
+}
+
+/* The call blocks for a copy of the source, which an earlier command may yet have to fill. The rest is only flushed. */
+static cl_int enqueue_late_write(struct queue *queue, cl_command_type type, struct order order, struct box to,
+                                 struct box from, const size_t region[3])
+{
+    struct box stage = {.pitch = {region[0], region[0] * region[1]}};
+    TRY(mem_new_hidden(queue->object.context, stage.pitch[1] * region[2], &stage.mem));
+    stage.start = stage.mem->bytes;
+    object_hold(queue);
+    object_hold(to.mem);
+    cl_int status = enqueue_copy(queue, type, (struct order){order.count, order.list, NULL}, true, stage, from, region);
+    if (status == CL_SUCCESS)
+        status = enqueue_copy(queue, type, (struct order){.event_ret = order.event_ret}, false, to, stage, region);
+    mock_clFlush(queue);
+    object_drop(stage.mem);
+    object_drop(to.mem);
+    object_drop(queue);
+    return status;
 }
 
 cl_int box_enqueue_copy(struct queue *queue, cl_command_type type, struct order order, bool blocks, struct box to,
                         struct box from, const size_t region[3])
 {
-    struct transfer transfer = {work_of(run_copy, to, from, region), to, from,
-                                {region[0], region[1], region[2]},   0,  {0}};
-    return command_enqueue(queue, type, order, blocks, &transfer.work);
+    if (UNLIKELY(mock_settings.late_writes) && mock_settings.strict && blocks && to.mem && !from.mem)
+        return enqueue_late_write(queue, type, order, to, from, region);
+    return enqueue_copy(queue, type, order, blocks, to, from, region);
 }
 
 cl_int box_enqueue_fill(struct queue *queue, cl_command_type type, struct order order, struct box to,

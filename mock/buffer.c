@@ -1,4 +1,4 @@
-#include "mock/box.h"
+#include "mock/map.h"
 #include "mock/svm.h"
 
 cl_int mock_clCreateBufferWithProperties(struct context *context, const cl_mem_properties *properties,
@@ -215,5 +215,5 @@ cl_int mock_clEnqueueMapBuffer(struct queue *queue, struct mem *buffer, cl_bool 
         return reject(CL_INVALID_VALUE, "the size is 0");
     TRY(mem_check_map_flags(queue, flags));
     TRY(mem_check_host_access(buffer, flags));
-    return mem_map(queue, buffer, CL_COMMAND_MAP_BUFFER, order, blocks, box.start, result);
+    return map_enqueue(queue, CL_COMMAND_MAP_BUFFER, order, blocks, flags, box, (size_t[]){size, 1, 1}, result);
 }

@@ -1,15 +1,13 @@
 #include "mock/command.h"
 
+#include "mock/deferral.h"
+#include "mock/wait.h"
+#include "mock/watchdog.h"
+
 #include <stdlib.h>
 
-static pthread_cond_t something_ended = PTHREAD_COND_INITIALIZER;
-static size_t waiting_threads;
-
-void command_forget_waiting_threads(void)
-{
-    something_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    waiting_threads = 0;
-}
+/* Real drivers, too, do not hold back any number of commands. */
+enum { MOST_DEFERRED = 1 << 18 };
 
 /* The commands that one thread has made ready, and will run. */
 struct ready {
@@ -18,6 +16,10 @@ struct ready {
 
 static void add_ready(struct ready *ready, struct event *event)
 {
+    if (UNLIKELY(event->deferral) && mock_settings.strict) {
+        deferral_offer(event);
+        return;
+    }
     *(ready->first ? &ready->last->next_ready : &ready->first) = event;
     ready->last = event;
 }
@@ -31,8 +33,7 @@ static void end(struct event *event, cl_int status, struct ready *ready)
             add_ready(ready, each->event);
     }
     event->dependent_count = 0;
-    if (waiting_threads)
-        pthread_cond_broadcast(&something_ended);
+    wait_wake();
 }
 
 static void finish_work(struct work *work)
@@ -45,14 +46,18 @@ static void finish_work(struct work *work)
 
 static cl_int run(struct event *event, struct work *work, struct ready *ready)
 {
-    event->start_ns = event_clock_advance(EVENT_STEP_NS);
+    event_take_times(event, work->duration_ns);
     cl_int status = event->is_doomed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
     if (status == CL_COMPLETE && work->run) {
         event_set_status(event, CL_RUNNING);
         status = work->run(work);
     }
-    event->end_ns = event_clock_advance(EVENT_STEP_NS + work->duration_ns);
     struct queue *queue = event->queue;
+    queue->end_ns = event->end_ns;
+    if (UNLIKELY(event->deferral)) {
+        queue->has_untold_failure |= status != CL_COMPLETE && !event->is_doomed;
+        deferral_end(event);
+    }
     *(event->earlier ? &event->earlier->later : &queue->first) = event->later;
     *(event->later ? &event->later->earlier : &queue->last) = event->earlier;
     if (queue->barrier == event)
@@ -72,13 +77,35 @@ static void run_ready(struct ready *ready)
     }
 }
 
+bool command_run_drawn(void)
+{
+    struct event *event = deferral_draw();
+    if (!event)
+        return false;
+    deferrals.running++;
+    run_ready(&(struct ready){event, event});
+    deferrals.running--;
+    return true;
+}
+
+bool command_run_deferred(void)
+{
+    bool has_run = false;
+    deferrals_flush_and_want();
+    while (command_run_drawn())
+        has_run = true;
+    return has_run;
+}
+
 void command_abandon(struct object *object)
 {
     struct event *event = (struct event *)object;
-    if (object->type == API_TYPE_EVENT && event->work && !event_has_ended(event)) {
-        finish_work(event->work);
-        free(event->work);
-    }
+    if (object->type != API_TYPE_EVENT || !event->work || event_has_ended(event))
+        return;
+    if (event->deferral)
+        deferral_end(event);
+    finish_work(event->work);
+    free(event->work);
 }
 
 void command_end_user_event(struct event *event, cl_int status)
@@ -88,33 +115,7 @@ void command_end_user_event(struct event *event, cl_int status)
     run_ready(&ready);
 }
 
-/* The callbacks that are due may be what ends the wait. */
-static void wait_a_while(void)
-{
-    if (mock_call->first_notice) {
-        mock_notify();
-        return;
-    }
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    waiting_threads++;
-    pthread_cond_wait(&something_ended, &mock_lock);
-    mock_call = &mock_own_call;
-    waiting_threads--;
-    pthread_setcancelstate(cancel_state, NULL);
-}
-
-static cl_int wait_for(struct event *event)
-{
-    while (!event_has_ended(event))
-        wait_a_while();
-    if (event->status == CL_COMPLETE)
-        return CL_SUCCESS;
-    return reject(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waited for failed with %d",
-                  event->status);
-}
-
-/* With `link` false, only makes room, so that linking cannot fail half-way. */
+/* With `link` false, only makes room and counts, so that linking cannot fail half-way. */
 static bool await(struct event *event, struct event *earlier, bool shares_failure, bool link)
 {
     if (!earlier || event_has_ended(earlier)) {
@@ -127,9 +128,11 @@ static bool await(struct event *event, struct event *earlier, bool shares_failur
             return true;
         earlier->dependents[earlier->dependent_count++] = (struct dependent){event, shares_failure};
         event->awaited++;
+        if (event->deferral)
+            deferral_add_cause(event, earlier);
         return true;
     }
-    event->awaited = 1;
+    event->awaited++;
     if (earlier->dependent_count < earlier->dependent_capacity)
         return true;
     size_t capacity = 2 * earlier->dependent_capacity + 1;
@@ -158,7 +161,7 @@ static bool await_all(struct event *event, struct order order, bool link)
     return ok && await(event, queue->barrier, false, link);
 }
 
-static cl_int check_events(const struct object *peer, cl_uint count, const cl_event *list, cl_int invalid)
+cl_int command_check_events(const struct object *peer, cl_uint count, const cl_event *list, cl_int invalid)
 {
     for (size_t i = 0; i < count; i++) {
         cl_int status = CL_SUCCESS;
@@ -175,15 +178,46 @@ static cl_int check_order(const struct queue *queue, struct order order)
     if ((order.count == 0) != (order.list == NULL))
         return reject(CL_INVALID_EVENT_WAIT_LIST, "the wait list is %sNULL, but its count is %u",
                       order.list ? "not " : "", order.count);
-    return check_events(&queue->object, order.count, order.list, CL_INVALID_EVENT_WAIT_LIST);
+    return command_check_events(&queue->object, order.count, order.list, CL_INVALID_EVENT_WAIT_LIST);
+}
+
+static enum sight sight_of(cl_command_type type, const struct work *work)
+{
+    switch (type) {
+    case CL_COMMAND_READ_BUFFER:
+    case CL_COMMAND_READ_BUFFER_RECT:
+    case CL_COMMAND_READ_IMAGE:
+    case CL_COMMAND_MAP_BUFFER:
+    case CL_COMMAND_MAP_IMAGE:
+    case CL_COMMAND_NATIVE_KERNEL:
+    case CL_COMMAND_SVM_FREE:
+    case CL_COMMAND_SVM_MAP:
+    case CL_COMMAND_SVM_MEMCPY:
+    case CL_COMMAND_SVM_MEMFILL:
+        return SIGHT_MEMORY;
+    default:
+        return work->is_visible ? SIGHT_MEMORY : SIGHT_NONE;
+    }
+}
+
+static bool keep_for_later(struct event *event, const struct work *work)
+{
+    if (!(event->work = malloc(work->size)))
+        return false;
+    if (!mock_settings.strict || deferral_begin(event, event->awaited, sight_of(event->type, work)))
+        return true;
+    free(event->work);
+    event->work = NULL;
+    return false;
 }
 
 /* Sets event->work only if the command must wait. */
 static cl_int schedule(struct event *event, struct order order, const struct work *work)
 {
     struct queue *queue = event->queue;
-    if (order.count > 0 || queue->last) {
-        if (!await_all(event, order, false) || (event->awaited && !(event->work = malloc(work->size))))
+    if (order.count > 0 || queue->last || UNLIKELY(mock_settings.strict)) {
+        if (!await_all(event, order, false) ||
+            ((event->awaited || mock_settings.strict) && !keep_for_later(event, work)))
             return reject_memory();
         event->awaited = 0;
         await_all(event, order, true);
@@ -218,46 +252,19 @@ cl_int command_enqueue(struct queue *queue, cl_command_type type, struct order o
         status = run(event, work, &ready);
         status = event->is_doomed ? CL_SUCCESS : status;
         run_ready(&ready);
+    } else if (event->deferral) {
+        if (event->deferral->sight != SIGHT_NONE && !blocks)
+            watchdog_start();
+        if (deferrals.count % MOST_DEFERRED == 0)
+            command_run_deferred();
     }
     if (status == CL_SUCCESS && blocks)
-        status = wait_for(event);
+        status = wait_for_command(event);
     if (status == CL_SUCCESS && order.event_ret)
         *order.event_ret = object_handle(event);
     else if (event)
         object_release(event);
     return status;
-}
-
-cl_int mock_clWaitForEvents(cl_uint count, const cl_event *list)
-{
-    if (count == 0 || !list)
-        return reject(CL_INVALID_VALUE, "no event is given");
-    TRY(check_events(NULL, count, list, CL_INVALID_EVENT));
-    cl_int status = CL_SUCCESS;
-    for (size_t i = 0; i < count; i++) {
-        /* Another thread may have released it while we waited for those before. */
-        struct event *event = object_hold(object_find(list[i], API_TYPE_EVENT));
-        cl_int outcome = event ? wait_for(event) : CL_SUCCESS;
-        status = status == CL_SUCCESS ? outcome : status;
-        object_drop(event);
-    }
-    return status;
-}
-
-cl_int mock_clFlush(struct queue *queue)
-{
-    (void)queue;
-    return CL_SUCCESS;
-}
-
-cl_int mock_clFinish(struct queue *queue)
-{
-    uint64_t last = queue->command_count;
-    object_hold(queue);
-    while (queue->first && queue->first->number <= last)
-        wait_a_while();
-    object_drop(queue);
-    return CL_SUCCESS;
 }
 
 cl_int mock_clEnqueueMarkerWithWaitList(struct queue *queue, struct order order)
@@ -285,6 +292,6 @@ cl_int mock_clEnqueueWaitForEvents(struct queue *queue, cl_uint count, const cl_
 {
     if (count == 0 || !list)
         return reject(CL_INVALID_VALUE, "no event is given");
-    TRY(check_events(&queue->object, count, list, CL_INVALID_EVENT));
+    TRY(command_check_events(&queue->object, count, list, CL_INVALID_EVENT));
     return mock_clEnqueueBarrierWithWaitList(queue, (struct order){count, list, NULL});
 }

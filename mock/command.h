@@ -1,5 +1,5 @@
-/* Running commands. The mock has no thread of its own: a command runs as soon as nothing holds it back, on the
- * thread that enqueues it or that ends the last thing that it waits for. */
+/* Running commands. A command runs as soon as nothing holds it back, on the thread that enqueues it or that ends the
+ * last thing that it waits for. Under --strict it is deferred instead: see deferral.h. */
 #pragma once
 
 #include "mock/event.h"
@@ -13,6 +13,7 @@ struct work {
     void (*finish)(struct work *work); /* may be NULL; called once, whether or not the command is accepted or run */
     struct mem *uses[2];               /* held while the command lasts; or NULL */
     uint64_t duration_ns;              /* on the virtual clock */
+    bool is_visible;                   /* of a launch: the program could tell that it has run, without a call */
 };
 
 /* A command with nothing to do. */
@@ -26,8 +27,14 @@ void command_end_user_event(struct event *event, cl_int status);
 /* For a reset: if the object is a command that has not run, it never will. */
 void command_abandon(struct object *object);
 
-/* In the child of a fork. They do not exist there, and glibc would wait for them to wake. */
-void command_forget_waiting_threads(void);
+/* Runs the next deferred command, and tells whether there was one. May drop the lock. */
+bool command_run_drawn(void);
+
+/* The same for all that can run, flushed or not. */
+bool command_run_deferred(void);
+
+/* That they are events of the context of `peer`, or with NULL of one context. */
+cl_int command_check_events(const struct object *peer, cl_uint count, const cl_event *list, cl_int invalid);
 
 static inline uint64_t command_transfer_ns(size_t bytes)
 {

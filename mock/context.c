@@ -1,5 +1,6 @@
 #include "mock/context.h"
 
+#include "mock/command.h"
 #include "mock/svm.h"
 
 int context_find_device(const struct context *context, const struct device *device)
@@ -34,15 +35,25 @@ cl_int devices_reply(struct info_query query, struct device *const *devices, siz
     return info_reply(query, handles, count * sizeof *handles);
 }
 
-cl_int context_charge(const struct context *context, uint64_t bytes, struct device **payer)
+static struct device *find_room(const struct context *context, uint64_t bytes)
 {
     for (size_t i = 0; i < context->device_count; i++) {
         struct device *root = context->devices[i]->root;
-        if (bytes <= device_number(root, CL_DEVICE_GLOBAL_MEM_SIZE) - root->used_bytes) {
-            root->used_bytes += bytes;
-            *payer = root;
-            return CL_SUCCESS;
-        }
+        if (bytes <= device_number(root, CL_DEVICE_GLOBAL_MEM_SIZE) - root->used_bytes)
+            return root;
+    }
+    return NULL;
+}
+
+cl_int context_charge(const struct context *context, uint64_t bytes, struct device **payer)
+{
+    *payer = find_room(context, bytes);
+    /* Deferred commands may be all that holds memory which the program has released. */
+    if (!*payer && command_run_deferred())
+        *payer = find_room(context, bytes);
+    if (*payer) {
+        (*payer)->used_bytes += bytes;
+        return CL_SUCCESS;
     }
     const struct device *first = context->devices[0]->root;
     return reject(CL_MEM_OBJECT_ALLOCATION_FAILURE, "%lu bytes do not fit: %lu of this device's %lu are in use", bytes,

@@ -23,5 +23,5 @@ uint64_t context_any(const struct context *context, cl_device_info key);
 /* Answers with the handles of the devices. */
 cl_int devices_reply(struct info_query query, struct device *const *devices, size_t count);
 
-/* Counts memory against the first device that has room, and sets *payer to it. */
+/* Counts memory against the first device that has room, and sets *payer to it. May drop the lock. */
 cl_int context_charge(const struct context *context, uint64_t bytes, struct device **payer);

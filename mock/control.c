@@ -3,13 +3,15 @@
 
 #include "base/suggestion.h"
 #include "mock/arena.h"
-#include "mock/command.h"
 #include "mock/compile/cache.h"
 #include "mock/compile/compile.h"
+#include "mock/deferral.h"
 #include "mock/lineup.h"
 #include "mock/misuse.h"
 #include "mock/reference.h"
 #include "mock/stubs.h"
+#include "mock/wait.h"
+#include "mock/watchdog.h"
 
 #include <stdlib.h>
 
@@ -35,7 +37,8 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     arena_leave_parent();
-    command_forget_waiting_threads();
+    wait_forget_threads();
+    watchdog_forget();
     compile_forget();
     reference_forget();
     pthread_mutex_unlock(&mock_lock);
@@ -96,6 +99,10 @@ static bool apply(const struct setting *setting, const struct settings *settings
         return (lineup = lineup_load(settings->profile, problem)) && lineup_offer(lineup, problem);
     case offsetof(struct settings, stubs):
         return stubs_load(settings->stubs, false, problem);
+    case offsetof(struct settings, strict):
+        if (!settings->strict)
+            command_run_deferred();
+        return true;
     case offsetof(struct settings, reference):
     case offsetof(struct settings, empty_platform):
         return problem_set(problem, "'%s' cannot change in a running process; set %s", setting->flag,
@@ -133,8 +140,11 @@ static void reset(void)
 {
     struct problem problem;
     enter();
+    watchdog_reset();
     notices_discard();
     objects_destroy_all(command_abandon);
+    deferrals_reset();
+    wait_reset();
     stubs_reset();
     event_clock_reset();
     mock_settings = first_settings;

@@ -1,21 +1,39 @@
 #include "mock/event.h"
 
-#include "mock/command.h"
+#include "mock/deferral.h"
+#include "mock/wait.h"
+#include "mock/watchdog.h"
 
 #include <stdlib.h>
 
 enum { FIRST_NS = 1000000000 };
 
 static uint64_t now_ns = FIRST_NS;
+/* Deferred commands run ahead of the host's clock, which catches up in a wait. So times depend on the order of the
+ * commands, and not on the moment at which they ran. */
+static uint64_t deferred_ns;
 
 uint64_t event_clock_advance(uint64_t ns)
 {
     return now_ns += ns;
 }
 
+void event_clock_reach(uint64_t ns)
+{
+    now_ns = word_max(now_ns, ns);
+}
+
 void event_clock_reset(void)
 {
     now_ns = FIRST_NS;
+    deferred_ns = 0;
+}
+
+void event_take_times(struct event *event, uint64_t duration_ns)
+{
+    uint64_t *clock_ns = event->deferral ? &deferred_ns : &now_ns;
+    event->start_ns = word_max(*clock_ns, event->queued_ns) + EVENT_STEP_NS;
+    event->end_ns = *clock_ns = event->start_ns + EVENT_STEP_NS + duration_ns;
 }
 
 static void destroy(void *data)
@@ -93,6 +111,10 @@ cl_int mock_clSetEventCallback(struct event *event, cl_int state, event_callback
     event->callbacks = notice;
     if (event->status <= state)
         event_set_status(event, event->status);
+    if (event->deferral) {
+        deferral_add_callback(event);
+        watchdog_start();
+    }
     return CL_SUCCESS;
 }
 
@@ -127,7 +149,12 @@ static cl_int answer(const struct event *event, cl_event_info name, struct info_
 
 cl_int mock_clGetEventInfo(struct event *event, cl_event_info name, struct info_query query)
 {
-    return mock_finish_query(answer(event, name, query), name, query);
+    object_hold(event);
+    if (UNLIKELY(deferrals.count) && name == CL_EVENT_COMMAND_EXECUTION_STATUS && query.capacity != API_PEEK_BYTES)
+        wait_poll(event);
+    cl_int status = mock_finish_query(answer(event, name, query), name, query);
+    object_drop(event);
+    return status;
 }
 
 static cl_int answer_time(const struct event *event, cl_profiling_info name, struct info_query query)
@@ -154,7 +181,12 @@ cl_int mock_clGetEventProfilingInfo(struct event *event, cl_profiling_info name,
         return reject(CL_PROFILING_INFO_NOT_AVAILABLE, event->queue
                                                            ? "the queue was made without CL_QUEUE_PROFILING_ENABLE"
                                                            : "a user event has no times");
-    if (event->status != CL_COMPLETE)
-        return reject(CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
-    return mock_finish_query(answer_time(event, name, query), name, query);
+    object_hold(event);
+    if (event->deferral)
+        wait_poll(event);
+    cl_int status = event->status == CL_COMPLETE
+                        ? mock_finish_query(answer_time(event, name, query), name, query)
+                        : reject(CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
+    object_drop(event);
+    return status;
 }

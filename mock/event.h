@@ -26,6 +26,7 @@ struct event {
     bool is_doomed;  /* something in its wait list has failed */
     bool awaits_all; /* that came before it in its queue */
     struct work *work;
+    struct deferral *deferral;
     uint64_t number; /* in its queue */
     struct event *earlier, *later, *next_ready;
 };
@@ -43,4 +44,8 @@ static inline bool event_has_ended(const struct event *event)
 
 /* The virtual clock of all devices. It moves only when told, so equal runs have equal times. */
 uint64_t event_clock_advance(uint64_t ns);
+void event_clock_reach(uint64_t ns);
 void event_clock_reset(void);
+
+/* Sets the start and the end of a command that is about to run. */
+void event_take_times(struct event *event, uint64_t duration_ns);

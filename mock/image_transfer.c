@@ -1,6 +1,6 @@
 #include "api/pixel.h"
-#include "mock/box.h"
 #include "mock/image.h"
+#include "mock/map.h"
 
 /* A region of an image, and the same in bytes. */
 struct window {
@@ -127,5 +127,5 @@ cl_int mock_clEnqueueMapImage(struct queue *queue, struct mem *image, cl_bool bl
     TRY(mem_check_map_flags(queue, flags));
     TRY(mem_check_host_access(image, flags));
     image_show_pitches(image, row_pitch, slice_pitch ? slice_pitch : &(size_t){0});
-    return mem_map(queue, image, CL_COMMAND_MAP_IMAGE, order, blocks, window.box.start, result);
+    return map_enqueue(queue, CL_COMMAND_MAP_IMAGE, order, blocks, flags, window.box, window.region, result);
 }

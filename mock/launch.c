@@ -1,6 +1,6 @@
 /* Holds a launch to the device's limits, and passes it to whatever carries it out. */
 #include "mock/kernel.h"
-#include "mock/mem.h"
+#include "mock/pattern.h"
 #include "mock/reference.h"
 #include "mock/stub_launch.h"
 
@@ -163,6 +163,8 @@ static cl_int enqueue(struct queue *queue, cl_command_type type, struct kernel *
         return command_enqueue(queue, type, order, false, &nothing);
     if (!has_local)
         choose_local_range(&range, &queue->device->limits);
+    if (UNLIKELY(pattern_pending_count))
+        pattern_expose_arguments(kernel);
     if (stub)
         return stub_enqueue(queue, type, order, kernel, stub, &range, nothing.duration_ns);
     return reference_enqueue(queue, type, order, kernel, binary, &range, nothing.duration_ns);

@@ -2,6 +2,8 @@
 
 #include "mock/arena.h"
 #include "mock/image.h"
+#include "mock/map.h"
+#include "mock/pattern.h"
 #include "mock/svm.h"
 
 static bool has_several(cl_bitfield bits)
@@ -78,7 +80,9 @@ static void destroy(void *data)
     if (!mem->parent && !(mem->flags & CL_MEM_USE_HOST_PTR))
         arena_free(mem->bytes, mem->size);
     arena_free(mem->shadow, mem->size);
-    blob_free(&mem->mappings);
+    if (mem->pattern)
+        pattern_end(mem);
+    map_forget_all(mem);
     object_drop(mem->parent);
 }
 
@@ -96,6 +100,22 @@ static struct mem *make(const struct object *parent, cl_mem_object_type type, cl
     return mem;
 }
 
+static cl_int allocate(struct mem *mem)
+{
+    return (mem->bytes = arena_allocate(mem->size))
+               ? CL_SUCCESS
+               : reject(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host gives no address space for %zu bytes", mem->size);
+}
+
+static cl_int hand_over(struct mem *made, cl_int status, struct mem **mem)
+{
+    if (status == CL_SUCCESS)
+        *mem = made;
+    else
+        object_drop(made);
+    return status;
+}
+
 cl_int mem_new(struct context *context, cl_mem_object_type type, cl_mem_flags flags, size_t size, void *host_ptr,
                struct mem **mem)
 {
@@ -105,13 +125,19 @@ cl_int mem_new(struct context *context, cl_mem_object_type type, cl_mem_flags fl
     bool uses_host = flags & CL_MEM_USE_HOST_PTR;
     cl_int status =
         uses_host && svm_bytes_from(context, host_ptr) ? CL_SUCCESS : context_charge(context, size, &made->payer);
-    if (status == CL_SUCCESS && !(made->bytes = uses_host ? host_ptr : arena_allocate(size)))
-        status = reject(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host gives no address space for %zu bytes", size);
-    if (status == CL_SUCCESS)
-        *mem = made;
-    else
-        object_drop(made);
-    return status;
+    if (uses_host)
+        made->bytes = host_ptr;
+    else if (status == CL_SUCCESS)
+        status = allocate(made);
+    if (status == CL_SUCCESS && mock_settings.strict && !host_ptr && !pattern_begin(made))
+        status = reject_memory();
+    return hand_over(made, status, mem);
+}
+
+cl_int mem_new_hidden(struct context *context, size_t size, struct mem **mem)
+{
+    struct mem *made = make(&context->object, CL_MEM_OBJECT_BUFFER, CL_MEM_READ_WRITE, size);
+    return made ? hand_over(made, allocate(made), mem) : reject_memory();
 }
 
 cl_int mem_new_part(struct mem *parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
@@ -156,50 +182,6 @@ cl_int mem_check_map_flags(const struct queue *queue, cl_map_flags flags)
     if (!invalidates && flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE))
         return reject(CL_INVALID_VALUE, "0x%lX are not valid map flags", flags);
     return CL_SUCCESS;
-}
-
-static bool forget_mapping(struct mem *mem, const void *address)
-{
-    struct blob *list = &mem->mappings;
-    for (size_t at = list->size; at > 0; at -= sizeof address) {
-        if (memcmp(list->bytes + at - sizeof address, &address, sizeof address) == 0) {
-            list->size -= sizeof address;
-            memmove(list->bytes + at - sizeof address, list->bytes + list->size, sizeof address);
-            return true;
-        }
-    }
-    return false;
-}
-
-cl_int mem_map(struct queue *queue, struct mem *mem, cl_command_type type, struct order order, bool blocks,
-               void *address, void **result)
-{
-    blob_add(&mem->mappings, &address, sizeof address);
-    if (mem->mappings.failed)
-        return reject_memory();
-    object_hold(mem);
-    cl_int status =
-        command_enqueue(queue, type, order, blocks, &(struct work){.size = sizeof(struct work), .uses = {mem}});
-    if (status == CL_SUCCESS)
-        *result = address;
-    else
-        forget_mapping(mem, address);
-    object_drop(mem);
-    return status;
-}
-
-cl_int mock_clEnqueueUnmapMemObject(struct queue *queue, struct mem *mem, void *address, struct order order)
-{
-    if (mem->type == CL_MEM_OBJECT_PIPE)
-        return reject(CL_INVALID_MEM_OBJECT, "a pipe cannot be mapped");
-    TRY(object_check_context(queue, mem));
-    if (!forget_mapping(mem, address))
-        return reject(CL_INVALID_VALUE, "mapped_ptr is not an address at which this object is mapped");
-    cl_int status = command_enqueue(queue, CL_COMMAND_UNMAP_MEM_OBJECT, order, false,
-                                    &(struct work){.size = sizeof(struct work), .uses = {mem}});
-    if (status != CL_SUCCESS)
-        blob_add(&mem->mappings, &address, sizeof address);
-    return status;
 }
 
 cl_int mem_check_migration(cl_mem_migration_flags flags)
@@ -251,7 +233,7 @@ static cl_int answer(const struct mem *mem, cl_mem_info name, struct info_query 
     case CL_MEM_HOST_PTR:
         return REPLY(query, void *, host_ptr);
     case CL_MEM_MAP_COUNT:
-        return REPLY(query, cl_uint, (cl_uint)(mem->mappings.size / sizeof(void *)));
+        return REPLY(query, cl_uint, (cl_uint)map_count(mem));
     case CL_MEM_REFERENCE_COUNT:
         return REPLY(query, cl_uint, mem->object.references);
     case CL_MEM_CONTEXT:

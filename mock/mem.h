@@ -28,8 +28,9 @@ struct mem {
     struct mem *parent; /* held; whose bytes these are */
     size_t offset;      /* of a sub-buffer */
     struct device *payer;
-    uint8_t *shadow;      /* in the arena, for kernels to work on, if the bytes are not */
-    struct blob mappings; /* the addresses that are mapped, each as often as it is */
+    uint8_t *shadow;         /* in the arena, for kernels to work on, if the bytes are not */
+    struct blob mappings;    /* see map.c */
+    struct pattern *pattern; /* see pattern.c */
     struct image_shape image;
     cl_uint packet_bytes, most_packets;
 };
@@ -44,11 +45,14 @@ cl_int mem_check_properties(const cl_mem_properties *properties);
 cl_int mem_check_range(const struct mem *buffer, size_t offset, size_t size);
 cl_int mem_check_size(const struct context *context, size_t size, cl_int status);
 
-/* With CL_MEM_USE_HOST_PTR the bytes are the host's; else they are zeros. */
+/* With CL_MEM_USE_HOST_PTR the bytes are the host's; else they are zeros, or --strict's pattern. */
 cl_int mem_new(struct context *context, cl_mem_object_type type, cl_mem_flags flags, size_t size, void *host_ptr,
                struct mem **mem);
 cl_int mem_new_part(struct mem *parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
                     struct mem **mem);
+
+/* A buffer of the mock's own, for which no device pays. */
+cl_int mem_new_hidden(struct context *context, size_t size, struct mem **mem);
 
 static inline struct mem *mem_root(struct mem *mem)
 {
@@ -63,9 +67,5 @@ cl_int mem_check_use(const struct queue *queue, const struct mem *mem);
 /* `flags` are those of a map. */
 cl_int mem_check_host_access(const struct mem *mem, cl_map_flags flags);
 cl_int mem_check_map_flags(const struct queue *queue, cl_map_flags flags);
-
-/* The rest of a map, once its address is known. */
-cl_int mem_map(struct queue *queue, struct mem *mem, cl_command_type type, struct order order, bool blocks,
-               void *address, void **result);
 
 cl_int mem_check_migration(cl_mem_migration_flags flags);

@@ -63,9 +63,14 @@ void mock_start(void);
 /* Around anything slow, and around the program's own code, which may make calls of its own. */
 struct mock_call mock_unlock(void);
 void mock_relock(const struct mock_call *call);
+extern size_t mock_unlocked_count; /* of the threads that are between the two */
 
 /* Makes the callbacks that have become due on this thread. Drops the lock around each. */
 void mock_notify(void);
+
+/* See watchdog.c. */
+extern bool mock_is_watched;
+void mock_note_call(void);
 
 ALWAYS_INLINE void mock_enter(enum api_function_id function)
 {
@@ -74,6 +79,8 @@ ALWAYS_INLINE void mock_enter(enum api_function_id function)
     call->function = function;
     call->context = NULL;
     call->reason[0] = '\0';
+    if (UNLIKELY(mock_is_watched))
+        mock_note_call();
 }
 
 ALWAYS_INLINE void mock_leave(void)

@@ -1,4 +1,4 @@
-#include "mock/mem.h"
+#include "mock/pattern.h"
 
 #include <stdlib.h>
 
@@ -41,6 +41,7 @@ static cl_int take_buffers(struct native *native, const struct queue *queue, con
         size_t offset = (uintptr_t)places[native->count] - (uintptr_t)args;
         if (!native->args || offset > bytes || bytes - offset < sizeof buffer->bytes)
             return reject(CL_INVALID_VALUE, "the place of memory object %zu is not within args", native->count);
+        pattern_expose(buffer, buffer->bytes, buffer->size);
         memcpy(native->args + offset, &buffer->bytes, sizeof buffer->bytes);
         native->buffers[native->count] = object_hold(buffer);
     }

@@ -7,6 +7,7 @@
 
 _Thread_local struct mock_call mock_own_call;
 struct mock_call *mock_call;
+size_t mock_unlocked_count;
 pthread_mutex_t mock_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct notice *notice_new(void *function, void *handle, void *user_data)
@@ -35,6 +36,7 @@ void notices_free(struct notice *first)
 void notices_discard(void)
 {
     notices_free(mock_call->first_notice);
+    mock_unlocked_count = 0;
     *mock_call = (struct mock_call){.function = mock_call->function};
 }
 
@@ -55,6 +57,7 @@ static void deliver(const struct notice *notice)
 
 struct mock_call mock_unlock(void)
 {
+    mock_unlocked_count++;
     pthread_mutex_unlock(&mock_lock);
     return mock_own_call;
 }
@@ -62,6 +65,7 @@ struct mock_call mock_unlock(void)
 void mock_relock(const struct mock_call *call)
 {
     pthread_mutex_lock(&mock_lock);
+    mock_unlocked_count--;
     mock_call = &mock_own_call;
     mock_call->function = call->function;
     mock_call->context = call->context;

@@ -1,6 +1,7 @@
 #include "mock/object.h"
 
 #include "mock/platform.h"
+#include "mock/watchdog.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -188,6 +189,8 @@ cl_int object_add_destructor(void *data, void *function, void *user_data)
         return reject_memory();
     notice->next = object->destructors; /* the last one registered is called first */
     object->destructors = notice;
+    if (mock_settings.strict)
+        watchdog_add_destructor();
     return CL_SUCCESS;
 }
 

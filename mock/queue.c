@@ -73,6 +73,7 @@ cl_int mock_clRetainCommandQueue(struct queue *queue)
 
 cl_int mock_clReleaseCommandQueue(struct queue *queue)
 {
+    mock_clFlush(queue);
     return object_release(queue);
 }
 

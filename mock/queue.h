@@ -11,4 +11,6 @@ struct queue {
     /* The commands that have not ended, in the order given, and the latest barrier among them. See command.c. */
     struct event *first, *last, *barrier;
     uint64_t command_count;
+    uint64_t end_ns;         /* of the command that ended last */
+    bool has_untold_failure; /* of a deferred command */
 };

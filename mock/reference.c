@@ -200,6 +200,18 @@ static cl_int write_request(struct launch *launch, const struct device *device, 
     return launch->request.failed ? reject_memory() : CL_SUCCESS;
 }
 
+/* By what it prints, or writes to SVM or to the host's memory. */
+static bool is_visible(const struct launch *launch)
+{
+    const struct use *uses = (const struct use *)launch->uses.bytes;
+    for (size_t i = 0; i < launch->uses.size / sizeof *uses; i++)
+        if (uses[i].writes && uses[i].mem->flags & CL_MEM_USE_HOST_PTR)
+            return true;
+    const struct blob *text = &launch->binary->bytes;
+    return launch->kernel->object.context->svm_allocations ||
+           memmem(text->bytes, text->size, "printf", strlen("printf"));
+}
+
 cl_int reference_enqueue(struct queue *queue, cl_command_type type, struct order order, struct kernel *kernel,
                          const struct binary *binary, const struct launch_range *range, uint64_t duration_ns)
 {
@@ -208,6 +220,7 @@ cl_int reference_enqueue(struct queue *queue, cl_command_type type, struct order
                             .binary = binary};
     object_hold(&kernel->object);
     cl_int status = write_request(&launch, queue->device, range);
+    launch.work.is_visible = mock_settings.strict && is_visible(&launch);
     if (status == CL_SUCCESS)
         return command_enqueue(queue, type, order, false, &launch.work);
     finish(&launch.work);

@@ -149,8 +149,9 @@ cl_int stub_enqueue(struct queue *queue, cl_command_type type, struct order orde
     launch->argument_count = count;
     launch->arguments = snapshot->arguments;
 
-    struct stubbed stubbed = {{.size = sizeof stubbed, .run = run, .finish = finish, .duration_ns = duration_ns},
-                              snapshot};
+    struct stubbed stubbed = {
+        {.size = sizeof stubbed, .run = run, .finish = finish, .duration_ns = duration_ns, .is_visible = true},
+        snapshot};
     cl_int status = CL_SUCCESS;
     for (size_t i = 0; i < count && status == CL_SUCCESS; i++)
         status = describe(snapshot, i);

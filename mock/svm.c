@@ -1,7 +1,7 @@
 #include "mock/svm.h"
 
 #include "mock/arena.h"
-#include "mock/box.h"
+#include "mock/pattern.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -95,6 +95,8 @@ cl_int mock_clSVMAlloc(struct context *context, cl_svm_mem_flags flags, size_t s
     if (status == CL_SUCCESS && (!(allocation->start = arena_allocate(allocation->block_bytes)) ||
                                  !tsearch(allocation, &context->svm_allocations, compare)))
         status = reject_memory();
+    if (status == CL_SUCCESS && mock_settings.strict)
+        pattern_expose(NULL, allocation->start, size);
     if (status == CL_SUCCESS)
         *result = allocation->start;
     else

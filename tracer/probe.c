@@ -54,8 +54,8 @@ cl_int probe_event_status(const cl_icd_dispatch *next, cl_event event)
 {
     bool was_probing = this_thread.is_probing;
     this_thread.is_probing = true;
-    cl_int status = CL_COMPLETE;
-    cl_int failure = next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    cl_int status[API_PEEK_BYTES / sizeof(cl_int)] = {CL_COMPLETE};
+    cl_int failure = next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, status, NULL);
     this_thread.is_probing = was_probing;
-    return failure ? failure : status;
+    return failure ? failure : status[0];
 }

@@ -79,6 +79,9 @@ enum api_passing {
 #define API_MOCK_SUFFIX "CLTAP"
 #define API_TAKE_REASON "clTakeReason" API_MOCK_SUFFIX
 
+/* With room of this size for an event's status, a query is the tracer's own. The strict mock runs no command for it. */
+enum { API_PEEK_BYTES = 52 };
+
 /* We record at most this many elements of a list, or bytes of an answer. */
 enum { API_COUNT_LIMIT = 1 << 26 };
 

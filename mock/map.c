@@ -1,0 +1,102 @@
+#include "mock/map.h"
+
+#include "mock/pattern.h"
+
+/* A copy is committed whole, and the program may want little of it. */
+enum { LARGEST_COPY = 256 << 20 };
+
+struct mapping {
+    struct box device, host; /* under --strict, the second has a held copy; else they are the same */
+    size_t region[3];
+    bool writes;
+};
+
+size_t map_count(const struct mem *mem)
+{
+    return mem->mappings.size / sizeof(struct mapping);
+}
+
+static struct mem *copy_of(const struct mapping *mapping)
+{
+    return mapping->host.mem != mapping->device.mem ? mapping->host.mem : NULL;
+}
+
+void map_forget_all(struct mem *mem)
+{
+    for (size_t i = 0; i < map_count(mem); i++)
+        object_drop(copy_of((struct mapping *)mem->mappings.bytes + i));
+    blob_free(&mem->mappings);
+}
+
+static bool take_mapping(struct mem *mem, const void *address, struct mapping *taken)
+{
+    struct mapping *list = (struct mapping *)mem->mappings.bytes;
+    for (size_t i = map_count(mem); i-- > 0;) {
+        if (list[i].host.start == address) {
+            *taken = list[i];
+            mem->mappings.size -= sizeof *list;
+            list[i] = list[map_count(mem)];
+            return true;
+        }
+    }
+    return false;
+}
+
+static cl_int choose_host_side(struct mapping *mapping)
+{
+    struct box box = mapping->host = mapping->device;
+    const size_t *region = mapping->region;
+    size_t bytes = region[0] + (region[1] - 1) * box.pitch[0] + (region[2] - 1) * box.pitch[1];
+    if (!mock_settings.strict || box.mem->flags & CL_MEM_USE_HOST_PTR || bytes > LARGEST_COPY) {
+        if (UNLIKELY(pattern_pending_count))
+            pattern_expose(box.mem, box.start, bytes);
+        return CL_SUCCESS;
+    }
+    TRY(mem_new_hidden(box.mem->object.context, bytes, &mapping->host.mem));
+    mapping->host.start = memset(mapping->host.mem->bytes, PATTERN_BYTE, bytes);
+    return CL_SUCCESS;
+}
+
+cl_int map_enqueue(struct queue *queue, cl_command_type type, struct order order, bool blocks, cl_map_flags flags,
+                   struct box box, const size_t region[3], void **result)
+{
+    struct mem *mem = box.mem;
+    struct mapping mapping = {
+        .device = box, .region = {region[0], region[1], region[2]}, .writes = flags != CL_MAP_READ};
+    if (!blob_reserve(&mem->mappings, sizeof mapping))
+        return reject_memory();
+    TRY(choose_host_side(&mapping));
+    blob_add(&mem->mappings, &mapping, sizeof mapping);
+    object_hold(mem);
+    struct work keep = {.size = sizeof keep, .uses = {mem}};
+    cl_int status = copy_of(&mapping) && flags != CL_MAP_WRITE_INVALIDATE_REGION
+                        ? box_enqueue_copy(queue, type, order, blocks, mapping.host, box, region)
+                        : command_enqueue(queue, type, order, blocks, &keep);
+    if (status == CL_SUCCESS)
+        *result = mapping.host.start;
+    else if (take_mapping(mem, mapping.host.start, &mapping))
+        object_drop(copy_of(&mapping));
+    object_drop(mem);
+    return status;
+}
+
+cl_int mock_clEnqueueUnmapMemObject(struct queue *queue, struct mem *mem, void *address, struct order order)
+{
+    const cl_command_type type = CL_COMMAND_UNMAP_MEM_OBJECT;
+    struct mapping mapping;
+    if (mem->type == CL_MEM_OBJECT_PIPE)
+        return reject(CL_INVALID_MEM_OBJECT, "a pipe cannot be mapped");
+    TRY(object_check_context(queue, mem));
+    if (!take_mapping(mem, address, &mapping))
+        return reject(CL_INVALID_VALUE, "mapped_ptr is not an address at which this object is mapped");
+    /* Commands before the unmap may still use the copy as the host's memory. */
+    struct work keep = {.size = sizeof keep, .uses = {mem, copy_of(&mapping)}};
+    cl_int status = copy_of(&mapping) && mapping.writes
+                        ? box_enqueue_copy(queue, type, order, false, mapping.device, mapping.host, mapping.region)
+                        : command_enqueue(queue, type, order, false, &keep);
+    if (status == CL_SUCCESS)
+        object_drop(copy_of(&mapping));
+    else
+        blob_add(&mem->mappings, &mapping, sizeof mapping);
+    return status;
+}

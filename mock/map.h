@@ -1,0 +1,11 @@
+/* Maps of buffers and images. */
+#pragma once
+
+#include "mock/box.h"
+
+/* The rest of a map, once its box is known. `region` is in bytes, rows and slices. */
+cl_int map_enqueue(struct queue *queue, cl_command_type type, struct order order, bool blocks, cl_map_flags flags,
+                   struct box box, const size_t region[3], void **result);
+
+size_t map_count(const struct mem *mem);
+void map_forget_all(struct mem *mem);
