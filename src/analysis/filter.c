@@ -78,7 +78,7 @@ static bool has_outcome(const struct filter *filter, const struct trace_call *ca
     bool is_timed = trace_call_times(call, &times);
     uint64_t ns = word_max(call->end_ns - call->start_ns, is_timed ? times.end_ns - times.start_ns : 0);
     return ns >= filter->slower_ns &&
-           (!filter->failed || (trace_call_failed(call) || trace_call_injection(call).kind == INJECTION_LATE) ||
+           (!filter->failed || trace_call_failed(call) || trace_call_injection(call).kind == INJECTION_LATE ||
             (is_timed && times.status != CL_COMPLETE));
 }
 

@@ -7,38 +7,50 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool in_group(const struct api_function *function, const char *group, struct suggestion *suggestion)
+static bool in_group(const struct api_function *function, const char *group)
 {
-    char groups[128];
-    snprintf(groups, sizeof groups, "%s", function->groups);
-    char *rest = NULL;
-    for (char *name = strtok_r(groups, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
-        if (strcasecmp(name, group) == 0)
+    for (const char *name = function->groups; *name; name += strspn(name, " ")) {
+        size_t length = strcspn(name, " ");
+        if (strncasecmp(name, group, length) == 0 && !group[length])
             return true;
-        suggestion_consider(suggestion, name);
+        name += length;
     }
     return false;
+}
+
+static bool refuse_pattern(const char *pattern, struct problem *problem)
+{
+    bool is_group = pattern[0] == '%';
+    struct suggestion suggestion = {.typed = pattern + is_group};
+    for (const struct api_function *each = api_functions; each < api_functions + API_FUNCTION_COUNT; each++) {
+        if (each->id == API_data_note)
+            continue;
+        char groups[128];
+        snprintf(groups, sizeof groups, "%s", each->groups);
+        char *rest = NULL;
+        for (char *name = strtok_r(groups, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
+            suggestion_consider(&suggestion, name);
+        if (!is_group)
+            suggestion_consider(&suggestion, each->name);
+    }
+    return problem_set(problem, "no %s matches %s%s", is_group ? "group" : "function or group", pattern,
+                       suggestion.text);
 }
 
 static bool mark_pattern(struct function_set *set, const char *pattern, bool mark, struct problem *problem)
 {
     bool is_group = pattern[0] == '%';
     const char *name = pattern + is_group;
-    struct suggestion suggestion = {.typed = name};
     bool found = false;
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
         const struct api_function *function = &api_functions[i];
-        if (function->id == API_data_note)
-            continue;
-        if (in_group(function, name, &suggestion) || (!is_group && fnmatch(name, function->name, FNM_CASEFOLD) == 0)) {
+        if (function->id != API_data_note &&
+            (in_group(function, name) || (!is_group && fnmatch(name, function->name, FNM_CASEFOLD) == 0))) {
             set->has[i] = mark;
             found = true;
-        } else if (!is_group) {
-            suggestion_consider(&suggestion, function->name);
         }
     }
-    return found || problem_set(problem, "no %s matches %s%s", is_group ? "group" : "function or group", pattern,
-                                suggestion.text);
+    return found || refuse_pattern(pattern, problem);
 }
 
 static bool mark_patterns(struct function_set *set, const char *patterns, bool mark, struct problem *problem)

@@ -74,8 +74,12 @@ static void start_program(struct keeper *keeper, const struct run_order *order, 
     keeper->program = fork();
     if (keeper->program < 0)
         give_up("start a process");
-    for (int fd = 0; fd < (int)COUNT_OF(streams); fd++)
-        keeper->program == 0 ? dup2(streams[fd], fd) : close(streams[fd]);
+    for (int fd = 0; fd < (int)COUNT_OF(streams); fd++) {
+        if (keeper->program == 0)
+            dup2(streams[fd], fd);
+        else
+            close(streams[fd]);
+    }
     if (keeper->program > 0)
         return;
     setsid(); /* away from the terminal, and from us if it signals its group */

@@ -46,6 +46,8 @@ static void print_frames(const struct site *site)
     guint first = find_own_frame(site);
     const struct frame *frame = NULL;
     for (guint i = first; i < first + MOST_FRAMES_SHOWN && (frame = frame_at(site, i)); i++) {
+        if (frame->function && g_str_has_prefix(frame->function, "__libc_start"))
+            return;
         g_autofree char *text =
             frame->file
                 ? g_strdup_printf("%s (%s:%d)", frame->function ? frame->function : "?", frame->file, frame->line)
