@@ -1,5 +1,7 @@
 #include "analysis/symbols.h"
 
+#include "trace/site.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
@@ -123,11 +125,11 @@ static void add_inlined(struct symbols *symbols, Dwfl_Module *module, struct fra
 
 static void add_frame(struct symbols *symbols, struct cursor *cursor, GArray *frames)
 {
-    struct trace_value path = trace_value_take(cursor);
-    struct trace_value build_id = trace_value_take(cursor);
+    struct site_frame recorded = site_frame_take(cursor);
+    struct trace_value path = recorded.path;
     g_autofree char *path_text = path.bytes ? g_strndup((const char *)path.bytes, path.word) : g_strdup("");
-    struct frame frame = {.module = keep(symbols, path_text), .address = cursor_varint(cursor)};
-    Dwfl_Module *module = open_module(symbols, frame.module, build_id);
+    struct frame frame = {.module = keep(symbols, path_text), .address = recorded.address};
+    Dwfl_Module *module = open_module(symbols, frame.module, recorded.build_id);
     if (module) {
         /* The byte before a return address is part of the call. */
         Dwarf_Addr bias = 0;

@@ -96,18 +96,19 @@ static bool fits_words(const GPtrArray *varying, guint number, const char *line)
     g_auto(GStrv) words = split_words(line);
     guint count = g_strv_length(words);
     g_auto(GStrv) first = split_words(((const GPtrArray *)varying->pdata[0])->pdata[number]);
-    g_autofree bool *varies = g_new0(bool, count + 1);
-    for (guint run = 1; run < varying->len; run++) {
+    bool *varies = g_new0(bool, count + 1);
+    bool has_shape = true;
+    for (guint run = 1; run < varying->len && has_shape; run++) {
         g_auto(GStrv) other = split_words(((const GPtrArray *)varying->pdata[run])->pdata[number]);
-        if (g_strv_length(other) != g_strv_length(first))
-            return true;
-        for (guint i = 0; i < count && first[i]; i++)
+        has_shape = g_strv_length(other) == g_strv_length(first);
+        for (guint i = 0; has_shape && i < count && first[i]; i++)
             varies[i] |= strcmp(first[i], other[i]) != 0;
     }
     bool fits = count == g_strv_length(first);
     for (guint i = 0; fits && i < count; i++)
         fits = varies[i] || strcmp(words[i], first[i]) == 0;
-    return fits;
+    g_free(varies);
+    return fits || !has_shape;
 }
 
 /* `varying` has for each clean run its lines that some other lacks, and `rest` is the same of the output. */
@@ -135,6 +136,8 @@ char *baseline_compare(const struct baseline *baseline, GBytes *output)
         steady = sift(lines, before ? before : lines, true);
         g_ptr_array_add(runs, lines);
     }
+    if (!steady)
+        return NULL;
     g_autoptr(GPtrArray) lines = split_lines(output);
     g_autoptr(GPtrArray) missing = sift(steady, lines, false);
     g_autoptr(GPtrArray) rest = sift(lines, steady, false);

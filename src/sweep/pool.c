@@ -109,7 +109,7 @@ static void stop_jobs(const struct pool *pool, const struct job *jobs)
 
 bool pool_run(struct pool *pool, struct trial *trials, size_t count, trial_taker take, void *data)
 {
-    g_autofree struct job *jobs = g_new0(struct job, pool->jobs);
+    struct job *jobs = g_new0(struct job, pool->jobs);
     sigset_t awaited = pool->stops;
     sigaddset(&awaited, SIGCHLD);
     size_t started = 0;
@@ -135,5 +135,6 @@ bool pool_run(struct pool *pool, struct trial *trials, size_t count, trial_taker
         }
     }
     stop_jobs(pool, jobs);
+    g_free(jobs);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "sweep/report.h"
 
+#include "analysis/symbols.h"
 #include "tracer/faults/errors.h"
 
 #include <jansson.h>

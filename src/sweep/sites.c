@@ -6,8 +6,8 @@
 
 /* In an interpreter, calls from different lines of a script have the same stack. */
 enum { INTERPRETED_VISITS = 16 };
-static const char *const interpreter_functions[] = {"_PyEval_", "PyEval_", "_PyObject_", "ffi_call", "luaD_",
-                                                    "lua_",     "rb_",     "jl_",        "Perl_",    "Rf_eval"};
+static const char *const interpreters[] = {"python",  "libpython", "libffi",  "pypy",    "libpypy", "liblua",
+                                           "libruby", "libjulia",  "libperl", "libR.so", "libjvm",  "libnode"};
 
 struct place {
     uint64_t left; /* how many more of its calls are to be tried */
@@ -23,7 +23,6 @@ struct caller {
 
 struct finder {
     const struct site_choice *choice;
-    struct symbols *symbols;
     GArray *sites;
     GHashTable *places; /* by the site's and the function's number */
     GHashTable *visits; /* by those and the process */
@@ -33,18 +32,20 @@ struct finder {
 static void clear_site(void *data)
 {
     struct site *site = data;
+    g_bytes_unref(site->stack);
     g_free(site->rule);
     g_free(site->detail);
     g_free(site->leaks);
     g_clear_pointer(&site->output, g_bytes_unref);
 }
 
-static bool is_interpreted(const GArray *frames)
+static bool is_interpreted(struct trace_value frames)
 {
-    for (guint i = 0; frames && i < frames->len; i++) {
-        const char *function = g_array_index(frames, struct frame, i).function;
-        for (size_t j = 0; function && j < COUNT_OF(interpreter_functions); j++)
-            if (g_str_has_prefix(function, interpreter_functions[j]))
+    for (struct cursor rest = trace_value_open(frames); rest.at < rest.end;) {
+        struct trace_value path = site_frame_take(&rest).path;
+        g_autofree char *text = g_strndup((const char *)path.bytes, path.word);
+        for (size_t i = 0; text && i < COUNT_OF(interpreters); i++)
+            if (g_str_has_prefix(basename(text), interpreters[i]))
                 return true;
     }
     return false;
@@ -80,32 +81,31 @@ static void take_call(struct finder *finder, const struct trace_call *call)
     GBytes *stack = g_hash_table_lookup(call->process->stacks, word_pointer(call->stack));
     if (!stack)
         return;
-    site.id = site_of_frames((struct trace_value){g_bytes_get_data(stack, NULL), g_bytes_get_size(stack)});
+    struct trace_value frames = {g_bytes_get_data(stack, NULL), g_bytes_get_size(stack)};
+    site.id = site_of_frames(frames);
     site.visit = count_visit(finder, &site, call->process);
     /* The program has seen such a call fail already. */
     if (!call->is_finished || trace_call_failed(call))
         return;
-    site.frames = symbols_of_call(finder->symbols, call);
     struct place *place = g_hash_table_lookup(finder->places, key_of(&site));
     if (!place) {
         place = g_new0(struct place, 1);
-        place->left = finder->choice->visits        ? finder->choice->visits
-                      : is_interpreted(site.frames) ? INTERPRETED_VISITS
-                                                    : 1;
+        place->left = finder->choice->visits ? finder->choice->visits : is_interpreted(frames) ? INTERPRETED_VISITS : 1;
         g_hash_table_insert(finder->places, key_of(&site), place);
     }
     if (place->left == 0 || site.visit <= place->last_visit)
         return;
     place->left--;
     place->last_visit = site.visit;
+    site.stack = g_bytes_ref(stack);
     g_array_append_val(finder->sites, site);
 }
 
-static GArray *read_sites(const char *trace, const struct site_choice *choice, struct symbols *symbols)
+static GArray *read_sites(const char *trace, const struct site_choice *choice)
 {
     g_autoptr(GHashTable) places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
-    struct finder finder = {choice, symbols, g_array_new(false, false, sizeof(struct site)), places, visits, {{0}}};
+    struct finder finder = {choice, g_array_new(false, false, sizeof(struct site)), places, visits, {{0}}};
     g_array_set_clear_func(finder.sites, clear_site);
     struct trace_reader reader;
     const struct trace_call *call = NULL;
@@ -140,11 +140,10 @@ static char *make_rule(const struct site *site)
                                            site->id, site->visit);
 }
 
-GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice,
-                   struct symbols *symbols)
+GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice)
 {
-    GArray *sites = read_sites(trace, choice, symbols);
-    g_autoptr(GArray) others = read_sites(other_trace, choice, symbols);
+    GArray *sites = read_sites(trace, choice);
+    g_autoptr(GArray) others = read_sites(other_trace, choice);
     g_array_sort(others, compare_calls);
     for (guint i = 0; i < sites->len; i++) {
         struct site *site = &g_array_index(sites, struct site, i);

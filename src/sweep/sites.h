@@ -1,8 +1,9 @@
 /* The calls to fail, from the traces of two clean runs. */
 #pragma once
 
-#include "analysis/symbols.h"
 #include "api/function_set.h"
+
+#include <glib.h>
 
 enum sweep_outcome {
     SWEEP_UNREACHED,
@@ -16,17 +17,18 @@ enum sweep_outcome {
 
 struct site {
     const struct api_function *function;
-    const GArray *frames; /* struct frame, owned by the symbols; or NULL */
-    uint64_t id;          /* as trace/site.h has it */
-    uint64_t visit;       /* the call's number among those that its process makes there, from 1 */
-    uint64_t ordinal;     /* the same among those of its function; 0 if that does not tell it apart in every run */
+    GBytes *stack;    /* as the trace holds it */
+    uint64_t id;      /* as trace/site.h has it */
+    uint64_t visit;   /* the call's number among those that its process makes there, from 1 */
+    uint64_t ordinal; /* the same among those of its function; 0 if that does not tell it apart in every run */
     char *rule;
 
     enum sweep_outcome outcome;
-    int status;     /* as from wait() */
-    char *detail;   /* or NULL */
-    char *leaks;    /* or NULL */
-    GBytes *output; /* while it may yet prove to be usual */
+    const GArray *frames; /* struct frame; looked up for the report */
+    int status;           /* as from wait() */
+    char *detail;         /* or NULL */
+    char *leaks;          /* or NULL */
+    GBytes *output;       /* while it may yet prove to be usual */
 };
 
 struct site_choice {
@@ -35,5 +37,4 @@ struct site_choice {
 };
 
 /* An array of struct site, in the order of the first run. */
-GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice,
-                   struct symbols *symbols);
+GArray *sites_find(const char *trace, const char *other_trace, const struct site_choice *choice);

@@ -1,5 +1,6 @@
 #include "sweep/sweep.h"
 
+#include "analysis/symbols.h"
 #include "sweep/baseline.h"
 #include "sweep/pool.h"
 
@@ -169,7 +170,7 @@ static bool confirm_differences(struct sweep *sweep)
     return true;
 }
 
-static bool find_sites(struct sweep *sweep, struct symbols *symbols)
+static bool find_sites(struct sweep *sweep)
 {
     const struct sweep_request *request = sweep->request;
     struct trial cleans[CLEAN_RUNS] = {{.keeps_trace = true}, {.keeps_trace = true}};
@@ -178,7 +179,7 @@ static bool find_sites(struct sweep *sweep, struct symbols *symbols)
     sweep->is_warm = run_clean(sweep, &(struct trial){0}, 1);
     bool ok = sweep->is_warm && run_clean(sweep, cleans, CLEAN_RUNS);
     if (ok)
-        sweep->sites = sites_find(cleans[0].trace, cleans[1].trace, &request->choice, symbols);
+        sweep->sites = sites_find(cleans[0].trace, cleans[1].trace, &request->choice);
     for (size_t i = 0; i < CLEAN_RUNS; i++)
         g_free(cleans[i].trace);
     sweep->pool.timeout_ns =
@@ -199,7 +200,14 @@ static enum sweep_result report(const struct sweep *sweep)
     const struct sweep_request *request = sweep->request;
     size_t unreached = count_sites(sweep, SWEEP_UNREACHED);
     bool has_found = unreached + count_sites(sweep, SWEEP_HANDLED) < sweep->sites->len;
+    /* Only now: debug information is large, and would slow each fork. */
+    struct symbols *symbols = symbols_new();
+    for (guint i = 0; i < sweep->sites->len; i++) {
+        struct site *site = &g_array_index(sweep->sites, struct site, i);
+        site->frames = request->json || report_is_finding(site) ? symbols_of_frames(symbols, site->stack) : NULL;
+    }
     (request->json ? report_json : report_text)(sweep->sites, &request->repetition);
+    symbols_free(symbols);
     fflush(stdout);
     if (unreached)
         message("%zu of the %u calls did not come again, and were not tried; the program does not always take the same "
@@ -215,18 +223,16 @@ enum sweep_result sweep_run(const struct sweep_request *request)
 {
     struct sweep sweep = {.request = request,
                           .pool = {.argv = request->argv, .rules = request->rules, .jobs = request->jobs}};
-    struct symbols *symbols = symbols_new();
     baseline_init(&sweep.baseline);
     struct problem problem;
     bool ok = pool_init(&sweep.pool, &problem);
     if (!ok)
         message("%s", problem.text);
-    ok = ok && find_sites(&sweep, symbols) && run_faulted(&sweep, SWEEP_UNREACHED) && confirm_differences(&sweep);
+    ok = ok && find_sites(&sweep) && run_faulted(&sweep, SWEEP_UNREACHED) && confirm_differences(&sweep);
     show_progress(&sweep, true);
     enum sweep_result result = ok ? report(&sweep) : SWEEP_IMPOSSIBLE;
     pool_finish(&sweep.pool);
     g_clear_pointer(&sweep.sites, g_array_unref);
     baseline_finish(&sweep.baseline);
-    symbols_free(symbols);
     return result;
 }

@@ -7,13 +7,11 @@ uint64_t site_of_frames(struct trace_value frames)
     enum { BITS = 48 }; /* short enough to type */
     uint64_t hash = 0;
     for (struct cursor rest = trace_value_open(frames); rest.at < rest.end;) {
-        struct trace_value path = trace_value_take(&rest);
-        struct trace_value build_id = trace_value_take(&rest);
-        uint64_t address = cursor_varint(&rest);
-        struct trace_value module = build_id.bytes ? build_id : path;
+        struct site_frame frame = site_frame_take(&rest);
+        struct trace_value module = frame.build_id.bytes ? frame.build_id : frame.path;
         /* Code that was made at run time lies elsewhere in each run. */
         if (module.bytes && module.word)
-            hash = hash_bytes(module.bytes, module.word, hash + address);
+            hash = hash_bytes(module.bytes, module.word, hash + frame.address);
     }
     return word_max(hash >> (64 - BITS), 1);
 }

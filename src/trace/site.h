@@ -3,5 +3,20 @@
 
 #include "trace/value.h"
 
-/* `frames` is a stack as a trace holds it. Never 0. */
+struct site_frame {
+    struct trace_value path, build_id;
+    uint64_t address;
+};
+
+/* Reads the next frame of a stack as a trace holds it. */
+static inline struct site_frame site_frame_take(struct cursor *frames)
+{
+    struct site_frame frame;
+    frame.path = trace_value_take(frames);
+    frame.build_id = trace_value_take(frames);
+    frame.address = cursor_varint(frames);
+    return frame;
+}
+
+/* Never 0. */
 uint64_t site_of_frames(struct trace_value frames);

@@ -6,6 +6,7 @@ import pty
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -88,6 +89,13 @@ def test_more_calls_of_a_site_can_be_tried(box):
     for flags, count in (([], 1), (["--per-site=3"], 3)):
         found = sweep(box, "finishes", SKIP, "--only=clFinish", *flags, program=box.program("faulty"))
         assert [each["rule"].split("=")[-1] for each in found] == [str(i + 1) for i in range(count)]
+
+
+def test_the_lines_of_a_script_are_tried_one_by_one(box):
+    ask = "cl.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))"
+    script = f"import ctypes; cl = ctypes.CDLL('libOpenCL.so.1')\nassert {ask} == 0\nprint({ask})"
+    done = box.cltap("sweep", "--json", SKIP, "--", sys.executable, "-Sc", script, status=1)
+    assert [json.loads(line)["outcome"] for line in done.stdout.splitlines()] == ["handled", "ignored"]
 
 
 def test_a_crash_under_a_shell_is_a_crash(box):
