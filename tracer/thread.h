@@ -13,8 +13,9 @@ struct level {
     uint64_t *known_stacks;
     struct trace_stream stream;
     struct trace_stream *notes; /* with --data; apart from the calls, so that a note can be dated back */
-    size_t reason_size;         /* these two mean something only if the call in flight has failed */
+    size_t reason_size;         /* these two mean something only if the call in flight has failed or met a rule */
     char reason[512];
+    struct blob heard_inputs, heard_outputs; /* for the listener */
 };
 
 struct thread {
@@ -22,6 +23,7 @@ struct thread {
     uintptr_t stack_low, stack_high;
     struct clock clock;
     unsigned callback_depth; /* how many of the driver's callbacks it is inside */
+    uintptr_t passing_frame; /* under fault rules, of the call that is with the driver; 0 in the program's code */
     bool is_probing;         /* the driver is answering us, not the program */
     bool is_capturing;       /* it holds the lock of tracer/data */
 };
@@ -40,6 +42,9 @@ void thread_init(void);
 
 /* In the child of a fork: drops every level, since the file is the parent's. */
 void thread_forget(void);
+
+/* Forgets this thread's calls in flight, which a longjmp() must have left. */
+void thread_leave_calls(void);
 
 /* The level for a call that is not simply the first on an idle thread; NULL if it cannot be recorded.
  * Sets *is_echo if it is the call in flight arriving again, through a second of our entry points. */

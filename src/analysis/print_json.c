@@ -4,13 +4,7 @@
 #include "analysis/print_untyped.h"
 #include "analysis/print_value.h"
 
-ALWAYS_INLINE void print_json_number(struct printer *printer, const char *key, uint64_t number)
-{
-    print_text(printer, key);
-    print_unsigned(printer, number);
-}
-
-static void print_json_text(struct printer *printer, const char *key, const char *text)
+void print_json_text(struct printer *printer, const char *key, const char *text)
 {
     print_text(printer, key);
     if (text)
@@ -34,6 +28,23 @@ static void print_json_args(struct printer *printer, const struct trace_call *ca
     print_text(printer, "}");
 }
 
+static void print_json_reason(struct printer *printer, const struct trace_call *call)
+{
+    struct injection injection = trace_call_injection(call);
+    if (injection.kind == INJECTION_NONE) {
+        print_text(printer, ",\"reason\":");
+        print_string(printer, call->reason.bytes, call->reason.word);
+        return;
+    }
+    print_text(printer, injection.kind == INJECTION_DELAY ? ",\"delayed\":true" : ",\"injected\":true");
+    print_text(printer, ",\"rule\":");
+    print_string(printer, injection.rule.bytes, injection.rule.word);
+    if (injection.kind == INJECTION_LATE) {
+        print_text(printer, ",\"late_error\":");
+        print_status(printer, injection.status);
+    }
+}
+
 static void print_json_result(struct printer *printer, const struct trace_call *call)
 {
     const struct api_function *function = call->function;
@@ -48,10 +59,8 @@ static void print_json_result(struct printer *printer, const struct trace_call *
         print_text(printer, ",\"returned\":");
         print_field(printer, call, function->returned);
     }
-    if (call->reason.bytes) {
-        print_text(printer, ",\"reason\":");
-        print_string(printer, call->reason.bytes, call->reason.word);
-    }
+    if (call->reason.bytes)
+        print_json_reason(printer, call);
     print_json_number(printer, ",\"start_ns\":", call->start_ns);
     if (call->is_finished)
         print_json_number(printer, ",\"duration_ns\":", call->end_ns - call->start_ns);
@@ -83,7 +92,7 @@ static void print_json_name(struct printer *printer, const char *key, const char
 
 static void print_json_facts(struct printer *printer, const struct trace_call *call)
 {
-    if (call_is_untraced(call))
+    if (trace_call_is_untraced(call))
         print_text(printer, ",\"untraced\":true");
     struct cursor facts = trace_call_facts(call);
     const struct object *device = NULL;
@@ -99,7 +108,7 @@ static void print_json_facts(struct printer *printer, const struct trace_call *c
     print_text(printer, count ? "]" : "");
 }
 
-static void print_json_stack(struct printer *printer, const GArray *frames)
+void print_json_stack(struct printer *printer, const GArray *frames)
 {
     print_text(printer, ",\"stack\":[");
     for (size_t i = 0; i < frames->len; i++) {

@@ -22,6 +22,12 @@ int command_output_failed(void)
     return EXIT_USAGE;
 }
 
+char *command_quote(const char *word)
+{
+    bool is_plain = *word && strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-+/,:") == strlen(word);
+    return is_plain ? g_strdup(word) : g_shell_quote(word);
+}
+
 static void print_option(const struct setting *option)
 {
     g_autoptr(GString) usage = g_string_new("  ");
@@ -68,8 +74,11 @@ static void apply_option(const struct setting *option, const char *text, void *v
 {
     struct problem problem;
     void *value = (char *)values + option->offset;
-    if (*text && option->parse == setting_parse_list && *(setting_list *)value) {
-        g_autofree char *longer = g_strjoin(":", *(setting_list *)value, text, NULL);
+    const char *separator = option->parse == setting_parse_list    ? ":"
+                            : option->parse == setting_parse_rules ? ";"
+                                                                   : NULL;
+    if (*text && separator && *(setting_list *)value) {
+        g_autofree char *longer = g_strjoin(separator, *(setting_list *)value, text, NULL);
         text = g_intern_string(longer);
     }
     bool ok = *text ? option->parse(text, value, &problem) : problem_set(&problem, "the value is empty");
