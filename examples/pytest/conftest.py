@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import shlex
 import subprocess
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int32, c_long, c_size_t, c_uint32, c_uint64, c_void_p
 
@@ -10,7 +9,7 @@ import numpy as np
 import pytest
 
 # Loading it makes the mock the only driver, so this must come before the first OpenCL call.
-LIBRARY = ctypes.CDLL(shlex.split(subprocess.check_output(["pkg-config", "--variable=library", "cltap"], text=True))[0])
+LIBRARY = ctypes.CDLL(subprocess.check_output(["pkg-config", "--variable=library", "cltap"], text=True).strip())
 
 
 class Argument(ctypes.Structure):
