@@ -1,12 +1,23 @@
 /* libcltap-mock.so as an ICD. */
 #include "mock/control.h"
+#include "mock/kernel.h"
 #include "mock/platform.h"
+#include "mock/stages.h"
 
-static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
+static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
 {
     mock_start();
     /* Not through the table, where a tracer may have put its own. */
     return mock_clGetPlatformIDs(capacity, platforms, count_ret);
+}
+
+/* Loaders ask for the number first, and then for the list. */
+static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
+{
+    cl_int status = list_platforms(capacity, platforms, count_ret);
+    if (status == CL_SUCCESS && !platforms)
+        stages_attach((uintptr_t)__builtin_return_address(0));
+    return status;
 }
 
 /* For the tracer. Only the first to ask after a call gets it. */
@@ -40,6 +51,10 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
     const char *name = func_name ? func_name : "";
     if (strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
         return get_platform_ids;
+    if (strcmp(name, API_LIST_PLATFORMS) == 0)
+        return list_platforms;
+    if (strcmp(name, API_GET_PARAM_INFO) == 0)
+        return kernel_get_param_info;
     if (strcmp(name, "clGetPlatformInfo") == 0)
         return mock_table.cl.clGetPlatformInfo;
     if (strcmp(name, MOCK_CONTROL_NAME) == 0)

@@ -1,6 +1,7 @@
 /* A call for people to read. */
 #include "analysis/print_forms.h"
 
+#include "analysis/print_call.h"
 #include "analysis/print_untyped.h"
 #include "analysis/print_value.h"
 
@@ -61,6 +62,26 @@ static void print_text_args(struct printer *printer, const struct trace_call *ca
     }
 }
 
+static void print_text_injection(struct printer *printer, struct injection injection)
+{
+    switch (injection.kind) {
+    case INJECTION_NONE:
+        break;
+    case INJECTION_ANSWER:
+    case INJECTION_CHANGE:
+        print_text(printer, " (injected)");
+        break;
+    case INJECTION_LATE:
+        print_text(printer, " (injected: fails later with ");
+        print_status(printer, injection.status);
+        print_text(printer, ")");
+        break;
+    case INJECTION_DELAY:
+        print_text(printer, " (delayed)");
+        break;
+    }
+}
+
 static void print_text_result(struct printer *printer, const struct trace_call *call)
 {
     const struct api_function *function = call->function;
@@ -83,11 +104,9 @@ static void print_text_result(struct printer *printer, const struct trace_call *
     } else if (function->returned < 0 && function->has_status) {
         print_text(printer, "CL_SUCCESS");
     }
-    if (call_is_untraced(call))
+    print_text_injection(printer, trace_call_injection(call));
+    if (trace_call_is_untraced(call))
         print_text(printer, " (calls to it are not traced)");
-    print_text(printer, " <");
-    print_duration(printer, call->end_ns - call->start_ns);
-    print_text(printer, ">");
 }
 
 static void print_text_times(struct printer *printer, const struct trace_times *times)
@@ -119,33 +138,36 @@ static void print_text_lines(struct printer *printer, const char *margin, struct
     }
 }
 
+void print_text_frame(struct printer *printer, const char *indent, const struct frame *frame)
+{
+    print_open(printer, COLOR_FAINT);
+    print_text(printer, indent);
+    print_text(printer, "at ");
+    print_unquoted(printer, frame->function ? frame->function : "?");
+    print_text(printer, " (");
+    print_unquoted(printer, frame->file ? frame->file : frame->module);
+    print_text(printer, frame->file ? ":" : "+");
+    (frame->file ? print_unsigned : print_hex)(printer, frame->file ? (uint64_t)frame->line : frame->address);
+    print_text(printer, ")");
+    print_close(printer);
+    print_text(printer, "\n");
+}
+
 static void print_text_notes(struct printer *printer, const struct trace_call *call)
 {
-    if (call->reason.bytes)
+    if (call->reason.bytes && trace_call_injection(call).kind == INJECTION_NONE)
         print_text_lines(printer, NOTE_INDENT "! ", call->reason);
     struct cursor facts = trace_call_facts(call);
     const struct object *device = NULL;
     for (struct trace_value log; call->function->facts >= 0 && call_next_build_log(call, &facts, &device, &log);)
         print_text_lines(printer, NOTE_INDENT "| ", log);
     const GArray *frames = printer_frames(printer, call);
-    for (size_t i = 0; frames && i < frames->len; i++) {
-        const struct frame *frame = &g_array_index(frames, struct frame, i);
-        print_open(printer, COLOR_FAINT);
-        print_text(printer, NOTE_INDENT "at ");
-        print_unquoted(printer, frame->function ? frame->function : "?");
-        print_text(printer, " (");
-        print_unquoted(printer, frame->file ? frame->file : frame->module);
-        print_text(printer, frame->file ? ":" : "+");
-        (frame->file ? print_unsigned : print_hex)(printer, frame->file ? (uint64_t)frame->line : frame->address);
-        print_text(printer, ")");
-        print_close(printer);
-        print_text(printer, "\n");
-    }
+    for (size_t i = 0; frames && i < frames->len; i++)
+        print_text_frame(printer, NOTE_INDENT, &g_array_index(frames, struct frame, i));
 }
 
-void print_text_call(struct printer *printer, const struct trace_call *call)
+void print_bare_call(struct printer *printer, const struct trace_call *call)
 {
-    print_text_head(printer, call);
     print_open(printer, COLOR_FUNCTION);
     print_text(printer, call->function->name);
     print_close(printer);
@@ -153,6 +175,17 @@ void print_text_call(struct printer *printer, const struct trace_call *call)
     print_text_args(printer, call);
     print_text(printer, ")");
     print_text_result(printer, call);
+}
+
+void print_text_call(struct printer *printer, const struct trace_call *call)
+{
+    print_text_head(printer, call);
+    print_bare_call(printer, call);
+    if (call->is_finished) {
+        print_text(printer, " <");
+        print_duration(printer, call->end_ns - call->start_ns);
+        print_text(printer, ">");
+    }
     struct trace_times times;
     if (trace_call_times(call, &times))
         print_text_times(printer, &times);

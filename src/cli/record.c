@@ -10,8 +10,10 @@
 #include "cli/follow.h"
 #include "cli/installation.h"
 #include "icd/vendors.h"
+#include "testkit/ledger.h"
 #include "trace/folder.h"
 #include "trace/writer.h"
+#include "tracer/faults/tally.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -23,7 +25,7 @@ struct run {
     char *program_path;
     char *folder; /* absolute */
     size_t files_before;
-    pid_t child;
+    pid_t pid, child; /* the second is 0 once it has ended */
     int status;
 };
 
@@ -49,8 +51,15 @@ static int try_driver(const void *data)
     struct vendors vendors;
     if (vendors_wanted(&vendors, &loader, run->settings.driver, &problem))
         return 0;
-    message("--driver: %s", problem.text);
+    if (run->settings.driver)
+        message("--driver: %s", problem.text);
     return EXIT_USAGE;
+}
+
+bool record_finds_driver(const char *program)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+    return path && child_isolate(try_driver, &(struct run){.program_path = path}) == 0;
 }
 
 static char *make_default_folder(const char *program, struct problem *problem)
@@ -112,7 +121,7 @@ static bool run_program(struct run *run)
     struct trace_reader reader;
     if (run->settings.live)
         trace_reader_init_following(&reader, run->folder, true);
-    run->child = child_start_program(run->argv);
+    run->pid = run->child = child_start_program(run->argv);
     if (run->child > 0 && run->settings.live) {
         struct printer printer = {.has_color = follow_wants_color(STDERR_FILENO)};
         follow(&(struct follower){&reader, &printer, &(struct filter){.takes_all = true}, STDERR_FILENO,
@@ -129,9 +138,7 @@ static void report(const struct run *run)
     const struct settings *settings = &run->settings;
     if (count_files(run->folder) > run->files_before) {
         g_autofree char *name = g_path_get_basename(run->folder);
-        g_autofree char *quoted = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-+") == strlen(name)
-                                      ? g_strdup(name)
-                                      : g_shell_quote(name);
+        g_autofree char *quoted = command_quote(name);
         if (!settings->output)
             message("recorded; to read it: cltap dump %s", quoted);
         return;
@@ -147,6 +154,13 @@ static void report(const struct run *run)
                 settings->only || settings->skip ? " that the filters let through" : "");
 }
 
+static bool check_rules(const char *rules, const char *source, struct problem *problem)
+{
+    struct problem cause;
+    return !rules || fault_rules_check(rules, FAULT_MOST_RULES, &cause) ||
+           problem_set(problem, "%s: %s", source, cause.text);
+}
+
 static int prepare(struct run *run, const struct settings *flags)
 {
     /* A flag wins over the other one's variable. */
@@ -155,7 +169,8 @@ static int prepare(struct run *run, const struct settings *flags)
     struct problem problem;
     struct function_set functions;
     if (!settings_from_environment(&run->settings, &problem) ||
-        !function_set_choose(&functions, run->settings.only, run->settings.skip, &problem))
+        !function_set_choose(&functions, run->settings.only, run->settings.skip, &problem) ||
+        !check_rules(run->settings.fail, flags->fail ? "--fail" : "CLTAP_FAIL", &problem))
         return command_refuse(&problem);
     int status = find_program(run);
     if (status != 0)
@@ -169,27 +184,58 @@ static int prepare(struct run *run, const struct settings *flags)
         if (child_isolate(try_driver, run) != 0)
             return EXIT_USAGE;
     }
-    return installation_activate_tracer(&problem) && prepare_folder(run, &problem) ? 0 : command_refuse(&problem);
+    return installation_activate_tracer(&problem) ? 0 : command_refuse(&problem);
 }
 
-int record_program(char **argv, const struct settings *flags)
+int record_prepare(char **argv, const struct settings *flags)
+{
+    struct run run = {.argv = argv};
+    int status = prepare(&run, flags);
+    g_free(run.program_path);
+    return status;
+}
+
+int record_run(char **argv, const struct settings *flags, struct recorded_run *ended)
 {
     static struct run run;
     run.argv = argv;
     int status = prepare(&run, flags);
     if (status != 0)
         return status;
-    if (!run_program(&run)) {
+    struct problem problem;
+    struct ledger *ledger = NULL;
+    if (run.settings.strict && !(ledger = ledger_offer(&problem)))
+        return command_refuse(&problem);
+    if (!run.settings.no_trace && !prepare_folder(&run, &problem))
+        return command_refuse(&problem);
+    g_autofree char *rules = g_strdup(run.settings.fail);
+    struct tally *tally = rules ? tally_create(rules) : NULL;
+    bool has_run = run_program(&run);
+    if (!has_run)
         message("cannot start a process: %m");
+    if (tally)
+        tally_finish(tally, rules);
+    if (!has_run)
         return EXIT_USAGE;
-    }
-    report(&run);
+    if (!run.settings.no_trace)
+        report(&run);
+    *ended = (struct recorded_run){run.pid, ledger_close(ledger, run.status)};
+    return 0;
+}
+
+int record_program(char **argv, const struct settings *flags)
+{
+    struct recorded_run run;
+    int status = record_run(argv, flags, &run);
+    if (status != 0)
+        return status;
     child_end_alike(run.status);
 }
 
 static int run_record(int argc, char **argv)
 {
     struct settings flags = {0};
+    unsetenv("CLTAP_NO_TRACE");
     return record_program(command_parse(&record_command, argc, argv, &flags), &flags);
 }
 
