@@ -147,7 +147,8 @@ static void report_unset_event(struct rules *rules)
 static const struct tracked *find_freed(const struct rules *rules, uint64_t address)
 {
     const struct api_function *function = rules->call->function;
-    bool takes_host_memory = function->moves == API_MOVES_COPY || function->host >= 0 || rules->plan->answer >= 0;
+    bool takes_host_memory = function->moves == API_MOVES_COPY || function->host >= 0 || rules->plan->answer >= 0 ||
+                             function->id == API_clCommandSVMMemcpyKHR;
     return rules->freed && !takes_host_memory ? g_hash_table_lookup(rules->freed, word_pointer(address)) : NULL;
 }
 
@@ -189,7 +190,7 @@ void lifetimes_begin(struct rules *rules)
 {
     const struct trace_call *call = rules->call;
     bool is_callback = call->function->is_callback;
-    for (uint32_t rest = call->layout->mentioned_fields & rules->plan->inputs; rest; rest &= rest - 1) {
+    for (uint32_t rest = rules->plan->inputs; rest; rest &= rest - 1) {
         int field = __builtin_ctz(rest);
         struct trace_value value = call->values[field];
         /* By now a retain has brought its object back to life. */

@@ -11,8 +11,11 @@ static int8_t find_callback(const struct api_function *function)
 static void describe(const struct api_function *function, struct plan *plan)
 {
     plan->role = role_of(function);
-    for (int i = 0; i < function->param_count; i++)
-        plan->inputs |= (uint32_t)(function->fields[i].passing < API_OUT) << i;
+    for (int i = 0; i < function->param_count; i++) {
+        const struct api_type *type = function->fields[i].type;
+        bool names = type->holds_handles || (type->element ? type->element : type)->kind == API_KIND_SVM;
+        plan->inputs |= (uint32_t)(names && function->fields[i].passing < API_OUT) << i;
+    }
     sides_of(function, &plan->source, &plan->target);
     plan->events = (int8_t)api_find_param(function, API_TYPE_EVENT_ARRAY);
     plan->answer = (int8_t)api_find_param(function, API_TYPE_ANSWER);

@@ -7,7 +7,7 @@
 struct plan {
     bool is_known;
     enum role role;
-    uint32_t inputs; /* a bit for each field */
+    uint32_t inputs; /* a bit for each parameter that can name objects or allocations */
     struct side source, target;
     /* Positions of parameters, or -1. */
     int8_t events, answer, flags, map_flags, mapped, callback, semaphores, command_buffer;

@@ -199,7 +199,7 @@ void rules_end(struct rules *rules, const struct trace_call *call)
         if (plan->role == ROLE_SET_ARGUMENT)
             arguments_set(rules);
         if (plan->is_opaque)
-            visit_fields(rules, call->layout->mentioned_fields, fill_mentioned);
+            visit_fields(rules, plan->inputs, fill_mentioned);
         rules->reaches_all_svm |= plan->role == ROLE_SET_EXEC_INFO;
         rules->is_half_blind |= !plan->is_known || trace_call_is_untraced(call);
     }

@@ -12,7 +12,7 @@
  * But if rules_is_early() says so, rules_begin() comes before the driver or the callback is entered, with the inputs,
  * with `is_finished` false, and after effects_apply() on that unfinished call.
  *
- * Of a call, the engine reads function, layout (mentioned_fields, created_fields, memory_fields), values, status,
+ * Of a call, the engine reads function, layout (created_fields, memory_fields), values, status,
  * is_finished, seq (only to show it), tid, depth (greater inside a callback than that of the callback itself), stack,
  * and the process's `objects` and `stacks`. Times may all be 0 live. Callbacks are calls too. What kernels do with
  * their parameters comes from the facts of the call that makes them, by way of `params` in struct object. */
