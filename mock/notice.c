@@ -69,7 +69,9 @@ void mock_relock(const struct mock_call *call)
     mock_call = &mock_own_call;
     mock_call->function = call->function;
     mock_call->context = call->context;
-    memcpy(mock_call->reason, call->reason, sizeof call->reason);
+    mock_call->reason[0] = '\0';
+    if (UNLIKELY(call->reason[0]))
+        memcpy(mock_call->reason, call->reason, sizeof call->reason);
 }
 
 void mock_notify(void)

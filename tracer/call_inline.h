@@ -162,11 +162,27 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     return call.result;
 }
 
+/* Whether a call that nothing records has no other work for us, and gives only a status. */
+ALWAYS_INLINE bool call_is_plain(const struct api_function *function, call_hook hook)
+{
+    bool has_callback = false;
+    EACH_FIELD (int i = 0; i < function->param_count; i++)
+        has_callback |= function->fields[i].passing == API_IN_CALLBACK;
+    return !hook && !has_callback && !function->collects && !function->waits && function->blocking < 0 &&
+           function->has_status && function->returned < 0;
+}
+
 ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_invoker invoke, call_hook hook,
                                        const struct binding *binding, const uint64_t *args)
 {
     enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
     if (UNLIKELY(mode & RECORDING_EXTRAS))
         return call_run_with_extras(function->id, binding, args, mode);
+    if (UNLIKELY(mode == RECORDING_OFF) && call_is_plain(function, hook)) {
+        uint64_t result = invoke(binding->target, args);
+        if (UNLIKELY((cl_int)result != CL_SUCCESS))
+            reasons_fetch(NULL, function, binding->target, args);
+        return result;
+    }
     return call_run_in_mode(function, invoke, hook, binding, args, mode, NULL, NULL);
 }

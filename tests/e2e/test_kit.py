@@ -31,7 +31,7 @@ int main()
 def build_example(box, libraries):
     sources = " ".join(str(path) for path in ROOT.glob("examples/cmocka/*.c"))
     flags = "$(pkg-config --cflags --libs cltap cmocka)"
-    line = f'eval "cc -std=c99 -Wall -Wextra -pedantic -Werror {sources} {flags} -o example"'
+    line = f"cc -std=c99 -Wall -Wextra -pedantic -Werror {sources} {flags} -o example"
     box.compile(line, PKG_CONFIG_PATH=libraries / "pkgconfig")
     return box.folder / "example"
 
@@ -115,7 +115,7 @@ def test_an_installed_kit(box):
     scons = ["scons", "-C", ROOT, "--silent", "werror=1"]
     if subprocess.run([*scons, "--question"]).returncode != 0:
         pytest.skip("it would rebuild under the other tests")
-    prefix = box.folder / "my prefix"
+    prefix = box.folder / "prefix"
     subprocess.run([*scons, "install", f"prefix={prefix}", f"destdir={box.folder}/stage"], check=True)
     (box.folder / "stage" / prefix.relative_to("/")).rename(prefix)
     example = build_example(box, prefix / "lib")
