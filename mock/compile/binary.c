@@ -1,12 +1,10 @@
 #include "mock/compile/binary.h"
 
-#include "base/hash.h"
-
 #include <search.h>
 #include <stdlib.h>
 
 /* Binaries are kept in programs' caches, which build again from source when we refuse one. */
-static const char magic[8] = "CLTAPB\0\1";
+static const char magic[8] = "CLTAPB\0\2";
 
 enum { HEAD_BYTES = sizeof magic + sizeof(uint64_t) };
 
@@ -21,8 +19,8 @@ void signature_pack(struct blob *to, const struct signature *signature)
     for (const struct param *param = signature->params; param < signature->params + signature->param_count; param++) {
         pack_text(to, param->name);
         pack_text(to, param->type_name);
-        uint64_t numbers[] = {param->kind,       param->address, param->access,
-                              param->qualifiers, param->size,    param->image_type};
+        uint64_t numbers[] = {param->kind, param->address,    param->access, param->qualifiers,
+                              param->size, param->image_type, param->use};
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             pack_number(to, numbers[i]);
     }
@@ -49,8 +47,28 @@ static bool unpack_signature(struct cursor *from, struct signature *signature)
         param->qualifiers = cursor_varint(from);
         param->size = (uint32_t)cursor_varint(from);
         param->image_type = (cl_uint)cursor_varint(from);
+        param->use = (unsigned)cursor_varint(from);
     }
     return signature->params && from->at <= from->end;
+}
+
+void code_pack(struct blob *to, const struct code *code)
+{
+    pack_text(to, code->name);
+    pack_number(to, code->digest.low);
+    pack_number(to, code->digest.high);
+    pack_number(to, code->keeps_state);
+    pack_span(to, code->needs);
+}
+
+static struct code unpack_code(struct cursor *from)
+{
+    struct code code = {.name = unpack_text(from)};
+    code.digest.low = cursor_varint(from);
+    code.digest.high = cursor_varint(from);
+    code.keeps_state = cursor_varint(from);
+    code.needs = unpack_span(from);
+    return code;
 }
 
 void unit_pack(struct blob *to, const struct unit *unit)
@@ -59,6 +77,8 @@ void unit_pack(struct blob *to, const struct unit *unit)
     pack_span(to, unit->provides);
     pack_span(to, unit->needs);
     pack_span(to, unit->with_assembly);
+    pack_span(to, unit->codes);
+    pack_number(to, unit->effects);
     pack_number(to, unit->constant_bytes);
     pack_number(to, unit->tells_params);
     pack_number(to, unit->may_be_uneven);
@@ -73,6 +93,8 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->provides = unpack_span(from);
     unit->needs = unpack_span(from);
     unit->with_assembly = unpack_span(from);
+    unit->codes = unpack_span(from);
+    unit->effects = cursor_varint(from);
     unit->constant_bytes = cursor_varint(from);
     unit->tells_params = cursor_varint(from);
     unit->may_be_uneven = cursor_varint(from);
@@ -193,6 +215,48 @@ static int compare_names(const void *a, const void *b)
 static void keep(void *name)
 {
     (void)name;
+}
+
+/* Adds the digests of the name's definitions, and lists the names that they need and `seen` lacks. */
+static bool identify_name(const struct binary *binary, const char *name, struct blob *digests, struct blob *names,
+                          void **seen)
+{
+    bool keeps_state = false;
+    struct unit unit;
+    for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
+        while (span_size(unit.codes)) {
+            struct code code = unpack_code(&unit.codes);
+            if (strcmp(code.name, name) != 0)
+                continue;
+            blob_add(digests, (uint64_t[]){code.digest.low, code.digest.high, unit.effects}, 3 * sizeof(uint64_t));
+            keeps_state |= code.keeps_state;
+            while (span_size(code.needs)) {
+                const char *needed = unpack_text(&code.needs);
+                if (tfind(needed, seen, compare_names))
+                    continue;
+                blob_add(names, &needed, sizeof needed);
+                digests->failed |= !tsearch(needed, seen, compare_names);
+            }
+        }
+    }
+    return keeps_state;
+}
+
+struct code binary_identify(const struct binary *binary, const char *kernel)
+{
+    struct code code = {.name = kernel};
+    struct blob digests = {0};
+    struct blob names = {0};
+    void *seen = NULL;
+    blob_add(&names, &kernel, sizeof kernel);
+    for (size_t i = 0; i < names.size / sizeof kernel && !digests.failed; i++)
+        code.keeps_state |= identify_name(binary, word_pointer(word_at(names.bytes, i)), &digests, &names, &seen);
+    if (!digests.failed && !names.failed)
+        code.digest = hash_digest(digests.bytes, digests.size);
+    tdestroy(seen, keep);
+    blob_free(&names);
+    blob_free(&digests);
+    return code;
 }
 
 bool binary_check_links(const struct binary *binary, struct blob *log)

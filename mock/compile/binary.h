@@ -3,9 +3,13 @@
 #pragma once
 
 #include "api/opencl.h"
+#include "base/hash.h"
 #include "mock/compile/pack.h"
 
 enum param_kind { PARAM_VALUE, PARAM_BUFFER, PARAM_LOCAL, PARAM_IMAGE, PARAM_SAMPLER, PARAM_PIPE, PARAM_QUEUE };
+
+/* What the kernel's code may do with a parameter. The last: its value, or its memory's, may decide where it stores. */
+enum { PARAM_READS = 1, PARAM_WRITES = 2, PARAM_STEERS = 4 };
 
 struct param {
     const char *name, *type_name;
@@ -15,6 +19,7 @@ struct param {
     cl_kernel_arg_type_qualifier qualifiers;
     size_t size; /* of a value */
     cl_mem_object_type image_type;
+    unsigned use;
 };
 
 struct signature {
@@ -28,17 +33,29 @@ struct signature {
 
 void signature_pack(struct blob *to, const struct signature *signature);
 
+/* A kernel, or something that a unit provides, by all the code that it reaches in that unit. */
+struct code {
+    const char *name;
+    struct digest digest;
+    bool keeps_state;    /* in variables that outlast a launch */
+    struct cursor needs; /* texts: the names that it reaches in other units */
+};
+
+void code_pack(struct blob *to, const struct code *code);
+
 /* One compiled source. The lists of names are texts, one after another. */
 struct unit {
     struct cursor signatures;
     struct cursor provides, needs; /* functions and variables */
     struct cursor with_assembly;   /* kernels and provided functions that reach inline assembly */
-    size_t constant_bytes;         /* of the largest constant variable that is used */
-    bool tells_params;             /* -cl-kernel-arg-info */
-    bool may_be_uneven;            /* work-groups need not divide the range */
-    const char *flags;             /* for the reference device's compiler */
-    const char *prelude;           /* macros */
-    struct cursor files;           /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
+    struct cursor codes;
+    uint64_t effects;      /* a sum of hashes of the options and pragmas that change results */
+    size_t constant_bytes; /* of the largest constant variable that is used */
+    bool tells_params;     /* -cl-kernel-arg-info */
+    bool may_be_uneven;    /* work-groups need not divide the range */
+    const char *flags;     /* for the reference device's compiler */
+    const char *prelude;   /* macros */
+    struct cursor files;   /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
 };
 
 /* In cltap-runner the files are descriptors, which leave nothing behind if it is killed. */
@@ -68,6 +85,9 @@ struct binary *binary_hold(struct binary *binary);
 void binary_drop(struct binary *binary);
 
 const struct signature *binary_find_kernel(const struct binary *binary, const char *name);
+
+/* The kernel through all units, with their options in its digest. Leaves the digest zero if memory is short. */
+struct code binary_identify(const struct binary *binary, const char *kernel);
 
 /* Whether the kernel may come to inline assembly. */
 bool binary_has_assembly(const struct binary *binary, const char *kernel);

@@ -110,6 +110,7 @@ static struct binary *compile_source(const struct compilation *compilation, stru
     if (is_valid && unit_unpack(&rest, &unit)) {
         unit.tells_params = options->tells_params;
         unit.may_be_uneven = options->may_be_uneven;
+        unit.effects += options->effects;
         unit.flags = blob_as_text(&options->flags);
         unit.prelude = blob_as_text(&options->prelude);
         unit_pack(&units, &unit);
@@ -125,6 +126,19 @@ static struct binary *compile_source(const struct compilation *compilation, stru
     return binary;
 }
 
+static struct binary *link_input(const struct compilation *compilation, const struct options *options, struct blob *log)
+{
+    struct blob units = {0};
+    struct unit unit;
+    for (struct cursor input = compilation->input; unit_unpack(&input, &unit); unit_pack(&units, &unit))
+        unit.effects += options->effects;
+    cl_program_binary_type type =
+        options->makes_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    struct binary *binary = units.failed ? NULL : link_units(compilation, type, span_of(&units), log);
+    blob_free(&units);
+    return binary;
+}
+
 enum compile_outcome compile(const struct compilation *compilation, struct binary **binary, struct blob *log)
 {
     bool links = compilation->use == OPTIONS_LINK;
@@ -135,9 +149,7 @@ enum compile_outcome compile(const struct compilation *compilation, struct binar
     enum options_verdict verdict =
         options_init(&options, compilation->options, compilation->use, compilation->profile, log);
     if (verdict == OPTIONS_VALID && links)
-        *binary = link_units(compilation,
-                             options.makes_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-                             compilation->input, log);
+        *binary = link_input(compilation, &options, log);
     else if (verdict == OPTIONS_VALID)
         *binary = compile_source(compilation, &options, log);
     options_finish(&options);

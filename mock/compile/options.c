@@ -1,6 +1,7 @@
 #include "mock/compile/options.h"
 
 #include "api/api.h"
+#include "base/hash.h"
 #include "base/option_words.h"
 #include "mock/profile/answers.h"
 
@@ -39,6 +40,7 @@ struct reader {
     struct blob *log;
     struct option_words words;
     cl_version language;
+    unsigned effective; /* a bit for each of the flags that change results */
     bool enables_link_options, is_uniform;
     struct options given; /* the program's own, which come after the device's */
 };
@@ -123,8 +125,10 @@ static enum options_verdict read_flag(struct reader *reader, const struct flag *
     reader->is_uniform |= strcmp(flag->name, "-cl-uniform-work-group-size") == 0;
     if (flag->use & TO_CLANG)
         add_argument(&reader->given, flag->name, NULL);
-    if (flag->use & TO_REFERENCE)
+    if (flag->use & TO_REFERENCE) {
         blob_add_format(&reader->options->flags, "%s ", flag->name);
+        reader->effective |= 1U << (flag - flags);
+    }
     return OPTIONS_VALID;
 }
 
@@ -151,6 +155,8 @@ static enum options_verdict read_option(struct reader *reader, const char *word)
     else if (!starts_with(word, "-cl-nv-") || !profile_has(reader->profile, "cl_nv_compiler_options"))
         return refuse(reader, OPTIONS_INVALID, word,
                       links ? "is not one of this device's linker" : "is not one of this device's compiler");
+    else if (strcmp(word, "-cl-nv-verbose") != 0)
+        reader->options->effects += hash_bytes(word, strlen(word), 0);
     return OPTIONS_VALID;
 }
 
@@ -229,6 +235,8 @@ enum options_verdict options_init(struct options *options, const char *text, enu
         verdict = refuse(&reader, OPTIONS_INVALID, "-enable-link-options", "needs -create-library");
     if (verdict == OPTIONS_VALID && use != OPTIONS_LINK)
         add_device(options, profile, reader.language);
+    if (use != OPTIONS_LINK || reader.effective)
+        options->effects += hash_bytes(&reader.effective, sizeof reader.effective, reader.language);
     options->may_be_uneven =
         reader.language >= OPENCL(2, 0) && !reader.is_uniform &&
         (profile->version < OPENCL(3, 0) || profile_number(profile, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));

@@ -11,6 +11,7 @@ struct options {
     struct blob arguments; /* texts, for libclang */
     struct blob flags;     /* for the reference device */
     struct blob prelude;   /* the macros among the arguments, as directives */
+    uint64_t effects;      /* as a unit has them */
     bool tells_params, may_be_uneven, makes_library;
 };
 

@@ -140,6 +140,8 @@ static void answer(struct cursor request, struct blob *reply)
                                     .provides = span_of(&declarations.provides),
                                     .needs = span_of(&declarations.needs),
                                     .with_assembly = span_of(&declarations.with_assembly),
+                                    .codes = span_of(&declarations.codes),
+                                    .effects = identities_hash_pragmas(span_of(&inclusions.files)),
                                     .constant_bytes = (size_t)declarations.constant_bytes,
                                     .flags = "",
                                     .prelude = "",
@@ -149,6 +151,7 @@ static void answer(struct cursor request, struct blob *reply)
                             &declarations.provides,
                             &declarations.needs,
                             &declarations.with_assembly,
+                            &declarations.codes,
                             &inclusions.files,
                             &inclusions.dependencies};
     for (size_t i = 0; i < COUNT_OF(blobs); i++)

@@ -37,8 +37,21 @@ static inline bool parse_is_in_space(CXType type, unsigned space)
 /* Packs the signature of a function definition, if it is a kernel. */
 bool signature_add(struct blob *signatures, CXCursor function);
 
+/* Sets the `use` of a kernel's parameters. */
+void uses_read(struct param *params, size_t count, CXCursor kernel);
+
+/* Remembers the declarations of one unit. */
+struct identities *identities_new(void);
+void identities_free(struct identities *identities);
+
+/* Packs the struct code of a function or a variable. */
+void identities_add(struct identities *identities, struct blob *codes, CXCursor definition);
+
+/* Of the pragmas in a unit's files that change results, which clang does not print. */
+uint64_t identities_hash_pragmas(struct cursor files);
+
 struct declarations {
-    struct blob signatures, provides, needs, with_assembly;
+    struct blob signatures, provides, needs, with_assembly, codes;
     long long constant_bytes;
 };
 

@@ -8,6 +8,7 @@ struct walk {
     GArray *roots;         /* cursors of definitions whose calls count */
     GHashTable *undefined; /* names that the program declares and does not define, other than built-ins */
     GHashTable *seen;      /* of definitions that are in `roots`, and variables that are needed */
+    struct identities *identities;
 };
 
 static void add_root(struct walk *walk, CXCursor definition)
@@ -43,6 +44,7 @@ static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, v
         clang_isCursorDefinition(cursor)) {
         g_autofree char *name = parse_string(clang_getCursorSpelling(cursor));
         pack_text(&walk->found->provides, name);
+        identities_add(walk->identities, &walk->found->codes, cursor);
     }
     if (cursor.kind != CXCursor_FunctionDecl || clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
         return CXChildVisit_Continue;
@@ -58,8 +60,10 @@ static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, v
     bool is_exported = clang_getCursorLinkage(cursor) == CXLinkage_External && !clang_Cursor_isFunctionInlined(cursor);
     if (is_exported && !walk->is_whole)
         pack_text(&walk->found->provides, symbol);
-    if (is_kernel || (is_exported && !walk->is_whole))
+    if (is_kernel || (is_exported && !walk->is_whole)) {
         add_root(walk, cursor);
+        identities_add(walk->identities, &walk->found->codes, cursor);
+    }
     return CXChildVisit_Continue;
 }
 
@@ -102,7 +106,7 @@ void declarations_read(struct declarations *found, CXTranslationUnit unit, bool 
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(CXCursor));
     g_autoptr(GHashTable) undefined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct walk walk = {found, is_whole, false, roots, undefined, seen};
+    struct walk walk = {found, is_whole, false, roots, undefined, seen, identities_new()};
     clang_visitChildren(clang_getTranslationUnitCursor(unit), note_function, &walk);
     size_t entry_count = roots->len;
     for (size_t i = 0; i < roots->len; i++)
@@ -112,4 +116,5 @@ void declarations_read(struct declarations *found, CXTranslationUnit unit, bool 
         if (reaches_assembly(g_array_index(roots, CXCursor, i)))
             pack_text(&found->with_assembly, name);
     }
+    identities_free(walk.identities);
 }
