@@ -11,7 +11,7 @@ struct node {
     CXCursor named; /* by a reference */
     guint parent, place, child_count;
     bool has_effects; /* it or a part of it may store something */
-    int stored;       /* it assigns to the memory of this parameter, counted from 1 */
+    int stored;       /* it assigns to the memory of this parameter, counted from 1; or -1, to that of several */
 };
 
 struct tree {
@@ -138,7 +138,7 @@ static bool pass_place(struct analysis *analysis, const struct node *child, stru
     bool is_address = made.kind == CXType_Pointer && own.kind != CXType_Pointer &&
                       (kind == CXCursor_UnaryOperator || kind == CXCursor_UnexposedExpr);
     if (kind == CXCursor_BinaryOperator && child->place == 0)
-        parent->stored = analysis->index + 1;
+        parent->stored = !parent->stored || parent->stored == analysis->index + 1 ? analysis->index + 1 : -1;
     *use = kind == CXCursor_UnexposedExpr                         ? PARAM_READS
            : kind == CXCursor_BinaryOperator && child->place == 0 ? PARAM_WRITES
            : kind == CXCursor_UnaryExpr                           ? 0
@@ -187,7 +187,7 @@ static unsigned use_of_pointer(struct analysis *analysis, struct alias parameter
     unsigned use = 0;
     g_array_set_size(analysis->aliases, 0);
     add_alias(analysis->aliases, parameter);
-    for (guint i = 0; i < analysis->aliases->len && use != BOTH; i++) {
+    for (guint i = 0; i < analysis->aliases->len; i++) {
         struct alias alias = g_array_index(analysis->aliases, struct alias, i);
         GArray *nodes = nodes_of(analysis, alias.function);
         for (guint j = 0; j < nodes->len; j++)
@@ -219,7 +219,7 @@ static bool steers_here(GArray *nodes, const struct node *name, const struct par
         space_of(type_of(top[1].cursor)) != 0 && is_statement(nodes, top);
     if (assigns && child->place == 0)
         return child != name;
-    if (assigns && top->stored)
+    if (assigns && top->stored > 0)
         return params[top->stored - 1].use & PARAM_READS;
     CXCursor variable = assigns ? top[1].named : top->cursor;
     if ((variable.kind != CXCursor_VarDecl && variable.kind != CXCursor_ParmDecl) ||
