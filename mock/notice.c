@@ -7,6 +7,7 @@
 
 _Thread_local struct mock_call mock_own_call;
 struct mock_call *mock_call;
+size_t mock_unlocked_count;
 pthread_mutex_t mock_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct notice *notice_new(void *function, void *handle, void *user_data)
@@ -26,6 +27,19 @@ void notice_post(struct notice *notice, void *object)
     call->last_notice = notice;
 }
 
+void notices_free(struct notice *first)
+{
+    for (struct notice *notice = NULL; (notice = first); free(notice))
+        first = notice->next;
+}
+
+void notices_discard(void)
+{
+    notices_free(mock_call->first_notice);
+    mock_unlocked_count = 0;
+    *mock_call = (struct mock_call){.function = mock_call->function};
+}
+
 static void deliver(const struct notice *notice)
 {
     switch (notice->kind) {
@@ -43,6 +57,7 @@ static void deliver(const struct notice *notice)
 
 struct mock_call mock_unlock(void)
 {
+    mock_unlocked_count++;
     pthread_mutex_unlock(&mock_lock);
     return mock_own_call;
 }
@@ -50,6 +65,7 @@ struct mock_call mock_unlock(void)
 void mock_relock(const struct mock_call *call)
 {
     pthread_mutex_lock(&mock_lock);
+    mock_unlocked_count--;
     mock_call = &mock_own_call;
     mock_call->function = call->function;
     mock_call->context = call->context;
@@ -64,7 +80,12 @@ void mock_notify(void)
     for (struct notice *notice = NULL; (notice = call->first_notice);) {
         call->first_notice = notice->next;
         struct mock_call outer = mock_unlock();
+        /* Only a destructor's object is gone. The specification lets the other callbacks block. */
+        call->callback_kind = notice->kind == NOTICE_OF_EVENT                     ? "an event's callback"
+                              : notice->kind == NOTICE_OF_OBJECT && !notice->held ? "a destructor callback"
+                                                                                  : outer.callback_kind;
         deliver(notice);
+        call->callback_kind = outer.callback_kind;
         mock_relock(&outer);
         object_drop(notice->held);
         free(notice);

@@ -24,7 +24,30 @@ static bool is_needed(const struct api_function *function)
 
 static void set_mode(size_t id, enum recording_mode mode)
 {
-    recording.modes[id] = mode | (recording.data ? RECORDING_WITH_DATA : 0);
+    /* Another thread may be changing the extras. */
+    recording.modes[id] &= RECORDING_EXTRAS;
+    recording.modes[id] |= mode | (recording.data ? RECORDING_WITH_DATA : 0);
+}
+
+static void set_extra(enum recording_mode extra, bool is_on)
+{
+    for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
+        if (is_on)
+            recording.modes[i] |= extra;
+        else
+            recording.modes[i] &= (uint8_t)~extra;
+    }
+}
+
+void recording_set_faults(bool has_faults)
+{
+    set_extra(RECORDING_WITH_FAULTS, has_faults);
+}
+
+void recording_listen(bool listens)
+{
+    recording.listens = listens;
+    set_extra(RECORDING_WITH_LISTENER, listens);
 }
 
 static void switch_on(void)
@@ -44,6 +67,9 @@ static void switch_off(void)
 void recording_init(const struct settings *chosen_settings)
 {
     settings = chosen_settings;
+    state = settings->no_trace ? FAILED : NOT_YET;
+    if (settings->no_trace)
+        return;
     struct problem problem;
     if (!function_set_choose(&chosen, settings->only, settings->skip, &problem)) {
         message("CLTAP_ONLY or CLTAP_SKIP: %s; nothing is recorded", problem.text);
