@@ -61,7 +61,8 @@ cl_int kernel_get_param_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info
     const struct kernel *kernel = object_find(handle, API_TYPE_KERNEL);
     cl_int status = CL_INVALID_KERNEL;
     if (kernel && index < kernel->signature->param_count)
-        status = answer_of_param(&kernel->signature->params[index], name, (struct info_query){capacity, value, size_ret});
+        status =
+            answer_of_param(&kernel->signature->params[index], name, (struct info_query){capacity, value, size_ret});
     pthread_mutex_unlock(&mock_lock);
     return status;
 }

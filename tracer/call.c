@@ -15,7 +15,8 @@ uint64_t call_run_with_extras(enum api_function_id id, const struct binding *bin
     struct heard_call heard;
     call_hook hook = mode & RECORDING_WITH_FAULTS ? inject_hook : thunks[id].hook;
     return call_run_in_mode(&api_functions[id], api_invokers[id], hook, binding, args, mode & ~RECORDING_EXTRAS,
-                            mode & RECORDING_WITH_DATA ? &capture : NULL, mode & RECORDING_WITH_LISTENER ? &heard : NULL);
+                            mode & RECORDING_WITH_DATA ? &capture : NULL,
+                            mode & RECORDING_WITH_LISTENER ? &heard : NULL);
 }
 
 void call_forward(struct call *call)

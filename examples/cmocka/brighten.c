@@ -74,7 +74,8 @@ static cl_int brighten_piece(struct brightener *brightener, cl_uchar *pixels, cl
     if (status == CL_SUCCESS)
         status = clSetKernelArg(brightener->kernel, 2, sizeof amount, &amount);
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(brightener->queue, brightener->kernel, 1, NULL, &global, &local, 0, NULL, &done);
+        status =
+            clEnqueueNDRangeKernel(brightener->queue, brightener->kernel, 1, NULL, &global, &local, 0, NULL, &done);
     /* Only through the event do we learn of a kernel that fails as it runs. */
     if (status == CL_SUCCESS)
         status = clEnqueueReadBuffer(brightener->queue, buffer, CL_TRUE, 0, count, pixels, 1, &done, NULL);

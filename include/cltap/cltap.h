@@ -2,7 +2,8 @@
  * one driver. Build with `pkg-config --cflags --libs cltap`; docs/testing.md is the manual.
  *
  * A function that returns false, or NULL for a bad argument, leaves the reason for cltap_error(). Whatever is returned
- * by pointer belongs to the kit, and lasts until cltap_reset(). Any thread may call. Structures only grow at the end. */
+ * by pointer belongs to the kit, and lasts until cltap_reset(). Any thread may call. Structures only grow at the end.
+ */
 #ifndef CLTAP_CLTAP_H
 #define CLTAP_CLTAP_H
 

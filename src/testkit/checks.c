@@ -90,8 +90,10 @@ static bool check_count(struct log_choice choice, size_t expected)
         return conclude(failure);
     const char *noun = choice.is_launches ? "launch" : "call";
     g_string_printf(failure, "expected %zu %s%s%s%s, but there %s %zu", expected, noun,
-                    expected == 1 ? "" : choice.is_launches ? "es" : "s", choice.text ? " of " : "",
-                    choice.text ? choice.text : "", count == 1 ? "was" : "were", count);
+                    expected == 1        ? ""
+                    : choice.is_launches ? "es"
+                                         : "s",
+                    choice.text ? " of " : "", choice.text ? choice.text : "", count == 1 ? "was" : "were", count);
     if (choice.is_launches)
         append_calls(failure, "The launches", all_launches);
     if (choice.is_launches && count < expected)
@@ -115,7 +117,8 @@ bool cltap_check_launches(const char *kernel, size_t count)
 static bool find_step(const char *step, uint64_t *seq, GString *failure)
 {
     bool is_launch = g_str_has_prefix(step, "kernel=");
-    const GArray *positions = choose((struct log_choice){step + (is_launch ? strlen("kernel=") : 0), is_launch}, failure);
+    const GArray *positions =
+        choose((struct log_choice){step + (is_launch ? strlen("kernel=") : 0), is_launch}, failure);
     for (size_t i = 0; positions && i < positions->len; i++) {
         const struct log_entry *entry = log_entry(g_array_index(positions, size_t, i));
         if (entry->seq > *seq) {
@@ -155,7 +158,8 @@ static const struct cltap_call *find_launch(const char *kernel, size_t index, GS
     if (positions && index < positions->len)
         return log_details(g_array_index(positions, size_t, index));
     if (positions) {
-        g_string_printf(failure, "there is no launch %zu of %s; they count from 0", index, kernel ? kernel : "any kernel");
+        g_string_printf(failure, "there is no launch %zu of %s; they count from 0", index,
+                        kernel ? kernel : "any kernel");
         append_calls(failure, "The launches", all_launches);
     }
     return NULL;

@@ -19,11 +19,11 @@ enum { MARK_DONE = 1 };
 static uint64_t engine_life = MARK_DONE;
 
 /* The mock speaks with its lock held, so its words wait here for the end of a call. */
-static const enum rule rules_of_mock[] = {
-    [MOCK_MISUSE_UNFLUSHED] = RULE_MISSING_FLUSH,
-    [MOCK_MISUSE_BLOCKING_IN_CALLBACK] = RULE_BLOCKING_IN_CALLBACK,
+struct complaint {
+    enum rule rule;
+    char text[];
 };
-static char *_Atomic complaints[COUNT_OF(rules_of_mock)];
+static struct complaint *_Atomic latest_complaint;
 
 const struct layout *feed_layout(enum api_function_id id)
 {
@@ -53,10 +53,31 @@ static bool hash_span(void *data, const struct span *span, uint64_t *hash)
     return true;
 }
 
+static enum rule rule_of(enum mock_misuse kind)
+{
+    switch (kind) {
+    case MOCK_MISUSE_UNFLUSHED:
+        break;
+    case MOCK_MISUSE_BLOCKING_IN_CALLBACK:
+        return RULE_BLOCKING_IN_CALLBACK;
+    }
+    return RULE_MISSING_FLUSH;
+}
+
 static void hear_mock(enum mock_misuse kind, const char *text, void *data)
 {
     (void)data;
-    g_free(atomic_exchange(&complaints[kind], g_strdup(text)));
+    size_t bytes = strlen(text) + 1;
+    struct complaint *complaint = g_malloc(sizeof *complaint + bytes);
+    complaint->rule = rule_of(kind);
+    memcpy(complaint->text, text, bytes);
+    g_free(atomic_exchange(&latest_complaint, complaint));
+}
+
+static void tell_finding(void *data, const struct finding *finding)
+{
+    if (feed.found)
+        feed.found(data, finding);
 }
 
 static bool has_error(enum rule rule)
@@ -70,40 +91,29 @@ static bool has_error(enum rule rule)
 }
 
 /* The rules mostly see the same in the calls, and say it better. `call` may be NULL. */
-static void take_complaints(const struct trace_call *call)
+static void take_complaint(const struct trace_call *call)
 {
-    for (size_t i = 0; i < COUNT_OF(complaints); i++) {
-        if (LIKELY(!complaints[i]))
-            continue;
-        g_autofree char *text = atomic_exchange(&complaints[i], NULL);
-        if (!feed.rules)
-            continue;
-        rules_settle(feed.rules);
-        struct finding draft = {.rule = rules_of_mock[i], .is_error = true, .pid = feed.process.file.header.pid};
-        if (call)
-            draft.calls[0] = (struct finding_call){
-                "seen in",
-                {call->function, NULL, g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack)), call->seq,
-                 call->tid}};
-        struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft);
-        if (finding)
-            finding->text = g_steal_pointer(&text);
-        if (finding && feed.found)
-            feed.found(NULL, finding);
+    g_autofree struct complaint *complaint = atomic_exchange(&latest_complaint, NULL);
+    if (!complaint || !feed.rules)
+        return;
+    rules_settle(feed.rules);
+    struct finding draft = {.rule = complaint->rule, .is_error = true, .pid = feed.process.file.header.pid};
+    if (call) {
+        GBytes *frames = g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack));
+        draft.calls[0] = (struct finding_call){"seen in", {call->function, NULL, frames, call->seq, call->tid}};
     }
+    struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft);
+    if (!finding)
+        return;
+    finding->text = g_strdup(complaint->text);
+    tell_finding(NULL, finding);
 }
 
 void feed_settle(void)
 {
     if (feed.rules)
         rules_settle(feed.rules);
-    take_complaints(NULL);
-}
-
-static void tell_finding(void *data, const struct finding *finding)
-{
-    if (feed.found)
-        feed.found(data, finding);
+    take_complaint(NULL);
 }
 
 void feed_stop_rules(void)
@@ -115,7 +125,7 @@ void feed_stop_rules(void)
 void feed_restart(void)
 {
     feed_stop_rules();
-    take_complaints(NULL);
+    take_complaint(NULL);
     findings_finish(&feed.findings);
     objects_finish(&feed.process.objects);
     objects_init(&feed.process.objects, &memory);
@@ -147,7 +157,8 @@ static void finish_call(const struct trace_call *call, bool has_begun)
         rules_begin(feed.rules, call);
     if (feed.rules)
         rules_end(feed.rules, call);
-    take_complaints(call);
+    if (UNLIKELY(latest_complaint))
+        take_complaint(call);
     if (feed.log)
         feed.log(call);
     if (feed.count)
@@ -162,9 +173,8 @@ static void begin_call(struct heard_call *heard)
     heard->seq = ++last_seq;
     heard->mark = 0;
     bool wants_stack = feed.takes_stacks && (function->event >= 0 || feed_layout(function->id)->created_fields);
-    heard->stack = feed.rules && !function->is_callback
-                       ? callers_note(feed.process.stacks, tracer, function->id, wants_stack)
-                       : 0;
+    heard->stack =
+        feed.rules && !function->is_callback ? callers_note(feed.process.stacks, tracer, function->id, wants_stack) : 0;
     /* Once the driver has freed an address, another thread may get it. Such a call has no outputs to wait for. */
     bool is_whole = function->freed >= 0 && !function->has_status;
     fill_call(&call, heard, is_whole);

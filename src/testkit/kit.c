@@ -36,7 +36,8 @@ const char *cltap_error(void)
     const char *text = g_private_get(&last_error);
     char *unseen = atomic_exchange(&unseen_refusal, NULL);
     /* An earlier one, or another thread's, has still not been seen. */
-    if (!unseen || g_strcmp0(unseen, text) == 0 || !atomic_compare_exchange_strong(&unseen_refusal, &(char *){0}, unseen))
+    if (!unseen || g_strcmp0(unseen, text) == 0 ||
+        !atomic_compare_exchange_strong(&unseen_refusal, &(char *){0}, unseen))
         g_free(unseen);
     return text ? text : "";
 }
@@ -91,8 +92,8 @@ static bool check_no_driver(struct problem *problem)
             dlclose(handle);
     }
     dlerror();
-    return !driver || problem_set(problem, "the driver %s is loaded already; load the kit before the first OpenCL call",
-                                  driver);
+    return !driver ||
+           problem_set(problem, "the driver %s is loaded already; load the kit before the first OpenCL call", driver);
 }
 
 static const void *load_control(const char *library, const char *name, struct problem *problem)
@@ -237,8 +238,7 @@ bool cltap_fail(const char *rules)
 {
     struct problem problem = {"no rule is given"};
     bool has_rule = rules && rules[strspn(rules, " \t\r\n;")];
-    return check_started() &&
-           ((has_rule && tracer->faults_add(rules, &problem)) || refuse("cltap_fail", problem.text));
+    return check_started() && ((has_rule && tracer->faults_add(rules, &problem)) || refuse("cltap_fail", problem.text));
 }
 
 void kit_append_loose_ends(GString *to)

@@ -16,7 +16,6 @@ struct ledger_seat {
 };
 
 struct ledger {
-    uint64_t key;
     _Atomic uint32_t has_misuse, seats_used;
     struct ledger_seat seats[LEDGER_SEATS];
 };

@@ -1,8 +1,8 @@
 #include "testkit/strict.h"
 
 #include "testkit/feed.h"
-#include "testkit/report.h"
 #include "testkit/ledger.h"
+#include "testkit/report.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -56,7 +56,9 @@ def test_every_stage_sees_each_call_once(box, route, has_layers):
     done = by_icd(box, "finish", has_layers=has_layers, **variables)
     assert (done.stdout, done.stderr) == (FINISHES, "")
     calls = names(box.calls())
-    assert calls[:2] == (["clGetPlatformIDs", "clGetDeviceIDs"] if has_layers else ["clGetDeviceIDs", "clCreateContext"])
+    assert calls[:2] == (
+        ["clGetPlatformIDs", "clGetDeviceIDs"] if has_layers else ["clGetDeviceIDs", "clCreateContext"]
+    )
     assert calls.count("clFinish") == 2
 
 

@@ -82,8 +82,8 @@ static void each_kind_of_argument_is_told(void **state)
     assert_cltap(cltap_set("kernels", "skip"));
     cl_kernel all = clCreateKernel(scene.program, "all", NULL);
     cl_int *svm = clSVMAlloc(scene.context, CL_MEM_READ_WRITE, 64, 0);
-    cl_mem image = clCreateImage2D(scene.context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, 2, 2,
-                                   0, (cl_uint[4]){0}, NULL);
+    cl_mem image = clCreateImage2D(scene.context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, 2,
+                                   2, 0, (cl_uint[4]){0}, NULL);
     cl_sampler sampler = clCreateSampler(scene.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, NULL);
     OK(clEnqueueSVMMemFill(scene.queue, svm, &(cl_int){0}, sizeof(cl_int), 64, 0, NULL, NULL));
     OK(clSetKernelArgSVMPointer(all, 0, svm + 4));
@@ -101,8 +101,9 @@ static void each_kind_of_argument_is_told(void **state)
     assert_string_equal(call->launch_line,
                         "all(in=svm#1+16, spare=local[8 bytes], pair=[3, -4], image=image#1, sampler=sampler#1, "
                         "none=NULL) global=[8, 4] local=[4, 2] offset=[1, 0]");
-    static const enum cltap_argument_kind kinds[] = {CLTAP_ARGUMENT_SVM,   CLTAP_ARGUMENT_LOCAL,   CLTAP_ARGUMENT_VALUE,
-                                                     CLTAP_ARGUMENT_IMAGE, CLTAP_ARGUMENT_SAMPLER, CLTAP_ARGUMENT_BUFFER};
+    static const enum cltap_argument_kind kinds[] = {CLTAP_ARGUMENT_SVM,     CLTAP_ARGUMENT_LOCAL,
+                                                     CLTAP_ARGUMENT_VALUE,   CLTAP_ARGUMENT_IMAGE,
+                                                     CLTAP_ARGUMENT_SAMPLER, CLTAP_ARGUMENT_BUFFER};
     assert_int_equal(call->launch->argument_count, 6);
     for (size_t i = 0; i < 6; i++)
         assert_int_equal(call->launch->arguments[i].kind, kinds[i]);

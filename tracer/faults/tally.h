@@ -1,4 +1,4 @@
-/* What all processes of a run have made of the rules in CLTAP_FAIL. The command makes a file that each of them maps,
+/* What all processes of a run have made of the rules in CLTAP_FAIL. The command makes memory that each of them maps,
  * so a crash loses nothing, and reads it when the program has ended. */
 #pragma once
 
@@ -15,11 +15,11 @@ struct tally {
     struct tally_row rows[FAULT_MOST_RULES];
 };
 
-/* For the command: makes the file and sets the variable. NULL if it cannot, and then each process reports for itself.
+/* For the command: makes it and sets the variable. NULL if it cannot, and then each process reports for itself.
  */
 struct tally *tally_create(const char *rules);
 
-/* Reports the rules that never fired, and removes the file. */
+/* Reports the rules that never fired. */
 void tally_finish(struct tally *tally, const char *rules);
 
 /* For a process of the program. NULL unless a command is counting for these very rules. */

@@ -11,7 +11,7 @@ enum { KERNEL_MOST_PARAMS = 1 << 14 };
 struct kernel_param {
     char *name, *type_name; /* or NULL */
     bool is_local;
-    bool is_read_only;      /* known to be: const, constant or read_only */
+    bool is_read_only; /* known to be: const, constant or read_only */
 };
 
 /* Adds an answer of clGetKernelArgInfo to an array of those, which it makes if there is none. */
