@@ -4,6 +4,7 @@
 #include "base/shared_memory.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/mman.h>
 
 static uint64_t hash_rules(const char *rules)
