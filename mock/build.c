@@ -1,6 +1,5 @@
 /* Building, compiling and linking. */
 #include "mock/compile/compile.h"
-#include "mock/misuse.h"
 #include "mock/stubs.h"
 
 #include <stdlib.h>
@@ -30,8 +29,6 @@ static cl_int take_request(struct request *request, enum options_use use, const 
     request->options = options ? options : "";
     request->notify = notify;
     request->user_data = user_data;
-    if (!notify)
-        misuse_check_blocking();
     return !notify && user_data ? reject(CL_INVALID_VALUE, "there is user_data but no pfn_notify") : CL_SUCCESS;
 }
 

@@ -7,10 +7,9 @@
 
 #define MOCK_CONTROL_NAME "cltapMockControl"
 
-/* What only the mock can see. All other misuse shows in the calls, and is for the rules to find. */
+/* What the mock has to step in for. All other misuse shows in the calls, and is for the rules to find. */
 enum mock_misuse {
-    MOCK_MISUSE_UNFLUSHED,            /* it flushed a queue for a program that would have hung */
-    MOCK_MISUSE_BLOCKING_IN_CALLBACK, /* a blocking call inside a callback of the mock's */
+    MOCK_MISUSE_UNFLUSHED, /* it flushed a queue for a program that would have hung */
 };
 
 /* Called with the mock's lock held, so it must not call OpenCL. `text` starts with the function's name. */

@@ -46,7 +46,6 @@ struct mock_call {
     const void *context; /* the handle of the context to tell of errors, which may have gone since; or NULL */
     struct notice *first_notice, *last_notice;
     bool is_notifying;
-    const char *callback_kind; /* of the callback that the thread is in, if that must not block; else NULL */
     char reason[REASON_BYTES]; /* of the last rejection */
 };
 

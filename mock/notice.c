@@ -80,12 +80,7 @@ void mock_notify(void)
     for (struct notice *notice = NULL; (notice = call->first_notice);) {
         call->first_notice = notice->next;
         struct mock_call outer = mock_unlock();
-        /* Only a destructor's object is gone. The specification lets the other callbacks block. */
-        call->callback_kind = notice->kind == NOTICE_OF_EVENT                     ? "an event's callback"
-                              : notice->kind == NOTICE_OF_OBJECT && !notice->held ? "a destructor callback"
-                                                                                  : outer.callback_kind;
         deliver(notice);
-        call->callback_kind = outer.callback_kind;
         mock_relock(&outer);
         object_drop(notice->held);
         free(notice);

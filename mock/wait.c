@@ -130,7 +130,6 @@ static void demand(struct event *event)
 
 cl_int wait_for_command(struct event *event)
 {
-    misuse_check_blocking();
     demand(event);
     TRY(wait_for(event));
     return tell_failure(event->queue);
@@ -141,7 +140,6 @@ cl_int mock_clWaitForEvents(cl_uint count, const cl_event *list)
     if (count == 0 || !list)
         return reject(CL_INVALID_VALUE, "no event is given");
     TRY(command_check_events(NULL, count, list, CL_INVALID_EVENT));
-    misuse_check_blocking();
     for (size_t i = 0; deferrals.count && i < count; i++)
         demand(object_find(list[i], API_TYPE_EVENT));
     cl_int status = CL_SUCCESS;
@@ -164,7 +162,6 @@ cl_int mock_clFlush(struct queue *queue)
 cl_int mock_clFinish(struct queue *queue)
 {
     uint64_t last = queue->command_count;
-    misuse_check_blocking();
     for (struct event *each = queue->first; deferrals.count && each; each = each->later)
         deferral_want(each);
     flush(queue);

@@ -21,7 +21,6 @@ static uint64_t engine_life = MARK_DONE;
 /* The mock speaks with its lock held, so its words wait here for the end of a call. */
 static const enum rule rules_of_mock[] = {
     [MOCK_MISUSE_UNFLUSHED] = RULE_MISSING_FLUSH,
-    [MOCK_MISUSE_BLOCKING_IN_CALLBACK] = RULE_BLOCKING_IN_CALLBACK,
 };
 static char *_Atomic complaints[COUNT_OF(rules_of_mock)];
 
@@ -81,10 +80,10 @@ static void take_complaints(const struct trace_call *call)
         rules_settle(feed.rules);
         struct finding draft = {.rule = rules_of_mock[i], .is_error = true, .pid = feed.process.file.header.pid};
         if (call)
-            draft.calls[0] = (struct finding_call){
-                "seen in",
-                {call->function, NULL, g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack)), call->seq,
-                 call->tid}};
+            draft.calls[0] = (struct finding_call){"seen in",
+                                                   {call->function, NULL,
+                                                    g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack)),
+                                                    call->seq, call->tid}};
         struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft);
         if (finding)
             finding->text = g_steal_pointer(&text);
@@ -162,9 +161,8 @@ static void begin_call(struct heard_call *heard)
     heard->seq = ++last_seq;
     heard->mark = 0;
     bool wants_stack = feed.takes_stacks && (function->event >= 0 || feed_layout(function->id)->created_fields);
-    heard->stack = feed.rules && !function->is_callback
-                       ? callers_note(feed.process.stacks, tracer, function->id, wants_stack)
-                       : 0;
+    heard->stack =
+        feed.rules && !function->is_callback ? callers_note(feed.process.stacks, tracer, function->id, wants_stack) : 0;
     /* Once the driver has freed an address, another thread may get it. Such a call has no outputs to wait for. */
     bool is_whole = function->freed >= 0 && !function->has_status;
     fill_call(&call, heard, is_whole);

@@ -6,6 +6,9 @@ from harness import ROOT
 
 PROFILES = {
     "buffers": "generic-gpu",
+    "control": "generic-gpu",
+    "strict": "generic-gpu",
+    "stubs": "rich.json",
     "events": "generic-gpu",
     "images": "rich.json",
     "objects": "rich.json",
@@ -29,6 +32,13 @@ def run_topic(box, topic, **variables):
 @pytest.mark.parametrize("topic", sorted(path.stem[len("test_") :] for path in ROOT.glob("tests/mock/test_*.c")))
 def test_host_api(box, topic):
     assert "cltap:" not in run_topic(box, topic).stderr
+
+
+# The tests of events pin the order of the friendly mock.
+@pytest.mark.parametrize("topic", ["buffers", "images", "limits", "objects", "running"])
+def test_host_api_is_the_same_when_hostile(box, topic):
+    for seed in (1, 2):
+        assert "cltap:" not in run_topic(box, topic, FIXTURE_STRICT_SEED=seed).stderr
 
 
 def test_explain_puts_reasons_on_stderr(box):

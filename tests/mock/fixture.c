@@ -1,6 +1,7 @@
 #include "tests/mock/fixture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 struct fixture f;
 
@@ -30,9 +31,28 @@ void CL_CALLBACK fixture_take_reason(const char *text, const void *data, size_t 
     snprintf(user_data, sizeof f.reason, "%s", text);
 }
 
+const struct mock_control *fixture_control(void)
+{
+    cl_platform_id platform = NULL;
+    OK(clGetPlatformIDs(1, &platform, NULL));
+    return clGetExtensionFunctionAddressForPlatform(platform, MOCK_CONTROL_NAME);
+}
+
+void fixture_set(const char *flag, const char *value)
+{
+    struct problem problem;
+    if (!fixture_control()->set_option(flag, value, &problem))
+        fail_msg("%s: %s", flag, problem.text);
+}
+
 int fixture_setup(void **state)
 {
-    f = (struct fixture){.device = fixture_device(*state)};
+    const char *seed = getenv("FIXTURE_STRICT_SEED");
+    if (seed) {
+        fixture_set("strict", "1");
+        fixture_set("seed", seed);
+    }
+    f = (struct fixture){.device = fixture_device(*state), .is_strict = seed != NULL};
     OK(clGetDeviceInfo(f.device, CL_DEVICE_PLATFORM, sizeof f.platform, &f.platform, NULL));
     f.context = clCreateContext(NULL, 1, &f.device, fixture_take_reason, f.reason, &f.status);
     OK(f.status);
@@ -43,6 +63,7 @@ int fixture_setup(void **state)
 int fixture_teardown(void **state)
 {
     (void)state;
+    OK(clFinish(f.queue));
     while (f.kept_count > 0)
         OK(clReleaseMemObject(f.kept[--f.kept_count]));
     OK(clReleaseCommandQueue(f.queue));

@@ -3,6 +3,7 @@
 
 #include "api/opencl.h"
 #include "base/words.h"
+#include "mock/control.h"
 #include "tests/unit/unit.h"
 
 #include <stdbool.h>
@@ -15,6 +16,7 @@ struct fixture {
     cl_command_queue queue; /* in order, with profiling */
     cl_int status;          /* for errcode_ret */
     char reason[600];       /* the last that the context's callback got */
+    bool is_strict;         /* FIXTURE_STRICT_SEED makes the mock hostile, without the rules that these tests break */
     size_t kept_count;
     cl_mem kept[256];
 };
@@ -30,6 +32,9 @@ int fixture_setup(void **state);
 
 /* Fails if anything still holds the context. */
 int fixture_teardown(void **state);
+
+const struct mock_control *fixture_control(void);
+void fixture_set(const char *flag, const char *value);
 
 cl_device_id fixture_device(const char *name);
 void CL_CALLBACK fixture_take_reason(const char *text, const void *data, size_t size, void *user_data);

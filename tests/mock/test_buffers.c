@@ -63,7 +63,7 @@ static void new_buffers_hold_nothing_of_old_ones(void **state)
     EACH_ROW (size, sizes) {
         for (int round = 0; round < 2; round++) {
             cl_mem buffer = clCreateBuffer(f.context, 0, *size, NULL, NULL);
-            assert_holds(buffer, &(uint64_t){0}, 8);
+            assert_holds(buffer, &(uint64_t){f.is_strict ? 0xDBDBDBDBDBDBDBDB : 0}, 8);
             OK(clEnqueueFillBuffer(f.queue, buffer, "x", 1, 0, *size, NO_EVENTS));
             OK(clReleaseMemObject(buffer));
         }
@@ -298,6 +298,7 @@ static void svm_is_checked(void **state)
     OK(clEnqueueSVMMap(f.queue, CL_TRUE, CL_MAP_READ, svm, 8, NO_EVENTS));
     assert_ptr_equal(freed, svm);
     OK(clEnqueueSVMFree(f.queue, 1, (void *[]){svm}, NULL, NULL, NO_EVENTS));
+    OK(clFinish(f.queue));
     REJECTS(CL_INVALID_VALUE, clEnqueueSVMMap(f.queue, CL_TRUE, CL_MAP_READ, svm, 8, NO_EVENTS));
 }
 
