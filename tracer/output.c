@@ -104,7 +104,9 @@ bool output_open(struct trace_writer *writer, const struct settings *settings, s
 {
     if (!folder && !choose_folder(settings, problem))
         return false;
-    uint32_t flags = settings->data ? TRACE_HAS_DATA : settings->only || settings->skip ? TRACE_IS_FILTERED : 0;
+    uint32_t flags = (settings->data ? TRACE_HAS_DATA : 0) | (settings->hashes ? TRACE_HAS_HASHES : 0);
+    if (!flags && (settings->only || settings->skip))
+        flags = TRACE_IS_FILTERED;
     if (!trace_writer_init(writer, folder, run, flags, settings->size_limit, problem))
         return false;
     if (!settings->output) {

@@ -52,7 +52,7 @@ void recording_init(const struct settings *chosen_settings)
     }
     recording.stacks = settings->stacks;
     recording.device_times = !settings->no_device_times;
-    recording.data = settings->data;
+    recording.data = settings->data || settings->hashes; /* both write notes */
     switch_on();
 }
 

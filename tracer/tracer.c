@@ -39,8 +39,8 @@ void tracer_init(const struct settings *settings)
 {
     clock_init();
     thread_init();
-    if (settings->data)
-        capture_init();
+    if (settings->data || settings->hashes)
+        capture_init(settings);
     recording_init(settings);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

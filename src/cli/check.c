@@ -30,7 +30,7 @@ struct check {
 static bool is_filtered(const struct trace_call *call)
 {
     uint32_t flags = call->process->file.header.flags;
-    return !(flags & TRACE_HAS_DATA) && (flags & TRACE_IS_FILTERED || call->layout->is_hidden);
+    return !(flags & (TRACE_HAS_DATA | TRACE_HAS_HASHES)) && (flags & TRACE_IS_FILTERED || call->layout->is_hidden);
 }
 
 static void conclude(struct check *check, const struct trace_process *process, struct rules *rules)
@@ -131,6 +131,7 @@ static int check_program(char **argv, bool is_json)
         return EXIT_USAGE;
     }
     setenv("CLTAP_OUTPUT", folder, 1);
+    setenv("CLTAP_HASHES", "1", 1);
     setenv("CLTAP_STACKS", "1", 1);
     setenv("CLTAP_NO_DEVICE_TIMES", "1", 1);
     unsetenv("CLTAP_ONLY");

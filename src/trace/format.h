@@ -24,7 +24,7 @@ enum {
 #define TRACE_BLOCKS_STREAM UINT32_MAX
 
 /* In the header's flags. */
-enum { TRACE_HAS_DATA = 1, TRACE_IS_FILTERED = 2 };
+enum { TRACE_HAS_DATA = 1, TRACE_IS_FILTERED = 2, TRACE_HAS_HASHES = 4 };
 
 struct trace_header {
     char magic[8];

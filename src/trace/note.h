@@ -1,4 +1,4 @@
-/* What `--data` adds between the calls. docs/trace-format.md says what each kind means. */
+/* What `--data` and `--hashes` add between the calls. docs/trace-format.md says what each kind means. */
 #pragma once
 
 #include "base/hash.h"
@@ -16,6 +16,7 @@ enum trace_note_kind {
     TRACE_NOTE_FOLDER,
     TRACE_NOTE_FILE,
     TRACE_NOTE_FACTS,
+    TRACE_NOTE_CHANGED,
 };
 
 /* The fields of the description's data_note, in their order. */

@@ -6,13 +6,16 @@
 #include "tracer/data/holders.h"
 #include "tracer/data/programs.h"
 #include "tracer/data/transfers.h"
-#include "tracer/probe.h"
+#include "tracer/data/watches.h"
 #include "tracer/thread.h"
 
 static enum role roles[API_FUNCTION_COUNT];
+static bool takes_data, takes_hashes;
 
-void capture_init(void)
+void capture_init(const struct settings *settings)
 {
+    takes_data = settings->data;
+    takes_hashes = settings->hashes;
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++)
         roles[i] = role_of(&api_functions[i]);
 }
@@ -134,6 +137,12 @@ void capture_begin(struct capture *capture, struct call *call)
 {
     const struct api_function *function = call->function;
     enum role role = roles[function->id];
+    bool may_show_ends = function->waits || is_blocking(call) || role == ROLE_EVENT_QUERY || role == ROLE_TIMES_QUERY ||
+                         role == ROLE_EVENT_CALLBACK;
+    if (takes_hashes && may_show_ends && notes_are_kept(call))
+        watches_look(call);
+    if (!takes_data)
+        return;
     if (role == ROLE_EVENT_CALLBACK)
         events_enter_callback(call_pointer(call, 0), (cl_int)call->args[1]);
     /* Those that repeat report errors and builds, which say nothing about commands. */
@@ -150,9 +159,7 @@ static struct image_kind ask_image_kind(const struct call *call)
     const struct api_function *function = call->function;
     if (function->returned < 0 || function->image != function->returned)
         return (struct image_kind){0};
-    return (struct image_kind){
-        (cl_mem_object_type)probe_number(call, (struct question){API_clGetMemObjectInfo, call->result, 0, CL_MEM_TYPE}),
-        probe_number(call, (struct question){API_clGetImageInfo, call->result, 0, CL_IMAGE_ELEMENT_SIZE})};
+    return transfers_ask_image_kind(call, call->result);
 }
 
 static void add_allocation(const struct call *call)
@@ -270,6 +277,10 @@ void capture_end(struct capture *capture, struct call *call, bool is_timed)
 {
     const struct api_function *function = call->function;
     enum role role = roles[function->id];
+    if (takes_hashes && notes_are_kept(call) && call->status == CL_SUCCESS)
+        watches_add(call);
+    if (!takes_data)
+        return;
     if (role == ROLE_EVENT_CALLBACK)
         events_leave_callback(call_pointer(call, 0));
     if (call->level && !call->level->notes)
@@ -303,4 +314,5 @@ void capture_forget(void)
     pending_forget();
     results_forget();
     transfers_forget();
+    watches_forget();
 }

@@ -1,6 +1,7 @@
-/* What --data does around a call. docs/trace-format.md says what the notes mean. */
+/* What --data and --hashes do around a call. docs/trace-format.md says what the notes mean. */
 #pragma once
 
+#include "base/settings.h"
 #include "tracer/data/pending.h"
 
 /* Zeros are a valid start. */
@@ -11,7 +12,7 @@ struct capture {
     struct usage usage;
 };
 
-void capture_init(void);
+void capture_init(const struct settings *settings);
 
 /* Before the entry is recorded. Sets the call's start if it has notes. */
 void capture_begin(struct capture *capture, struct call *call);

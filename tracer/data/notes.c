@@ -111,8 +111,8 @@ static bool copy_doubtful(const struct span *span, uint64_t offset, size_t bytes
     return true;
 }
 
-/* A block must match its digest, so one that may change is copied first. NULL if it cannot be read. */
-static const uint8_t *steady_block(const struct span *span, uint64_t offset, size_t bytes, enum trust trust)
+/* A block must match its digest, so one that may change is copied first. */
+const uint8_t *notes_steady_block(const struct span *span, uint64_t offset, size_t bytes, enum trust trust)
 {
     static _Alignas(64) uint8_t copy[TRACE_BLOCK_BYTES];
     if (trust == TRUST_DOUBTFUL)
@@ -126,7 +126,7 @@ bool notes_store(const struct call *call, const struct span *span, enum trust tr
     bool is_whole = notes_are_kept(call);
     for (uint64_t offset = 0; is_whole && offset < span_bytes(span); offset += TRACE_BLOCK_BYTES) {
         size_t bytes = word_min(span_bytes(span) - offset, TRACE_BLOCK_BYTES);
-        struct trace_value block = {steady_block(span, offset, bytes, trust), bytes};
+        struct trace_value block = {notes_steady_block(span, offset, bytes, trust), bytes};
         is_whole = block.bytes && block_writer_add(&blocks, call->level->notes->writer, block, content);
     }
     data_check(call, content);

@@ -32,6 +32,9 @@ enum trust {
     TRUST_DOUBTFUL  /* the program may have freed it, or may never have had it */
 };
 
+/* At most TRACE_BLOCK_BYTES of a span, good until the next use. NULL if they cannot be read. */
+const uint8_t *notes_steady_block(const struct span *span, uint64_t offset, size_t bytes, enum trust trust);
+
 /* Stores the bytes of a span as a note's content. Returns false if they cannot all be read or stored. */
 bool notes_store(const struct call *call, const struct span *span, enum trust trust, struct blob *content);
 

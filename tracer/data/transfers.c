@@ -4,6 +4,7 @@
 #include "tracer/data/allocations.h"
 #include "tracer/data/holders.h"
 #include "tracer/data/ranges.h"
+#include "tracer/probe.h"
 #include "tracer/record.h"
 
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static bool is_host_memory(const struct span *span)
     return false;
 }
 
-static bool linear_span(const struct call *call, int pointer, struct span *span)
+bool transfers_linear_span(const struct call *call, int pointer, struct span *span)
 {
     if (pointer < 0 || call->function->extent < 0)
         return false;
@@ -43,8 +44,14 @@ static bool linear_span(const struct call *call, int pointer, struct span *span)
     return span->address && span_is_sound(span);
 }
 
-/* `has_returned` says that the outputs are there. */
-static bool host_span(struct call *call, bool has_returned, struct span *span)
+struct image_kind transfers_ask_image_kind(const struct call *call, uint64_t image)
+{
+    return (struct image_kind){
+        (cl_mem_object_type)probe_number(call, (struct question){API_clGetMemObjectInfo, image, 0, CL_MEM_TYPE}),
+        probe_number(call, (struct question){API_clGetImageInfo, image, 0, CL_IMAGE_ELEMENT_SIZE})};
+}
+
+bool transfers_host_span(struct call *call, bool has_returned, struct image_kind image, struct span *span)
 {
     const struct api_function *function = call->function;
     struct trace_value values[API_MAX_FIELDS] = {0};
@@ -55,17 +62,23 @@ static bool host_span(struct call *call, bool has_returned, struct span *span)
         else if (has_returned && (field->passing == API_OUT || field->passing == API_RETURNED))
             values[i] = record_output(call, function, i);
     }
+    return span_of_call(function, values, image, span);
+}
+
+static bool host_span(struct call *call, bool has_returned, struct span *span)
+{
+    const struct api_function *function = call->function;
     uint64_t image = function->image < 0                       ? 0
                      : function->image < function->param_count ? call->args[function->image]
                                                                : call->result;
-    return span_of_call(function, values, holders_image_kind(image), span);
+    return transfers_host_span(call, has_returned, holders_image_kind(image), span);
 }
 
 static bool find_target(struct call *call, struct span *span)
 {
     const struct api_function *function = call->function;
     if (function->moves == API_MOVES_COPY)
-        return linear_span(call, api_find_param(function, API_TYPE_SVM), span) && is_host_memory(span);
+        return transfers_linear_span(call, api_find_param(function, API_TYPE_SVM), span) && is_host_memory(span);
     return function->moves == API_MOVES_READ && host_span(call, false, span) && is_host_memory(span);
 }
 
@@ -82,7 +95,7 @@ static bool takes_host_data(const struct call *call)
 static bool find_source(struct call *call, struct span *span)
 {
     if (call->function->moves == API_MOVES_COPY)
-        return linear_span(call, api_find_param(call->function, API_TYPE_CSVM), span) && is_host_memory(span);
+        return transfers_linear_span(call, api_find_param(call->function, API_TYPE_CSVM), span) && is_host_memory(span);
     return takes_host_data(call) && host_span(call, true, span) && is_host_memory(span);
 }
 
@@ -118,8 +131,9 @@ static void accept_map(struct call *call, struct usage *usage)
 {
     const struct api_function *function = call->function;
     struct span span;
-    bool has_span = function->returned >= 0 ? host_span(call, true, &span)
-                                            : linear_span(call, api_find_param(function, API_TYPE_SVM), &span);
+    bool has_span = function->returned >= 0
+                        ? host_span(call, true, &span)
+                        : transfers_linear_span(call, api_find_param(function, API_TYPE_SVM), &span);
     if (!has_span || allocations_kind_at(span.address) == MEMORY_FINE)
         return;
     cl_map_flags flags = call->args[api_find_param(function, API_TYPE_MAP_FLAGS)];

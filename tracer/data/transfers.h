@@ -3,6 +3,11 @@
 
 #include "tracer/data/pending.h"
 
+/* These three need no lock. `pointer` is a parameter, or -1; `has_returned` says that the outputs are there. */
+bool transfers_linear_span(const struct call *call, int pointer, struct span *span);
+bool transfers_host_span(struct call *call, bool has_returned, struct image_kind image, struct span *span);
+struct image_kind transfers_ask_image_kind(const struct call *call, uint64_t image);
+
 /* Before the driver has the call: expects its result. Returns whether the command moves host memory. */
 bool transfers_begin(struct call *call, struct usage *usage);
 

@@ -1,13 +1,14 @@
 #include "analysis/rules/host_memory.h"
 
 #include "analysis/rules/lifetimes.h"
+#include "trace/note.h"
 
 /* The source of a write. Its chain owns it; it is also in rules->watches, unless it has been excused. */
 struct watch {
     struct interval interval;
     GList link;
     struct span span;
-    uint64_t hash, position;
+    uint64_t hash, position; /* in a trace, the first is the start of its call, by which notes name it */
     struct site site;
     struct label queue;
     bool is_excused;
@@ -25,10 +26,12 @@ void host_memory_excuse(struct rules *rules, const struct interval *range)
 static void watch_source(struct rules *rules, const struct task *task, const struct span *span)
 {
     struct interval range = interval_of_span(span);
-    uint64_t hash = 0;
-    if (intervals_first(rules->lent, range.start, range.end) ||
+    uint64_t hash = rules->call->start_ns;
+    /* A tracer has hashed it when it was enqueued, and the program may have filled it since, while it was parked. */
+    bool can_tell = rules->options.hash || (rules->call->process->file.header.flags & TRACE_HAS_HASHES && !task->after);
+    if (!can_tell || intervals_first(rules->lent, range.start, range.end) ||
         lifetimes_find(rules, API_TYPE_SVM, span->address, TRACKED_MEMORY) ||
-        !rules->options.hash(rules->options.data, span, &hash))
+        (rules->options.hash && !rules->options.hash(rules->options.data, span, &hash)))
         return;
     struct watch *watch = g_new(struct watch, 1);
     *watch = (struct watch){range, {.data = watch}, *span, hash, task->stamp.position, task->site, task->queue, false};
@@ -36,21 +39,41 @@ static void watch_source(struct rules *rules, const struct task *task, const str
     g_queue_push_tail_link(&order_chain(rules, task->stamp.chain)->watches, &watch->link);
 }
 
-static void judge_watch(struct rules *rules, const struct watch *watch)
+static void report_change(struct rules *rules, const struct watch *watch, struct site until)
 {
-    uint64_t hash = 0;
-    bool is_readable = rules->options.hash(rules->options.data, &watch->span, &hash);
-    if (is_readable && hash == watch->hash)
-        return;
     rules_report(rules,
                  &(struct finding){.rule = RULE_HOST_CHANGED,
                                    .is_error = true,
-                                   .calls = {{"owned by", watch->site}, {"owned until", rules->site}},
+                                   .calls = {{"owned by", watch->site}, {"owned until", until}},
                                    .objects = {watch->queue}},
                  "the %" PRIu64
-                 " bytes of host memory that a non-blocking %s reads were %s before it was known to have "
-                 "ended",
-                 span_bytes(&watch->span), watch->site.function->name, is_readable ? "changed" : "freed");
+                 " bytes that a non-blocking %s reads are changed or freed before it is known to have ended",
+                 span_bytes(&watch->span), watch->site.function->name);
+}
+
+static void judge_watch(struct rules *rules, const struct watch *watch)
+{
+    uint64_t hash = 0;
+    if (rules->options.hash && (!rules->options.hash(rules->options.data, &watch->span, &hash) || hash != watch->hash))
+        report_change(rules, watch, rules->site);
+}
+
+void host_memory_take_note(struct rules *rules, const struct trace_call *note)
+{
+    enum { KIND, SUBJECT, ADDRESS, MOST_COMPARED = 256 };
+    if (trace_call_number(note, KIND) != TRACE_NOTE_CHANGED || rules->options.hash)
+        return;
+    struct interval *found[MOST_COMPARED];
+    uint64_t address = trace_call_number(note, ADDRESS);
+    size_t count = intervals_find(rules->watches, address, address + 1, found, MOST_COMPARED);
+    for (size_t i = 0; i < count; i++) {
+        struct watch *watch = (struct watch *)found[i];
+        if (watch->hash != trace_call_number(note, SUBJECT))
+            continue;
+        report_change(rules, watch, (struct site){0});
+        intervals_remove(&rules->watches, &watch->interval);
+        watch->is_excused = true;
+    }
 }
 
 void host_memory_judge_watches(struct rules *rules, struct chain *chain)
@@ -94,7 +117,7 @@ void host_memory_judge(struct rules *rules, const struct task *task, const struc
         host_memory_excuse(rules, &range);
     } else if (!is_contended && accesses_find_conflict(rules, &rules->host, NULL, touch, &conflict)) {
         report(rules, site, touch, &conflict.with, false);
-    } else if (!is_contended && !task->is_blocking && rules->options.hash) {
+    } else if (!is_contended && !task->is_blocking) {
         watch_source(rules, task, &touch->span);
     }
     if (!task->is_blocking)

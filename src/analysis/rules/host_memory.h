@@ -9,6 +9,9 @@ void host_memory_judge(struct rules *rules, const struct task *task, const struc
 /* Compares the sources of the chain's writes that have ended with what they held at first. */
 void host_memory_judge_watches(struct rules *rules, struct chain *chain);
 
+/* A trace tells of changes by notes. */
+void host_memory_take_note(struct rules *rules, const struct trace_call *note);
+
 /* The range may change without the program's being at fault. */
 void host_memory_excuse(struct rules *rules, const struct interval *range);
 

@@ -124,8 +124,10 @@ static void judge_callback(struct rules *rules)
 
 void rules_begin(struct rules *rules, const struct trace_call *call)
 {
-    if (call->function->id == API_data_note)
+    if (call->function->id == API_data_note) {
+        host_memory_take_note(rules, call);
         return;
+    }
     take_up(rules, call);
     if (rules->open_waits->len > 0)
         flushes_judge_waits(rules, call->start_ns);

@@ -24,7 +24,7 @@
 
 struct rules_options {
     /* Hashes host memory as it is now. Returns false if it cannot be read: the program may have freed it. Without
-     * this function, changes to the source of a non-blocking write go unseen. */
+     * this function, changes to the source of a non-blocking write are seen only in a trace with --hashes. */
     bool (*hash)(void *data, const struct span *span, uint64_t *hash);
     /* Optional. Told of each finding when it is first made, and not of its repeats. */
     void (*found)(void *data, const struct finding *finding);

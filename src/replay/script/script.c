@@ -138,6 +138,8 @@ static void take_note(struct script *script, const struct trace_note *note)
     case TRACE_NOTE_FACTS:
         lives_describe_roots(script, note->text, next_prelude(script));
         return;
+    case TRACE_NOTE_CHANGED:
+        return;
     }
     script_refuse(script, "is followed by a note that only a newer cltap knows");
 }

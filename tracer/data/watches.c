@@ -1,0 +1,82 @@
+#include "tracer/data/watches.h"
+
+#include "tracer/data/notes.h"
+#include "tracer/data/transfers.h"
+#include "tracer/probe.h"
+
+/* A program that changes a source too early mostly does so before its next wait. These bound the cost. */
+enum { MOST_WATCHES = 4096, MOST_LOOKS = 8 };
+
+struct watch {
+    struct span span;
+    uint64_t hash, start_ns, queue;
+    unsigned look_count;
+};
+
+static struct watch *watches;
+static size_t count;
+
+/* The program may have freed it, and may do so while we read. */
+static bool hash_source(const struct span *span, uint64_t *hash)
+{
+    *hash = 0;
+    for (uint64_t offset = 0; offset < span_bytes(span); offset += TRACE_BLOCK_BYTES) {
+        size_t bytes = word_min(span_bytes(span) - offset, TRACE_BLOCK_BYTES);
+        const uint8_t *block = notes_steady_block(span, offset, bytes, TRUST_DOUBTFUL);
+        if (!block)
+            return false;
+        *hash = hash_bytes(block, bytes, *hash);
+    }
+    return true;
+}
+
+void watches_look(const struct call *call)
+{
+    const struct api_function *function = call->function;
+    uint64_t finished = function->id == API_clFinish ? call->args[function->queue] : 0;
+    struct blob drafts = {0};
+    size_t kept = 0;
+    data_lock();
+    for (struct watch *watch = watches; count > 0 && watch < watches + count; watch++) {
+        uint64_t hash = 0;
+        if (!hash_source(&watch->span, &hash) || hash != watch->hash)
+            drafts_add(&drafts, &(struct trace_note){
+                                    .kind = TRACE_NOTE_CHANGED, .subject = watch->start_ns, .span = watch->span});
+        else if (watch->queue != finished && ++watch->look_count < MOST_LOOKS)
+            watches[kept++] = *watch;
+    }
+    count = kept;
+    if (drafts.size > 0)
+        drafts_publish(call, &drafts, notes_now(call));
+    data_unlock();
+}
+
+static bool find_source(struct call *call, struct span *span)
+{
+    const struct api_function *function = call->function;
+    if (function->moves == API_MOVES_COPY)
+        return transfers_linear_span(call, api_find_param(function, API_TYPE_CSVM), span);
+    struct image_kind image =
+        function->image < 0 ? (struct image_kind){0} : transfers_ask_image_kind(call, call->args[function->image]);
+    return function->moves == API_MOVES_WRITE && transfers_host_span(call, true, image, span);
+}
+
+void watches_add(struct call *call)
+{
+    const struct api_function *function = call->function;
+    struct watch watch = {.start_ns = call->start_ns};
+    if (function->blocking < 0 || call->args[function->blocking] || !find_source(call, &watch.span))
+        return;
+    watch.queue = call->args[function->queue];
+    data_lock();
+    if (!watches)
+        watches = data_allocate(call, MOST_WATCHES * sizeof *watches);
+    if (watches && count < MOST_WATCHES && hash_source(&watch.span, &watch.hash))
+        watches[count++] = watch;
+    data_unlock();
+}
+
+void watches_forget(void)
+{
+    count = 0;
+}

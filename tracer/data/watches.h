@@ -1,0 +1,14 @@
+/* What --hashes does: notes that the source of a non-blocking write has changed. Whether the write could still read it
+ * is for `cltap check` to say, so no event is held. These take the lock. */
+#pragma once
+
+#include "tracer/call.h"
+
+/* Before a call from which the program may learn that commands have ended. */
+void watches_look(const struct call *call);
+
+/* After any call that has succeeded. */
+void watches_add(struct call *call);
+
+/* In the child of a fork. */
+void watches_forget(void);
