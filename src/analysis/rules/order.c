@@ -48,6 +48,7 @@ void order_unref(void *data)
     if (!task || --task->references > 0)
         return;
     frontier_unref(task->before);
+    frontier_unref(task->through);
     frontier_unref(task->needs);
     g_clear_pointer(&task->waiters, g_ptr_array_unref);
     g_free(task);
@@ -114,21 +115,32 @@ static uint32_t take_chain(struct rules *rules)
     return rules->chains->len - 1;
 }
 
+/* The task and all before it. It is kept, so that the many commands behind one barrier share a frontier. */
+static struct frontier *through(struct task *task)
+{
+    if (!task->through) {
+        frontier_join(&task->through, task->before);
+        frontier_raise(&task->through, task->stamp.chain, task->stamp.position);
+    }
+    return task->through;
+}
+
 /* Gives the task its place, behind tasks that all have theirs, and judges what it does. */
 static void place(struct rules *rules, struct task *task, const GPtrArray *after, const GArray *uses)
 {
     bool has_chain = false;
     for (guint i = 0; after && i < after->len; i++) {
-        const struct task *earlier = after->pdata[i];
+        struct task *earlier = after->pdata[i];
         if (order_has_ended(rules, earlier->stamp))
             continue;
-        frontier_join(&task->before, earlier->before);
         if (!has_chain && order_chain(rules, earlier->stamp.chain)->last == earlier->stamp.position) {
             task->stamp.chain = earlier->stamp.chain;
             has_chain = true;
         } else if (!has_chain || earlier->stamp.chain != task->stamp.chain) {
-            frontier_raise(&task->before, earlier->stamp.chain, earlier->stamp.position);
+            frontier_join(&task->before, through(earlier));
+            continue;
         }
+        frontier_join(&task->before, earlier->before);
     }
     if (!has_chain)
         task->stamp.chain = take_chain(rules);

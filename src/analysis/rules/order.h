@@ -15,7 +15,7 @@ enum awaited { AWAITED_NOT, AWAITED_START, AWAITED_END };
 struct task {
     size_t references;
     struct stamp stamp; /* zeros while it is parked */
-    struct frontier *before;
+    struct frontier *before, *through;
     uint64_t horizon; /* commands at later positions were enqueued while its call blocked */
     struct site site;
     struct label queue;
