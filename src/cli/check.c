@@ -1,6 +1,7 @@
 /* `cltap check`: feeds each process of a trace to the rules for misuse. */
 #include "analysis/rules/print_findings.h"
 #include "analysis/rules/rules.h"
+#include "analysis/suppressions.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/record.h"
@@ -11,15 +12,20 @@
 #include <unistd.h>
 
 struct check_options {
-    bool is_json;
+    bool is_json, has_no_notes;
+    const char *suppress;
+    struct suppressions *suppressions; /* from that file */
 };
 
 static const struct setting options[] = {
     OPTION(struct check_options, is_json, flag, "json", NULL, "print one JSON object a line for each finding"),
+    OPTION(struct check_options, has_no_notes, flag, "no-notes", NULL, "say nothing of failed calls and waste"),
+    OPTION(struct check_options, suppress, text, "suppress", "FILE", "leave out the findings that its lines match"),
     {0},
 };
 
 struct check {
+    struct rules_options options;
     struct findings findings;
     GHashTable *engines; /* struct trace_process to struct rules */
     uint32_t exited_pid; /* a process that is known to have come to its end, whatever its file shows */
@@ -58,8 +64,7 @@ static void feed_trace(struct check *check, struct trace_reader *reader)
             process = call->process;
             rules = g_hash_table_lookup(check->engines, process);
             if (!rules)
-                g_hash_table_insert(check->engines, process,
-                                    rules = rules_new(&check->findings, (struct rules_options){0}));
+                g_hash_table_insert(check->engines, process, rules = rules_new(&check->findings, check->options));
         }
         if (is_filtered(call)) {
             check->has_filtered = true;
@@ -77,31 +82,52 @@ static void feed_trace(struct check *check, struct trace_reader *reader)
             conclude(check, reader->processes->pdata[i], rules);
 }
 
-static int print_findings(const struct findings *findings, bool is_json)
+/* Doing such a thing a few times is no loop. */
+static bool is_trifle(void *unused, const struct finding *finding)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    (is_json ? findings_print_json : findings_print_text)(findings, text);
-    size_t errors = findings->error_count;
-    size_t warnings = findings->warning_count;
-    if (!is_json)
-        g_string_append_printf(text, "%zu error%s, %zu warning%s\n", errors, errors == 1 ? "" : "s", warnings,
-                               warnings == 1 ? "" : "s");
-    if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0)
-        return command_output_failed();
-    return errors > 0 ? EXIT_FOUND : 0;
+    enum { LEAST_REPEATS = 8 };
+    (void)unused;
+    return (finding->rule == RULE_REPEATED_ALLOCATION || finding->rule == RULE_NEEDLESS_WAIT) &&
+           finding->count < LEAST_REPEATS;
 }
 
-static int check_trace(const char *path, bool is_json, uint32_t exited_pid)
+static void add_tally(GString *text, const char *separator, size_t count, const char *noun)
+{
+    g_string_append_printf(text, "%s%zu %s%s", separator, count, noun, count == 1 ? "" : "s");
+}
+
+static int print_findings(struct findings *findings, const struct check_options *chosen)
+{
+    findings_remove(findings, is_trifle, NULL);
+    size_t suppressed = chosen->suppressions ? findings_remove(findings, suppressions_match, chosen->suppressions) : 0;
+    g_autoptr(GString) text = g_string_new(NULL);
+    (chosen->is_json ? findings_print_json : findings_print_text)(findings, text);
+    if (!chosen->is_json) {
+        add_tally(text, "", findings->error_count, "error");
+        add_tally(text, ", ", findings->warning_count, "warning");
+        if (findings->note_count > 0)
+            add_tally(text, ", ", findings->note_count, "note");
+        if (suppressed > 0)
+            g_string_append_printf(text, ", %zu suppressed", suppressed);
+        g_string_append_c(text, '\n');
+    }
+    if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0)
+        return command_output_failed();
+    return findings->error_count > 0 ? EXIT_FOUND : 0;
+}
+
+static int check_trace(const char *path, const struct check_options *chosen, uint32_t exited_pid)
 {
     struct trace_reader reader;
     if (!reading_init(&reader, path))
         return reading_finish(&reader, EXIT_USAGE);
-    struct check check = {.engines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rules_free),
+    struct check check = {.options.takes_notes = !chosen->has_no_notes,
+                          .engines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rules_free),
                           .exited_pid = exited_pid};
     feed_trace(&check, &reader);
     if (check.has_filtered)
         message("%s was recorded with --only or --skip, and the rules need every call; record it again without", path);
-    int status = check.has_filtered ? EXIT_USAGE : print_findings(&check.findings, is_json);
+    int status = check.has_filtered ? EXIT_USAGE : print_findings(&check.findings, chosen);
     g_hash_table_unref(check.engines);
     findings_finish(&check.findings);
     return reading_finish(&reader, status);
@@ -122,7 +148,7 @@ static bool visit_folder(const char *path, bool removes)
 }
 
 /* A program that fails has not passed, whatever its calls were. */
-static int check_program(char **argv, bool is_json)
+static int check_program(char **argv, const struct check_options *chosen)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = g_dir_make_tmp("cltap-check-XXXXXX", &error);
@@ -140,7 +166,7 @@ static int check_program(char **argv, bool is_json)
     int status = record_run(argv, &(struct settings){0}, &run);
     if (status == 0) {
         bool has_trace = visit_folder(folder, false);
-        status = has_trace ? check_trace(folder, is_json, WIFEXITED(run.status) ? (uint32_t)run.pid : 0) : EXIT_USAGE;
+        status = has_trace ? check_trace(folder, chosen, WIFEXITED(run.status) ? (uint32_t)run.pid : 0) : EXIT_USAGE;
         if (WIFSIGNALED(run.status))
             message("%s was killed: %s", argv[0], g_strsignal(WTERMSIG(run.status)));
         else if (WEXITSTATUS(run.status) != 0)
@@ -163,13 +189,17 @@ static int run_check(int argc, char **argv)
         message("usage: cltap check %s", check_command.operands);
         return EXIT_USAGE;
     }
-    return dashes == argc ? check_trace(operands[0], chosen.is_json, 0)
-                          : check_program(argv + dashes + 1, chosen.is_json);
+    struct problem problem;
+    if (chosen.suppress && !(chosen.suppressions = suppressions_read(chosen.suppress, &problem)))
+        return command_refuse(&problem);
+    int status = dashes == argc ? check_trace(operands[0], &chosen, 0) : check_program(argv + dashes + 1, &chosen);
+    suppressions_free(chosen.suppressions);
+    return status;
 }
 
 const struct command check_command = {
     .name = "check",
-    .operands = "[--json] TRACE | [--json] -- PROGRAM [ARGUMENT]...",
+    .operands = "[OPTION]... TRACE | [OPTION]... -- PROGRAM [ARGUMENT]...",
     .purpose = "Find leaks, races and other misuse of OpenCL",
     .example = "cltap check -- ./blur in.png out.png",
     .options = options,

@@ -17,6 +17,7 @@ enum trace_note_kind {
     TRACE_NOTE_FILE,
     TRACE_NOTE_FACTS,
     TRACE_NOTE_CHANGED,
+    TRACE_NOTE_HASH,
 };
 
 /* The fields of the description's data_note, in their order. */

@@ -33,7 +33,7 @@ def expected(name):
 
 
 def check(box, program, scenario, env=MOCK, status=1):
-    done = box.cltap("check", "--json", "--", box.program(program), scenario, env=env, status=status)
+    done = box.cltap("check", "--json", "--no-notes", "--", box.program(program), scenario, env=env, status=status)
     assert "exited with" not in done.stderr and "killed" not in done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -56,6 +56,7 @@ def test_scenario(box, base_environment, program, name):
         ("misuse_order", "race_without_parameter_information"),
         ("misuse_memory", "host_changed_before_the_wait"),
         ("misuse_memory", "good_result_in_place"),
+        ("misuse_objects", "good_failed_creation"),
         ("misuse_objects", "good_enqueue_in_a_callback"),
     ],
 )
@@ -144,7 +145,7 @@ def test_wrong_usage(box, argv, status, words):
 
 def test_races_of_random_graphs_are_those_that_the_program_works_out(box):
     count = int(box.record("misuse_crowds", "random_graphs", env=MOCK).stdout)
-    [line] = box.cltap("check", "--json", box.trace, status=1).stdout.splitlines()
+    [line] = box.cltap("check", "--json", "--no-notes", box.trace, status=1).stdout.splitlines()
     assert (json.loads(line)["rule"], json.loads(line)["count"]) == ("race", count)
     assert count > 1000
 
@@ -155,6 +156,44 @@ def test_time_is_linear_in_crowds(box, name):
     for count in (3000, 30000):
         box.record("misuse_crowds", name, "--force", "--no-device-times", env=MOCK | {"CROWD": count})
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        assert box.cltap("check", box.trace).stdout == "0 errors, 0 warnings\n"
+        assert box.cltap("check", "--no-notes", box.trace).stdout == "0 errors, 0 warnings\n"
         seconds.append(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before)
     assert seconds[1] < 30 * max(seconds[0], 0.01)
+
+
+@pytest.mark.parametrize("name", scenarios_of("misuse_waste"))
+def test_note(box, name):
+    output = box.cltap("check", "--json", "--", box.program("misuse_waste"), name, env=MOCK).stdout
+    found = [json.loads(line) for line in output.splitlines()]
+    wanted = [] if name.startswith("good_") else [(name.replace("_", "-"), "note", 9)]
+    assert [(each["rule"], each["severity"], each["count"]) for each in found] == wanted
+    assert all(each["cost_ns"] > 0 for each in found)
+    if name == "failed_call":
+        assert re.match("clEnqueueReadBuffer gives CL_INVALID_VALUE: .*256", found[0]["message"])
+
+
+@pytest.mark.parametrize(
+    "text, status",
+    [
+        ("\ufeff# ours\r\n\r\n  RACE : add  # the kernel\r\n", 0),
+        ("*:clEnqueueRead*", 0),
+        ("race:read_on", 0),
+        ("race:misuse_order.c:*", 0),
+        ("race", 0),
+        ("race:other\nleak", 1),
+    ],
+)
+def test_suppressions(box, text, status):
+    (box.folder / "known").write_bytes(text.encode())
+    argv = ("check", "--suppress", "known", "--", box.program("misuse_order"), "race_of_two_queues")
+    assert box.cltap(*argv, env=MOCK, status=status).stdout.endswith(", 1 suppressed\n") == (status == 0)
+
+
+@pytest.mark.parametrize(
+    "content, words",
+    [(b"leak\nleek:x", 'known:2: no rule is named "leek"; did you mean leak'), (b"leak:", "colon"), (b"l\0e", "UTF-8")],
+)
+def test_bad_suppressions_are_refused_before_the_program_starts(box, content, words):
+    (box.folder / "known").write_bytes(content)
+    done = box.cltap("check", "--suppress", "known", "--", "echo", "ran", status=2)
+    assert words in done.stderr and not done.stdout

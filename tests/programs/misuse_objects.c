@@ -29,6 +29,13 @@ DEFINE(good_retain)
     OK(clRetainDevice(rig.device) || rig_launch(rig.queue, NULL, NULL));
 }
 
+DEFINE(good_failed_creation)
+{
+    cl_int status = CL_SUCCESS;
+    clCreateContextFromType(NULL, CL_DEVICE_TYPE_ACCELERATOR, NULL, NULL, &status);
+    CHECK(status == CL_DEVICE_NOT_FOUND);
+}
+
 DEFINE(killed)
 {
     raise(SIGKILL);
@@ -196,6 +203,7 @@ const struct scenario scenarios[] = {
     SCENARIO(leak_of_events),
     SCENARIO(leak_by_a_retain),
     SCENARIO(good_retain),
+    SCENARIO(good_failed_creation),
     SCENARIO(killed),
     SCENARIO(use_after_release_in_a_transfer),
     SCENARIO(use_after_release_in_a_wait_list),

@@ -141,6 +141,8 @@ void capture_begin(struct capture *capture, struct call *call)
                          role == ROLE_EVENT_CALLBACK;
     if (takes_hashes && may_show_ends && notes_are_kept(call))
         watches_look(call);
+    if (takes_hashes && notes_are_kept(call))
+        watches_hash_upload(call);
     if (!takes_data)
         return;
     if (role == ROLE_EVENT_CALLBACK)

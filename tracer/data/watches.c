@@ -61,6 +61,19 @@ static bool find_source(struct call *call, struct span *span)
     return function->moves == API_MOVES_WRITE && transfers_host_span(call, true, image, span);
 }
 
+void watches_hash_upload(struct call *call)
+{
+    struct span span;
+    uint64_t hash = 0;
+    if (call->function->moves != API_MOVES_WRITE || call->function->image >= 0 ||
+        !transfers_host_span(call, false, (struct image_kind){0}, &span))
+        return;
+    data_lock();
+    if (hash_source(&span, &hash))
+        notes_mark(call, notes_now(call), TRACE_NOTE_HASH, hash);
+    data_unlock();
+}
+
 void watches_add(struct call *call)
 {
     const struct api_function *function = call->function;

@@ -7,6 +7,9 @@
 /* Before a call from which the program may learn that commands have ended. */
 void watches_look(const struct call *call);
 
+/* Before any call. Notes the hash of what it is to write to a buffer, which shows repeated uploads. */
+void watches_hash_upload(struct call *call);
+
 /* After any call that has succeeded. */
 void watches_add(struct call *call);
 

@@ -19,6 +19,7 @@ void device_memory_finish(struct rules *rules, struct device_memory *memory)
     lifetimes_unref(memory->root);
     intervals_free(&memory->filled);
     intervals_free(&memory->mappings);
+    intervals_free(&memory->uploads);
     accesses_finish(&memory->accesses);
     if (memory->lent)
         intervals_remove(&rules->lent, memory->lent);
@@ -122,6 +123,7 @@ void device_memory_fill(struct tracked *tracked)
     if (!tracked)
         return;
     device_memory_root(tracked)->is_filled = true;
+    intervals_free(&device_memory_root(tracked)->uploads);
     intervals_free(&device_memory_root(tracked)->filled);
 }
 

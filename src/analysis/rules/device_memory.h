@@ -16,7 +16,8 @@ struct device_memory {
     bool is_fine_grained;    /* so mapping it means nothing */
     struct interval *filled; /* else these parts, none touching another */
     struct interval *mappings, *mapped_pointers;
-    struct interval *lent; /* the host memory that it uses, or NULL */
+    struct interval *lent;    /* the host memory that it uses, or NULL */
+    struct interval *uploads; /* advice.c */
     struct accesses accesses;
 };
 

@@ -17,6 +17,11 @@ const char *rule_name(enum rule rule)
         [RULE_ARGUMENT_RACE] = "argument-race",
         [RULE_BLOCKING_IN_CALLBACK] = "blocking-in-callback",
         [RULE_UNSET_EVENT] = "unset-event",
+        [RULE_FAILED_CALL] = "failed-call",
+        [RULE_REPEATED_UPLOAD] = "repeated-upload",
+        [RULE_REPEATED_BUILD] = "repeated-build",
+        [RULE_REPEATED_ALLOCATION] = "repeated-allocation",
+        [RULE_NEEDLESS_WAIT] = "needless-wait",
     };
     return names[rule];
 }
@@ -43,7 +48,7 @@ static gboolean repeats(const void *first, const void *second)
 {
     const struct finding *a = first;
     const struct finding *b = second;
-    bool is_same = a->rule == b->rule && a->is_error == b->is_error;
+    bool is_same = a->rule == b->rule && a->is_error == b->is_error && a->variant == b->variant;
     for (size_t i = 0; i < FINDING_MOST_CALLS; i++)
         is_same = is_same && is_same_place(&a->calls[i].site, &b->calls[i].site);
     return is_same;
@@ -75,6 +80,13 @@ static void add_object(struct finding *finding, struct label label)
     }
 }
 
+static size_t *tally_of(struct findings *findings, const struct finding *finding)
+{
+    if (rule_is_note(finding->rule))
+        return &findings->note_count;
+    return finding->is_error ? &findings->error_count : &findings->warning_count;
+}
+
 struct finding *findings_add(struct findings *findings, const struct finding *draft)
 {
     if (!findings->list) {
@@ -90,10 +102,31 @@ struct finding *findings_add(struct findings *findings, const struct finding *dr
                 g_bytes_ref(finding->calls[i].site.frames);
         g_ptr_array_add(findings->list, finding);
         g_hash_table_add(findings->folded, finding);
-        (*(finding->is_error ? &findings->error_count : &findings->warning_count))++;
+        (*tally_of(findings, finding))++;
+    } else {
+        finding->cost_ns += draft->cost_ns;
     }
     for (size_t i = 0; i < FINDING_MOST_OBJECTS; i++)
         if (draft->objects[i].type && (finding->count == 0 || draft->pid == finding->pid))
             add_object(finding, draft->objects[i]);
     return finding->count++ == 0 ? finding : NULL;
+}
+
+size_t findings_remove(struct findings *findings, bool (*is_unwanted)(void *data, const struct finding *finding),
+                       void *data)
+{
+    if (!findings->list)
+        return 0;
+    size_t count = 0;
+    g_autofree struct finding **all = (struct finding **)g_ptr_array_steal(findings->list, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_unwanted(data, all[i])) {
+            g_ptr_array_add(findings->list, all[i]);
+            continue;
+        }
+        (*tally_of(findings, all[i]))--;
+        g_hash_table_remove(findings->folded, all[i]);
+        free_finding(all[i]);
+    }
+    return count - findings->list->len;
 }

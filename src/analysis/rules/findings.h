@@ -18,11 +18,21 @@ enum rule {
     RULE_ARGUMENT_RACE,
     RULE_BLOCKING_IN_CALLBACK,
     RULE_UNSET_EVENT,
+    RULE_FAILED_CALL, /* from here on they are notes */
+    RULE_REPEATED_UPLOAD,
+    RULE_REPEATED_BUILD,
+    RULE_REPEATED_ALLOCATION,
+    RULE_NEEDLESS_WAIT,
     RULE_COUNT
 };
 
 /* Such as "use-after-release". Users' scripts depend on these. */
 const char *rule_name(enum rule rule);
+
+static inline bool rule_is_note(enum rule rule)
+{
+    return rule >= RULE_FAILED_CALL;
+}
 
 /* A call, as much of it as a finding shows. */
 struct site {
@@ -41,11 +51,13 @@ struct label {
 
 enum { FINDING_MOST_CALLS = 3, FINDING_MOST_OBJECTS = 8 };
 
-/* All but `count` and `objects` are those of the first time. */
+/* All but `count`, `cost_ns` and `objects` are those of the first time. */
 struct finding {
     enum rule rule;
-    bool is_error; /* else a warning: the calls cannot tell whether the program is wrong, and no run fails by it */
+    bool is_error; /* else a note or a warning, where the calls cannot tell; no run fails by those */
     uint64_t count;
+    uint64_t cost_ns; /* of a note: the time in its calls */
+    uint32_t variant; /* keeps apart what would else be folded */
     uint32_t pid;
     char *text;
     struct finding_call {
@@ -58,7 +70,7 @@ struct finding {
 /* Starts as zeros. */
 struct findings {
     GPtrArray *list; /* struct finding, in the order of their first times; NULL while there is none */
-    size_t error_count, warning_count;
+    size_t error_count, warning_count, note_count;
     GHashTable *folded;
 };
 
@@ -67,3 +79,7 @@ void findings_finish(struct findings *findings);
 
 /* Returns the new finding, which has no text yet; or NULL if it repeats one, by its rule and its places in the code. */
 struct finding *findings_add(struct findings *findings, const struct finding *draft);
+
+/* Removes those that `is_unwanted`, and returns how many they were. */
+size_t findings_remove(struct findings *findings, bool (*is_unwanted)(void *data, const struct finding *finding),
+                       void *data);

@@ -2,6 +2,7 @@
 
 #include "api/scalar.h"
 #include "base/directives.h"
+#include "base/hash.h"
 #include "trace/read/items.h"
 
 enum { MOST_NESTED = 64, MOST_PARAMS = 256 };
@@ -268,6 +269,11 @@ void kernel_source_unref(struct kernel_source *source)
 {
     if (source)
         g_rc_box_release_full(source, clear_source);
+}
+
+uint64_t kernel_source_hash(const struct kernel_source *source)
+{
+    return hash_bytes(source->text->str, source->text->len, 0);
 }
 
 static void free_params(void *params)

@@ -12,6 +12,11 @@ static const GArray *frames_of(struct printer *printer, const struct site *site)
     return site->frames ? symbols_of_frames(printer->symbols, site->frames) : NULL;
 }
 
+static const char *severity_of(const struct finding *finding)
+{
+    return finding->is_error ? "error" : rule_is_note(finding->rule) ? "note" : "warning";
+}
+
 static void print_objects(struct printer *printer, const struct finding *finding)
 {
     for (size_t i = 0; i < FINDING_MOST_OBJECTS && finding->objects[i].type; i++) {
@@ -42,12 +47,17 @@ static void print_call_text(struct printer *printer, const struct finding *findi
 
 static void print_finding_text(struct printer *printer, const struct finding *finding)
 {
-    g_autofree char *head = g_strdup_printf("%s: %s: %s\n", finding->is_error ? "error" : "warning",
-                                            rule_name(finding->rule), finding->text);
+    g_autofree char *head =
+        g_strdup_printf("%s: %s: %s\n", severity_of(finding), rule_name(finding->rule), finding->text);
     print_text(printer, head);
     for (size_t i = 0; i < FINDING_MOST_CALLS; i++)
         if (finding->calls[i].site.function)
             print_call_text(printer, finding, &finding->calls[i]);
+    if (rule_is_note(finding->rule)) {
+        print_text(printer, "  ");
+        print_duration(printer, finding->cost_ns);
+        print_text(printer, finding->count == 1 ? " went by\n" : " went by in all\n");
+    }
     if (finding->count == 1)
         return;
     print_text(printer, "  ");
@@ -60,9 +70,11 @@ static void print_finding_text(struct printer *printer, const struct finding *fi
 static void print_finding_json(struct printer *printer, const struct finding *finding)
 {
     print_json_text(printer, "{\"rule\":", rule_name(finding->rule));
-    print_json_text(printer, ",\"severity\":", finding->is_error ? "error" : "warning");
+    print_json_text(printer, ",\"severity\":", severity_of(finding));
     print_json_text(printer, ",\"message\":", finding->text);
     print_json_number(printer, ",\"count\":", finding->count);
+    if (rule_is_note(finding->rule))
+        print_json_number(printer, ",\"cost_ns\":", finding->cost_ns);
     print_json_number(printer, ",\"pid\":", finding->pid);
     print_text(printer, ",\"objects\":[");
     print_objects(printer, finding);
@@ -87,8 +99,10 @@ static void print_finding_json(struct printer *printer, const struct finding *fi
 static void print_all(const struct findings *findings, GString *to, bool is_json)
 {
     struct printer printer = {.is_json = is_json, .is_full = true};
-    for (guint i = 0; findings->list && i < findings->list->len; i++)
-        (is_json ? print_finding_json : print_finding_text)(&printer, findings->list->pdata[i]);
+    for (int are_notes = 0; are_notes < 2; are_notes++)
+        for (guint i = 0; findings->list && i < findings->list->len; i++)
+            if (rule_is_note(((struct finding *)findings->list->pdata[i])->rule) == are_notes)
+                (is_json ? print_finding_json : print_finding_text)(&printer, findings->list->pdata[i]);
     if (printer.out.size > 0)
         g_string_append_len(to, (const char *)printer.out.bytes, (gssize)printer.out.size);
     printer_finish(&printer);

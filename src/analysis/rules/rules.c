@@ -1,5 +1,6 @@
 #include "analysis/rules/rules.h"
 
+#include "analysis/rules/advice.h"
 #include "analysis/rules/enqueues.h"
 #include "analysis/rules/flushes.h"
 #include "analysis/rules/host_memory.h"
@@ -12,6 +13,7 @@ struct rules *rules_new(struct findings *findings, struct rules_options options)
     rules->findings = findings;
     rules->options = options;
     rules->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    rules->advice = options.takes_notes ? advice_new() : NULL;
     order_init(rules);
     flushes_init(rules);
     return rules;
@@ -25,6 +27,7 @@ void rules_free(struct rules *rules)
     host_memory_finish(rules);
     order_finish(rules);
     flushes_finish(rules);
+    advice_free(rules->advice);
     g_hash_table_unref(rules->threads);
     g_clear_pointer(&rules->stacks, g_hash_table_unref);
     g_free(rules);
@@ -124,11 +127,13 @@ static void judge_callback(struct rules *rules)
 
 void rules_begin(struct rules *rules, const struct trace_call *call)
 {
+    take_up(rules, call);
     if (call->function->id == API_data_note) {
         host_memory_take_note(rules, call);
+        if (rules->advice)
+            advice_take_note(rules, call);
         return;
     }
-    take_up(rules, call);
     if (rules->open_waits->len > 0)
         flushes_judge_waits(rules, call->start_ns);
     judge_callback(rules);
@@ -144,6 +149,9 @@ static void describe_new(void *data, const struct api_type *type, uint64_t handl
     struct tracked *made = lifetimes_track(rules, objects_find(&call->process->objects, type, handle, true));
     /* A command of a command buffer has no release. */
     if (!made || made->made.function || made->label.type != type || type == &api_types[API_TYPE_COMMAND])
+        return;
+    /* pocl returns a context with CL_DEVICE_NOT_FOUND, which no program can be expected to release. */
+    if (call->status != CL_SUCCESS && id != API_clLinkProgram)
         return;
     made->made = rules->site;
     switch (made->kind) {
@@ -205,8 +213,12 @@ void rules_end(struct rules *rules, const struct trace_call *call)
         rules->reaches_all_svm |= plan->role == ROLE_SET_EXEC_INFO;
         rules->is_half_blind |= !plan->is_known || trace_call_is_untraced(call);
     }
+    if (rules->advice)
+        advice_take_call(rules);
     enqueues_end(rules);
     lifetimes_end(rules);
+    if (call->function->moves == API_MOVES_WRITE)
+        rules_thread(rules)->upload_hash = 0;
 }
 
 void rules_settle(struct rules *rules)

@@ -29,6 +29,7 @@ struct rules_options {
     /* Optional. Told of each finding when it is first made, and not of its repeats. */
     void (*found)(void *data, const struct finding *finding);
     void *data;
+    bool takes_notes; /* on failed calls and waste; needs the times of calls */
 };
 
 /* What is found goes to `findings`, which must outlive the engine. Several engines may share it. */

@@ -13,7 +13,8 @@
 struct rules_thread {
     struct site callback; /* the outermost that it is in, of those that must not block */
     uint32_t callback_depth;
-    uint64_t blocked_at; /* the position of the latest command when its last blocking call began */
+    uint64_t upload_hash; /* of the source of its next call; or 0 */
+    uint64_t blocked_at;  /* the position of the latest command when its last blocking call began */
 };
 
 struct rules {
@@ -54,7 +55,8 @@ struct rules {
     struct accesses host;
     struct interval *watches, *lent;
 
-    bool reaches_all_svm; /* a kernel may use allocations that are not its arguments */
+    struct advice *advice; /* or NULL */
+    bool reaches_all_svm;  /* a kernel may use allocations that are not its arguments */
 };
 
 /* Adds a finding, whose text is made only if it is new. */

@@ -1,5 +1,6 @@
 #include "analysis/rules/uses.h"
 
+#include "analysis/rules/advice.h"
 #include "analysis/rules/host_memory.h"
 #include "analysis/rules/lifetimes.h"
 
@@ -139,7 +140,10 @@ void uses_judge(struct rules *rules, const struct task *task, const GArray *uses
         else if (use->need && !device_memory_root(use->memory)->is_filled && !is_filled_beside(uses, use))
             device_memory_judge_content(rules, task, use);
     }
-    for (guint i = 0; i < uses->len; i++)
+    for (guint i = 0; i < uses->len; i++) {
         if (all[i].may_fill)
             device_memory_note_filled(&all[i]);
+        if (all[i].may_fill && rules->advice)
+            advice_take_write(rules, task, &all[i]);
+    }
 }

@@ -139,6 +139,7 @@ static void take_note(struct script *script, const struct trace_note *note)
         lives_describe_roots(script, note->text, next_prelude(script));
         return;
     case TRACE_NOTE_CHANGED:
+    case TRACE_NOTE_HASH:
         return;
     }
     script_refuse(script, "is followed by a note that only a newer cltap knows");

@@ -1,0 +1,119 @@
+#include "analysis/suppressions.h"
+
+#include "analysis/symbols.h"
+#include "base/suggestion.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+enum { MOST_BYTES = 1 << 20 };
+
+struct suppressions {
+    GPtrArray *patterns[RULE_COUNT]; /* GPatternSpec */
+    struct symbols *symbols;
+};
+
+void suppressions_free(struct suppressions *suppressions)
+{
+    if (!suppressions)
+        return;
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        g_ptr_array_unref(suppressions->patterns[i]);
+    symbols_free(suppressions->symbols);
+    g_free(suppressions);
+}
+
+static bool add_line(struct suppressions *suppressions, char *line, struct problem *problem)
+{
+    char *colon = strchr(line, ':');
+    if (colon)
+        *colon = 0;
+    const char *pattern = colon ? g_strstrip(colon + 1) : "*";
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(g_strstrip(line), -1), "_", '-');
+    if (!*pattern)
+        return problem_set(problem, "nothing follows the colon; write RULE or RULE:PATTERN");
+    struct suggestion suggestion = {.typed = name};
+    bool is_known = false;
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        suggestion_consider(&suggestion, rule_name(rule));
+        if (!g_pattern_match_simple(name, rule_name(rule)))
+            continue;
+        g_ptr_array_add(suppressions->patterns[rule], g_pattern_spec_new(pattern));
+        is_known = true;
+    }
+    g_autofree char *escaped = g_strescape(name, NULL);
+    return is_known || problem_set(problem, "no rule is named \"%.60s\"%s", escaped, suggestion.text);
+}
+
+static char *read_text(const char *path, struct problem *problem)
+{
+    g_autofree char *text = g_malloc(MOST_BYTES + 1);
+    FILE *file = fopen(path, "re");
+    size_t size = file ? fread(text, 1, MOST_BYTES + 1, file) : 0;
+    bool is_read = file && !ferror(file);
+    int cause = errno;
+    if (file)
+        fclose(file);
+    if (!is_read)
+        problem_set(problem, "cannot read %s: %s", path, g_strerror(cause));
+    else if (size > MOST_BYTES || memchr(text, 0, size))
+        problem_set(problem, "%s is not a file of suppressions, which is UTF-8 text of at most 1 MiB", path);
+    else
+        return g_strndup(text, size);
+    return NULL;
+}
+
+struct suppressions *suppressions_read(const char *path, struct problem *problem)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    g_autofree char *text = read_text(path, problem);
+    if (!text)
+        return NULL;
+    struct suppressions *suppressions = g_new0(struct suppressions, 1);
+    suppressions->symbols = symbols_new();
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        suppressions->patterns[i] = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
+    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, mark) ? strlen(mark) : 0), "\n", -1);
+    for (size_t i = 0; lines[i]; i++) {
+        struct problem fault;
+        lines[i][strcspn(lines[i], "#")] = 0;
+        if (*g_strstrip(lines[i]) && !add_line(suppressions, lines[i], &fault)) {
+            problem_set(problem, "%s:%zu: %s", path, i + 1, fault.text);
+            suppressions_free(suppressions);
+            return NULL;
+        }
+    }
+    return suppressions;
+}
+
+/* A path matches by its last part too. */
+static bool matches(GPatternSpec *pattern, const char *name)
+{
+    const char *slash = name ? strrchr(name, '/') : NULL;
+    return name &&
+           (g_pattern_spec_match_string(pattern, name) || (slash && g_pattern_spec_match_string(pattern, slash + 1)));
+}
+
+static bool matches_site(struct suppressions *suppressions, GPatternSpec *pattern, const struct site *site)
+{
+    bool is_match = site->function && (matches(pattern, site->function->name) || matches(pattern, site->kernel));
+    const GArray *frames = is_match ? NULL : symbols_of_frames(suppressions->symbols, site->frames);
+    for (guint i = 0; frames && i < frames->len && !is_match; i++) {
+        const struct frame *frame = &g_array_index(frames, struct frame, i);
+        g_autofree char *line = frame->file ? g_strdup_printf("%s:%d", frame->file, frame->line) : NULL;
+        is_match = matches(pattern, frame->function) || matches(pattern, frame->file) || matches(pattern, line) ||
+                   matches(pattern, frame->module);
+    }
+    return is_match;
+}
+
+bool suppressions_match(void *data, const struct finding *finding)
+{
+    struct suppressions *suppressions = data;
+    const GPtrArray *patterns = suppressions->patterns[finding->rule];
+    for (guint i = 0; i < patterns->len; i++)
+        for (size_t call = 0; call < FINDING_MOST_CALLS; call++)
+            if (matches_site(suppressions, patterns->pdata[i], &finding->calls[call].site))
+                return true;
+    return false;
+}

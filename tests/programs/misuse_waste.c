@@ -1,0 +1,84 @@
+/* What `cltap check` makes notes of, nine times each, and twins that do the same to some purpose. */
+#include "misuse.h"
+
+enum { REPEATS = 9 };
+
+DEFINE(failed_call)
+{
+    for (int i = 0; i < REPEATS; i++)
+        CHECK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 4, RIG_BYTES, host, 0, NULL, NULL) != CL_SUCCESS);
+}
+
+static void upload(cl_int step, bool launches)
+{
+    for (int i = 0; i <= REPEATS; i++) {
+        host[0] += step;
+        OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_TRUE, 0, RIG_BYTES, host, 0, NULL, NULL));
+        if (launches)
+            OK(rig_launch(rig.queue, NULL, NULL));
+    }
+}
+
+DEFINE(repeated_upload)
+{
+    upload(0, false);
+}
+
+DEFINE(good_uploads)
+{
+    upload(1, false);
+    upload(1, true);
+    upload(0, true);
+}
+
+DEFINE(repeated_build)
+{
+    for (int i = 0; i <= REPEATS; i++)
+        OK(clReleaseProgram(rig_build("kernel void k(void) {}", NULL)));
+}
+
+DEFINE(good_builds)
+{
+    OK(clReleaseProgram(rig_build("kernel void k(void) {}", NULL)));
+    OK(clReleaseProgram(rig_build("kernel void k(void) {}", "-w")));
+}
+
+DEFINE(repeated_allocation)
+{
+    for (int i = 0; i <= REPEATS; i++)
+        OK(clReleaseMemObject(clCreateBuffer(rig.context, 0, RIG_BYTES, NULL, NULL)));
+}
+
+DEFINE(good_allocations)
+{
+    for (int i = 0; i <= REPEATS; i++)
+        new_buffer(RIG_BYTES);
+}
+
+static void launch_and_finish(bool reads)
+{
+    for (int i = 0; i <= REPEATS; i++) {
+        OK(rig_launch(rig.queue, NULL, NULL));
+        if (reads)
+            OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_FALSE, 0, RIG_BYTES, host, 0, NULL, NULL));
+        OK(clFinish(rig.queue));
+    }
+}
+
+DEFINE(needless_wait)
+{
+    launch_and_finish(false);
+}
+
+DEFINE(good_waits)
+{
+    launch_and_finish(true);
+}
+
+const struct scenario scenarios[] = {
+    SCENARIO(failed_call),      SCENARIO(repeated_upload),
+    SCENARIO(good_uploads),     SCENARIO(repeated_build),
+    SCENARIO(good_builds),      SCENARIO(repeated_allocation),
+    SCENARIO(good_allocations), SCENARIO(needless_wait),
+    SCENARIO(good_waits),       {0},
+};
