@@ -1,6 +1,7 @@
 #include "mock/box.h"
 
 #include "mock/pattern.h"
+#include "mock/recorded/recorded.h"
 
 struct transfer {
     struct work work;
@@ -43,6 +44,8 @@ bool box_overlaps(struct box a, struct box b, const size_t region[3])
 static cl_int run_copy(struct work *work)
 {
     const struct transfer *transfer = (const struct transfer *)work;
+    if (UNLIKELY(recorded_is_on))
+        return recorded_copy(transfer->to, transfer->from, transfer->region);
     box_copy(transfer->to, transfer->from, transfer->region);
     return CL_SUCCESS;
 }
@@ -52,10 +55,14 @@ static cl_int run_fill(struct work *work)
     const struct transfer *transfer = (const struct transfer *)work;
     uint8_t *row = transfer->to.start;
     size_t bytes = transfer->region[0];
+    if (UNLIKELY(recorded_is_on))
+        recorded_begin_fill(transfer->to);
     memcpy(row, transfer->pattern, word_min(transfer->pattern_bytes, bytes));
     for (size_t done = transfer->pattern_bytes; done < bytes; done *= 2)
         memcpy(row + done, row, word_min(done, bytes - done));
     box_copy(transfer->to, (struct box){.start = row}, transfer->region);
+    if (UNLIKELY(recorded_is_on))
+        recorded_end_fill(transfer->to, transfer->region);
     return CL_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 #include "mock/command.h"
 
 #include "mock/deferral.h"
+#include "mock/recorded/recorded.h"
 #include "mock/wait.h"
 #include "mock/watchdog.h"
 
@@ -50,6 +51,8 @@ static cl_int run(struct event *event, struct work *work, struct ready *ready)
     cl_int status = event->is_doomed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
     if (status == CL_COMPLETE && work->run) {
         event_set_status(event, CL_RUNNING);
+        if (UNLIKELY(recorded_is_on))
+            recorded_command = (struct ticket){object_handle(event->queue), event->number};
         status = work->run(work);
     }
     struct queue *queue = event->queue;

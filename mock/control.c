@@ -8,6 +8,7 @@
 #include "mock/deferral.h"
 #include "mock/lineup.h"
 #include "mock/misuse.h"
+#include "mock/recorded/recorded.h"
 #include "mock/reference.h"
 #include "mock/stubs.h"
 #include "mock/wait.h"
@@ -19,7 +20,7 @@ struct settings mock_settings;
 
 /* What a reset goes back to. */
 static struct settings first_settings;
-static struct lineup *first_lineup;
+static struct recording first_recording;
 
 /* The values that set_option() has been given, which settings point into. */
 static struct blob texts;
@@ -48,7 +49,7 @@ static void start(void)
 {
     struct problem problem;
     if (!settings_from_environment(&mock_settings, &problem) || !stubs_load(mock_settings.stubs, true, &problem) ||
-        !(first_lineup = lineup_load(mock_settings.profile, &problem)) || !lineup_offer(first_lineup, &problem))
+        !recorded_open(&first_recording, &mock_settings, &problem) || !recorded_use(first_recording, &problem))
         message("%s; the mock has no device", problem.text);
     first_settings = mock_settings;
     cache_init(mock_settings.cache_limit);
@@ -93,10 +94,11 @@ static const struct setting *find_setting(const char *flag, struct problem *prob
 /* Does what it takes for one changed member to have its effect. */
 static bool apply(const struct setting *setting, const struct settings *settings, struct problem *problem)
 {
-    struct lineup *lineup = NULL;
+    struct recording recording;
     switch (setting->offset) {
     case offsetof(struct settings, profile):
-        return (lineup = lineup_load(settings->profile, problem)) && lineup_offer(lineup, problem);
+    case offsetof(struct settings, kernels):
+        return recorded_open(&recording, settings, problem) && recorded_use(recording, problem);
     case offsetof(struct settings, stubs):
         return stubs_load(settings->stubs, false, problem);
     case offsetof(struct settings, strict):
@@ -150,7 +152,8 @@ static void reset(void)
     mock_settings = first_settings;
     for (; texts.size > 0; texts.size -= sizeof(char *))
         free(word_pointer(word_at(texts.bytes + texts.size - sizeof(char *), 0)));
-    if (first_lineup && !lineup_offer(first_lineup, &problem))
+    recorded_reset();
+    if (first_recording.lineup && !recorded_use(first_recording, &problem))
         message("%s", problem.text);
     mock_leave();
 }

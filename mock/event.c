@@ -1,6 +1,7 @@
 #include "mock/event.h"
 
 #include "mock/deferral.h"
+#include "mock/recorded/recorded.h"
 #include "mock/wait.h"
 #include "mock/watchdog.h"
 
@@ -153,6 +154,9 @@ cl_int mock_clGetEventInfo(struct event *event, cl_event_info name, struct info_
     if (UNLIKELY(deferrals.count) && name == CL_EVENT_COMMAND_EXECUTION_STATUS && query.capacity != API_PEEK_BYTES)
         wait_poll(event);
     cl_int status = mock_finish_query(answer(event, name, query), name, query);
+    if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && query.capacity != API_PEEK_BYTES &&
+        event->status == CL_COMPLETE)
+        status = recorded_check_event(event);
     object_drop(event);
     return status;
 }

@@ -2,6 +2,7 @@
 #include "mock/control.h"
 #include "mock/kernel.h"
 #include "mock/platform.h"
+#include "mock/recorded/learner.h"
 #include "mock/stages.h"
 
 static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
@@ -57,6 +58,8 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
         return kernel_get_param_info;
     if (strcmp(name, "clGetPlatformInfo") == 0)
         return mock_table.cl.clGetPlatformInfo;
+    if (strcmp(name, LEARNER_NAME) == 0)
+        return (void *)&mock_learner;
     if (strcmp(name, MOCK_CONTROL_NAME) == 0)
         return (void *)&mock_control;
     return strcmp(name, API_TAKE_REASON) == 0 ? take_reason : NULL;

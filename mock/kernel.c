@@ -45,6 +45,7 @@ static bool is_same_everywhere(const struct program *program, const struct signa
 static void destroy(void *data)
 {
     struct kernel *kernel = data;
+    blob_free(&kernel->svm_pointers);
     kernel->program->kernel_count--;
     object_drop(kernel->program);
 }
@@ -130,6 +131,11 @@ cl_int mock_clCloneKernel(struct kernel *original, cl_kernel *result)
             memcpy(clone->arguments[i].value, original->arguments[i].value, clone->signature->params[i].size);
         clone->arguments[i] = original->arguments[i];
         clone->arguments[i].value = value;
+    }
+    blob_add(&clone->svm_pointers, original->svm_pointers.bytes, original->svm_pointers.size);
+    if (clone->svm_pointers.failed) {
+        object_drop(clone);
+        return reject_memory();
     }
     *result = object_handle(clone);
     return CL_SUCCESS;
@@ -226,7 +232,7 @@ cl_int mock_clSetKernelArgSVMPointer(struct kernel *kernel, cl_uint index, const
     return CL_SUCCESS;
 }
 
-/* Kernels reach all of the mock's SVM, so there is nothing to keep. */
+/* Kernels reach all of the mock's SVM. Only recorded results need to know which. */
 cl_int mock_clSetKernelExecInfo(struct kernel *kernel, cl_kernel_exec_info name, size_t size, const void *value)
 {
     const struct context *context = kernel->object.context;
@@ -234,7 +240,9 @@ cl_int mock_clSetKernelExecInfo(struct kernel *kernel, cl_kernel_exec_info name,
     if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size % sizeof(void *) == 0 && (value || size == 0)) {
         for (size_t i = 0; i < size / sizeof(void *); i++)
             TRY(svm_check_pointer(context, word_pointer(word_at(value, i)), CL_INVALID_VALUE));
-        return CL_SUCCESS;
+        blob_free(&kernel->svm_pointers);
+        blob_add(&kernel->svm_pointers, value, size);
+        return kernel->svm_pointers.failed ? reject_memory() : CL_SUCCESS;
     }
     if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || size != sizeof(cl_bool) || !value)
         return reject(CL_INVALID_VALUE, "0x%X is not execution information, or does not take that value of %zu bytes",

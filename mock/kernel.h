@@ -16,7 +16,10 @@ struct kernel {
     const struct signature *signature;
     const struct stub *stub; /* see stubs.c */
     uint64_t stub_generation;
-    size_t value_bytes; /* of all the values, which follow the arguments */
+    const struct binary *identified; /* for recorded results: the one that `code` is of */
+    struct code code;
+    struct blob svm_pointers; /* of clSetKernelExecInfo */
+    size_t value_bytes;       /* of all the values, which follow the arguments */
     struct argument arguments[];
 };
 

@@ -1,6 +1,7 @@
 /* Holds a launch to the device's limits, and passes it to whatever carries it out. */
 #include "mock/kernel.h"
 #include "mock/pattern.h"
+#include "mock/recorded/recorded.h"
 #include "mock/reference.h"
 #include "mock/stub_launch.h"
 
@@ -159,12 +160,17 @@ static cl_int enqueue(struct queue *queue, cl_command_type type, struct kernel *
     if (!range.global[0] || !range.global[1] || !range.global[2])
         return command_enqueue(queue, type, order, false, &nothing);
     const struct stub *stub = stubs_find(kernel);
-    if (!stub && mock_settings.kernels == KERNELS_SKIP)
+    if (!stub && mock_settings.kernels.skips)
         return command_enqueue(queue, type, order, false, &nothing);
-    if (!has_local)
-        choose_local_range(&range, &queue->device->limits);
     if (UNLIKELY(pattern_pending_count))
         pattern_expose_arguments(kernel);
+    if (!stub && recorded_is_on) {
+        if (!has_local)
+            memset(range.local, 0, sizeof range.local);
+        return recorded_enqueue(queue, type, order, kernel, binary, &range, nothing.duration_ns);
+    }
+    if (!has_local)
+        choose_local_range(&range, &queue->device->limits);
     if (stub)
         return stub_enqueue(queue, type, order, kernel, stub, &range, nothing.duration_ns);
     return reference_enqueue(queue, type, order, kernel, binary, &range, nothing.duration_ns);

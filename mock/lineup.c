@@ -78,6 +78,14 @@ struct lineup *lineup_load(const char *list, struct problem *problem)
     return lineup;
 }
 
+uint64_t lineup_fingerprint(const struct lineup *lineup)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < lineup->device_count; i++)
+        hash = hash_bytes(&lineup->devices[i]->fingerprint, sizeof hash, hash);
+    return hash;
+}
+
 bool lineup_offer(struct lineup *lineup, struct problem *problem)
 {
     if (lineup != offered && !platforms_offer(lineup->devices, lineup->device_count))

@@ -12,4 +12,7 @@ struct lineup *lineup_load(const char *list, struct problem *problem);
 /* Takes profiles that do not come from a list, for good. NULL if out of memory. */
 struct lineup *lineup_new(struct profiles profiles);
 
+/* Of everything in its profiles. */
+uint64_t lineup_fingerprint(const struct lineup *lineup);
+
 bool lineup_offer(struct lineup *lineup, struct problem *problem);

@@ -1,15 +1,10 @@
 #include "mock/map.h"
 
 #include "mock/pattern.h"
+#include "mock/recorded/recorded.h"
 
 /* A copy is committed whole, and the program may want little of it. */
 enum { LARGEST_COPY = 256 << 20 };
-
-struct mapping {
-    struct box device, host; /* under --strict, the second has a held copy; else they are the same */
-    size_t region[3];
-    bool writes;
-};
 
 size_t map_count(const struct mem *mem)
 {
@@ -61,15 +56,15 @@ cl_int map_enqueue(struct queue *queue, cl_command_type type, struct order order
                    struct box box, const size_t region[3], void **result)
 {
     struct mem *mem = box.mem;
-    struct mapping mapping = {
-        .device = box, .region = {region[0], region[1], region[2]}, .writes = flags != CL_MAP_READ};
+    struct mapping mapping = {.device = box, .region = {region[0], region[1], region[2]}, .flags = flags};
     if (!blob_reserve(&mem->mappings, sizeof mapping))
         return reject_memory();
     TRY(choose_host_side(&mapping));
     blob_add(&mem->mappings, &mapping, sizeof mapping);
     object_hold(mem);
     struct work keep = {.size = sizeof keep, .uses = {mem}};
-    cl_int status = copy_of(&mapping) && flags != CL_MAP_WRITE_INVALIDATE_REGION
+    cl_int status = recorded_is_on ? recorded_enqueue_map(queue, type, order, blocks, &mapping)
+                    : copy_of(&mapping) && flags != CL_MAP_WRITE_INVALIDATE_REGION
                         ? box_enqueue_copy(queue, type, order, blocks, mapping.host, box, region)
                         : command_enqueue(queue, type, order, blocks, &keep);
     if (status == CL_SUCCESS)
@@ -91,7 +86,8 @@ cl_int mock_clEnqueueUnmapMemObject(struct queue *queue, struct mem *mem, void *
         return reject(CL_INVALID_VALUE, "mapped_ptr is not an address at which this object is mapped");
     /* Commands before the unmap may still use the copy as the host's memory. */
     struct work keep = {.size = sizeof keep, .uses = {mem, copy_of(&mapping)}};
-    cl_int status = copy_of(&mapping) && mapping.writes
+    cl_int status = recorded_is_on ? recorded_enqueue_unmap(queue, type, order, &mapping)
+                    : copy_of(&mapping) && mapping.flags != CL_MAP_READ
                         ? box_enqueue_copy(queue, type, order, false, mapping.device, mapping.host, mapping.region)
                         : command_enqueue(queue, type, order, false, &keep);
     if (status == CL_SUCCESS)

@@ -4,6 +4,7 @@
 #include "mock/image.h"
 #include "mock/map.h"
 #include "mock/pattern.h"
+#include "mock/recorded/recorded.h"
 #include "mock/svm.h"
 
 static bool has_several(cl_bitfield bits)
@@ -82,6 +83,8 @@ static void destroy(void *data)
     arena_free(mem->shadow, mem->size);
     if (mem->pattern)
         pattern_end(mem);
+    if (mem->store)
+        store_free(mem->store);
     map_forget_all(mem);
     object_drop(mem->parent);
 }
@@ -131,6 +134,8 @@ cl_int mem_new(struct context *context, cl_mem_object_type type, cl_mem_flags fl
         status = allocate(made);
     if (status == CL_SUCCESS && mock_settings.strict && !host_ptr && !pattern_begin(made))
         status = reject_memory();
+    if (status == CL_SUCCESS && UNLIKELY(recorded_is_on) && !host_ptr)
+        recorded_add_mem(made);
     return hand_over(made, status, mem);
 }
 

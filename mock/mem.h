@@ -31,6 +31,7 @@ struct mem {
     uint8_t *shadow;         /* in the arena, for kernels to work on, if the bytes are not */
     struct blob mappings;    /* see map.c */
     struct pattern *pattern; /* see pattern.c */
+    struct store *store;     /* see recorded/store.h */
     struct image_shape image;
     cl_uint packet_bytes, most_packets;
 };

@@ -1,4 +1,5 @@
 #include "mock/pattern.h"
+#include "mock/recorded/recorded.h"
 
 #include <stdlib.h>
 
@@ -13,9 +14,13 @@ struct native {
 static cl_int run(struct work *work)
 {
     const struct native *native = (const struct native *)work;
+    for (size_t i = 0; recorded_is_on && i < native->count; i++)
+        TRY(recorded_lend(native->buffers[i], NULL, "a native kernel"));
     struct mock_call call = mock_unlock();
     native->function(native->args);
     mock_relock(&call);
+    for (size_t i = 0; recorded_is_on && i < native->count; i++)
+        recorded_take_back(native->buffers[i], NULL);
     return CL_SUCCESS;
 }
 

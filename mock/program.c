@@ -1,6 +1,8 @@
 /* Making programs, and what they answer. */
 #include "mock/program.h"
 
+#include "mock/recorded/recorded.h"
+
 #include <stdlib.h>
 
 static void destroy(void *data)
@@ -104,6 +106,8 @@ static cl_int load_binary(struct build *build, const unsigned char *bytes, size_
     if (!bytes || size == 0)
         return reject(CL_INVALID_VALUE, "a binary is NULL or empty");
     build->binary = binary_read((struct cursor){bytes, bytes + size});
+    if (!build->binary && recorded_is_on)
+        build->binary = recorded_find_binary(build->device, bytes, size);
     if (!build->binary)
         return reject(CL_INVALID_BINARY, "it is not a binary that this version of the mock made");
     return build->binary->device == build->device->fingerprint

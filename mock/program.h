@@ -17,6 +17,7 @@ struct program {
     enum { FROM_SOURCE, FROM_BINARY, FROM_LINKING } origin;
     struct blob source;  /* with a NUL that `size` does not count */
     size_t kernel_count; /* that have been made and not released */
+    struct digest state; /* of its variables, under recorded results */
     size_t build_count;
     struct build builds[];
 };

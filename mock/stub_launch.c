@@ -1,6 +1,7 @@
 #include "mock/stub_launch.h"
 
 #include "mock/image.h"
+#include "mock/recorded/recorded.h"
 #include "mock/sampler.h"
 #include "mock/svm.h"
 
@@ -24,12 +25,32 @@ struct stubbed {
     struct snapshot *snapshot;
 };
 
+/* A stub is not held to what its kernel does, only to the qualifiers. */
+static cl_int share_recorded(const struct snapshot *snapshot, bool has_run)
+{
+    for (size_t i = 0, held = 0; i < snapshot->launch.argument_count; i++) {
+        const struct cltap_argument *argument = &snapshot->arguments[i];
+        const struct param *param = &snapshot->kernel->signature->params[i];
+        struct mem *mem = argument->handle && argument->kind != CLTAP_ARGUMENT_SAMPLER ? snapshot->held[held++] : NULL;
+        if (!mem && argument->kind != CLTAP_ARGUMENT_SVM)
+            continue;
+        if (!has_run)
+            TRY(recorded_lend(mem, argument->data, "a stub"));
+        else if (!(param->qualifiers & CL_KERNEL_ARG_TYPE_CONST) && param->access != CL_KERNEL_ARG_ACCESS_READ_ONLY)
+            recorded_take_back(mem, argument->data);
+    }
+    return CL_SUCCESS;
+}
+
 static cl_int run(struct work *work)
 {
     const struct snapshot *snapshot = ((struct stubbed *)work)->snapshot;
+    TRY(UNLIKELY(recorded_is_on) ? share_recorded(snapshot, false) : CL_SUCCESS);
     struct mock_call call = mock_unlock();
     int status = snapshot->stub.function(&snapshot->launch, snapshot->stub.user_data);
     mock_relock(&call);
+    if (UNLIKELY(recorded_is_on))
+        share_recorded(snapshot, true);
     if (LIKELY(status == CL_SUCCESS))
         return CL_SUCCESS;
     return reject(status < 0 ? status : CL_OUT_OF_RESOURCES, "the stub for '%s' returned %d", snapshot->launch.kernel,

@@ -2,6 +2,7 @@
 
 #include "mock/arena.h"
 #include "mock/pattern.h"
+#include "mock/recorded/recorded.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -41,6 +42,7 @@ static void destroy(void *data)
     struct allocation *allocation = data;
     if (allocation->payer)
         allocation->payer->used_bytes -= allocation->bytes;
+    recorded_remove_svm(allocation->start);
     arena_free(allocation->start, allocation->block_bytes);
     free(allocation);
 }
@@ -97,6 +99,8 @@ cl_int mock_clSVMAlloc(struct context *context, cl_svm_mem_flags flags, size_t s
         status = reject_memory();
     if (status == CL_SUCCESS && mock_settings.strict)
         pattern_expose(NULL, allocation->start, size);
+    if (status == CL_SUCCESS && recorded_is_on)
+        recorded_add_svm(allocation->start, size, flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
     if (status == CL_SUCCESS)
         *result = allocation->start;
     else
@@ -213,13 +217,20 @@ cl_int mock_clEnqueueSVMMap(struct queue *queue, cl_bool blocks, cl_map_flags fl
     if (size == 0)
         return reject(CL_INVALID_VALUE, "the size is 0");
     TRY(mem_check_map_flags(queue, flags));
-    return command_enqueue(queue, CL_COMMAND_SVM_MAP, order, blocks, NO_WORK);
+    if (!recorded_is_on)
+        return command_enqueue(queue, CL_COMMAND_SVM_MAP, order, blocks, NO_WORK);
+    struct box box = {.start = address};
+    struct mapping mapping = {box, box, {size, 1, 1}, flags};
+    return recorded_enqueue_map(queue, CL_COMMAND_SVM_MAP, order, blocks, &mapping);
 }
 
 cl_int mock_clEnqueueSVMUnmap(struct queue *queue, void *address, struct order order)
 {
     TRY(check_range(queue, address, 0, false));
-    return command_enqueue(queue, CL_COMMAND_SVM_UNMAP, order, false, NO_WORK);
+    if (!recorded_is_on)
+        return command_enqueue(queue, CL_COMMAND_SVM_UNMAP, order, false, NO_WORK);
+    struct mapping mapping = {.device.start = address, .host.start = address};
+    return recorded_enqueue_unmap(queue, CL_COMMAND_SVM_UNMAP, order, &mapping);
 }
 
 cl_int mock_clEnqueueSVMMigrateMem(struct queue *queue, cl_uint count, const void **addresses, const size_t *sizes,

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "mock/deferral.h"
 #include "mock/misuse.h"
+#include "mock/recorded/recorded.h"
 
 #include <sys/single_threaded.h>
 
@@ -105,7 +106,7 @@ static cl_int wait_for(struct event *event)
         wait_a_while(event);
     event_clock_reach(event->end_ns);
     if (event->status == CL_COMPLETE)
-        return CL_SUCCESS;
+        return recorded_check_event(event);
     if (event->queue)
         event->queue->has_untold_failure = false;
     return reject(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waited for failed with %d",
@@ -173,6 +174,8 @@ cl_int mock_clFinish(struct queue *queue)
         wait_a_while(queue->first);
     event_clock_reach(queue->end_ns);
     cl_int status = tell_failure(queue);
+    if (status == CL_SUCCESS && UNLIKELY(store_debtors))
+        status = recorded_check_wait((struct ticket){object_handle(queue), last}, true);
     object_drop(queue);
     return status;
 }

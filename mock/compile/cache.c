@@ -135,8 +135,7 @@ static int compare_use(const void *a, const void *b)
     return (word_at(a, 0) < word_at(b, 0)) - (word_at(a, 0) > word_at(b, 0));
 }
 
-/* Keeps the latest files that fit. */
-static void trim(const char *path)
+void cache_trim(const char *path, uint64_t limit)
 {
     DIR *shelf = opendir(path);
     if (!shelf)
@@ -158,7 +157,7 @@ static void trim(const char *path)
     if (files)
         qsort(files, list.size / sizeof *files, sizeof *files, compare_use);
     for (size_t i = 0; files && i < list.size / sizeof *files; i++)
-        if ((total += files[i].bytes) > shelf_limit)
+        if ((total += files[i].bytes) > limit)
             unlinkat(dirfd(shelf), files[i].name, 0);
     blob_free(&list);
     closedir(shelf);
@@ -177,7 +176,7 @@ static void store(char *path, const struct blob *file)
         if (close(fd) != 0 || !is_whole || rename(partial, path) != 0)
             unlink(partial);
         *slash = '\0';
-        trim(path);
+        cache_trim(path, shelf_limit);
     }
     free(partial);
 }

@@ -15,6 +15,9 @@ void cache_add(struct cache_key key, struct binary *binary, struct cursor log, s
 /* A file that a compilation read, or looked for and did not find, in which case `content` is NULL. */
 void dependency_pack(struct blob *to, const char *path, const struct cursor *content);
 
+/* Keeps the latest files of a folder that fit. */
+void cache_trim(const char *path, uint64_t limit);
+
 void cache_init(uint64_t disk_limit);
 
 /* In the child of a fork. */

@@ -110,6 +110,15 @@ bool profiles_add(struct profiles *profiles, const char *name, struct problem *p
     return ok;
 }
 
+bool profiles_add_text(struct profiles *profiles, const char *name, const char *json, size_t size,
+                       struct problem *problem)
+{
+    struct source source;
+    bool ok = source_init_text(&source, name, json, size, problem) && add_profile(profiles, &source, NULL, problem);
+    source_finish(&source);
+    return ok;
+}
+
 bool profiles_load(struct profiles *profiles, const char *list, struct problem *problem)
 {
     int saved_errno = errno;

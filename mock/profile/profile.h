@@ -44,6 +44,10 @@ void profiles_finish(struct profiles *profiles);
 /* Adds one name or file, which may have a colon in it, to a list that is loaded or all zeros. */
 bool profiles_add(struct profiles *profiles, const char *name, struct problem *problem);
 
+/* The same for JSON that extends no file. */
+bool profiles_add_text(struct profiles *profiles, const char *name, const char *json, size_t size,
+                       struct problem *problem);
+
 /* NULL if there is none. Answers that are handles or belong to a sub-device are never in a profile. */
 const struct profile_answer *profile_find(const struct profile *profile, cl_uint key);
 

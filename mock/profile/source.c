@@ -119,6 +119,13 @@ bool source_init(struct source *source, const char *name, const struct source *e
     return ok;
 }
 
+bool source_init_text(struct source *source, const char *name, const char *text, size_t size, struct problem *problem)
+{
+    *source = (struct source){.name = strdup(name)};
+    return source->name ? parse(source, text, size, problem) || problem_place(problem, name)
+                        : problem_set(problem, "out of memory");
+}
+
 void source_finish(struct source *source)
 {
     free(source->name);

@@ -16,4 +16,5 @@ struct source {
 /* A relative path starts at the extender's folder. A problem names the file. Call source_finish() whatever
  * this returns. */
 bool source_init(struct source *source, const char *name, const struct source *extender, struct problem *problem);
+bool source_init_text(struct source *source, const char *name, const char *text, size_t size, struct problem *problem);
 void source_finish(struct source *source);

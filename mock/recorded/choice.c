@@ -1,6 +1,9 @@
 /* Which trace the mock serves. */
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
+#include "testkit/ledger.h"
+
+#include <errno.h>
 
 bool recorded_is_on;
 struct ticket recorded_command;
@@ -20,20 +23,23 @@ static bool find_devices(struct recording *recording, struct problem *problem)
 bool recorded_open(struct recording *recording, const struct settings *settings, struct problem *problem)
 {
     const char *trace = settings->kernels.trace;
-    const char *profiles = settings->profile && settings->profile[strspn(settings->profile, ":")] ? settings->profile : NULL;
+    const char *profiles =
+        settings->profile && settings->profile[strspn(settings->profile, ":")] ? settings->profile : NULL;
     *recording = (struct recording){0};
     if ((profiles || !trace) && !(recording->lineup = lineup_load(profiles, problem)))
         return false;
     if (!trace)
         return true;
     recording->index = index_open(trace, profiles, profiles ? lineup_fingerprint(recording->lineup) : 0, problem);
+    recording->lineup = recording->index ? recording->lineup : NULL;
     return recording->index && (profiles || find_devices(recording, problem));
 }
 
 bool recorded_use(struct recording recording, struct problem *problem)
 {
     if (results_index && recording.index != results_index && store_count() > 0)
-        return problem_set(problem, "memory that holds the results of %s is still in use; release it, or reset the mock",
+        return problem_set(problem,
+                           "memory that holds the results of %s is still in use; release it, or reset the mock",
                            results_index->path);
     if (!lineup_offer(recording.lineup, problem))
         return false;
@@ -69,5 +75,10 @@ struct binary *recorded_find_binary(const struct device *device, const void *byt
 
 void recorded_tell_failure(const char *text)
 {
+    static struct ledger *ledger;
+    int saved_errno = errno;
+    if (ledger || (ledger = ledger_join()))
+        ledger->lacks_results = true;
+    errno = saved_errno;
     message("%s", text);
 }

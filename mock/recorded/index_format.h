@@ -25,8 +25,8 @@ enum index_table {
 };
 
 struct index_header {
-    struct extent tables[INDEX_TABLE_COUNT]; /* one after another, to the end of the file */
-    uint64_t check;                          /* of them all */
+    struct extent tables[INDEX_TABLE_COUNT];
+    uint64_t check; /* of them all */
 };
 
 /* A byte that no host has written. The symbol stands for what one launch left in one argument, or for new memory of
@@ -85,7 +85,7 @@ struct input {
 struct launch_record {
     struct digest key; /* of the code, the device, the range, and the inputs' shapes and contents */
     struct digest code;
-    uint64_t device; /* a hash of its name */
+    uint64_t device;    /* a hash of its name */
     uint64_t range[10]; /* dimensions, offset, global and local size; the last is zeros if the program gave none */
     uint64_t number;    /* in the trace, from 1 */
     char name[56];

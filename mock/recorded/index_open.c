@@ -20,14 +20,13 @@ static struct index *indexes;
 static bool is_whole(const uint8_t *bytes, size_t size)
 {
     const struct index_header *header = (const struct index_header *)bytes;
-    uint64_t start = header->tables[0].offset;
-    uint64_t end = start;
-    for (size_t i = 0; i < INDEX_TABLE_COUNT; i++) {
-        if (header->tables[i].offset != end || end > size || header->tables[i].size > size - end)
+    uint64_t check = 0;
+    for (const struct extent *table = header->tables; table < header->tables + INDEX_TABLE_COUNT; table++) {
+        if (table->offset < sizeof *header || table->offset > size || table->size > size - table->offset)
             return false;
-        end += header->tables[i].size;
+        check = hash_bytes(bytes + table->offset, table->size, check);
     }
-    return start >= sizeof *header && end == size && header->check == hash_bytes(bytes + start, end - start, 0);
+    return check == header->check;
 }
 
 static bool map(struct index *index, int fd)
@@ -89,11 +88,10 @@ static bool make(struct index *index, const char *folder, const char *path, cons
                     problem_set(problem, "cannot make an index: %m")) &&
                    ask_indexer(index, profiles, &output, problem) &&
                    (map(index, output.fd) || problem_set(problem, "cannot read the index that has been made"));
-    if (is_kept && is_made)
-        cache_trim(folder, mock_settings.cache_limit);
-    /* One that is over the limit by itself has just been removed. */
     if (is_kept && (!is_made || rename(partial, path) != 0))
         unlink(partial);
+    else if (is_kept)
+        cache_trim(folder, word_max(mock_settings.cache_limit, 2 * index->size));
     descriptor_finish(&output);
     free(partial);
     return is_made;
@@ -122,7 +120,7 @@ static struct index *open_index(struct index *index, const char *profiles, uint6
                                 struct problem *problem)
 {
     struct blob identity = {0};
-    blob_add_text(&identity, COMPILER_STAMP);
+    blob_add_text(&identity, INDEX_STAMP);
     blob_add(&identity, &fingerprint, sizeof fingerprint);
     bool is_trace = data_files_list(&index->files, index->path, &identity, problem);
     index->key = hash_digest(identity.bytes, identity.size);

@@ -3,7 +3,6 @@
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
 #include "mock/sampler.h"
-#include "mock/svm.h"
 
 #include <stdlib.h>
 
@@ -176,8 +175,11 @@ cl_int recorded_enqueue(struct queue *queue, cl_command_type type, struct order 
         return reject_memory();
     object_hold(kernel);
     describe_head(served.head, &served, queue->device, range);
-    for (size_t i = 0; i < count; i++)
+    served.work.is_visible = served.pointer_count > 0;
+    for (size_t i = 0; i < count; i++) {
         arguments_of(&served)[i] = take_argument(&signature->params[i], &kernel->arguments[i]);
+        served.work.is_visible |= kernel->arguments[i].is_svm;
+    }
     if (served.pointer_count)
         memcpy(pointers_of(&served), kernel->svm_pointers.bytes, kernel->svm_pointers.size);
     memcpy(values_of(&served), &kernel->arguments[count], kernel->value_bytes);

@@ -1,10 +1,10 @@
 /* `--kernels TRACE`: what the rest of the mock calls. Commands call these when they run, and only if recorded_is_on. */
 #pragma once
 
-#include "mock/box.h"
 #include "mock/kernel.h"
 #include "mock/launch.h"
 #include "mock/lineup.h"
+#include "mock/map.h"
 #include "mock/recorded/store.h"
 
 extern bool recorded_is_on;
@@ -46,10 +46,11 @@ cl_int recorded_copy(struct box to, struct box from, const size_t region[3]);
 void recorded_begin_fill(struct box to);
 void recorded_end_fill(struct box to, const size_t region[3]);
 
-/* Before a map gives the host the device's bytes, and after an unmap has brought them back. The box is the device's,
- * and has no `mem` for SVM. */
-cl_int recorded_map(struct box box, const size_t region[3], cl_map_flags flags);
-void recorded_unmap(struct mem *mem, const void *start);
+/* The boxes of SVM have no `mem`, and its unmap needs only their start. */
+cl_int recorded_enqueue_map(struct queue *queue, cl_command_type type, struct order order, bool blocks,
+                            const struct mapping *mapping);
+cl_int recorded_enqueue_unmap(struct queue *queue, cl_command_type type, struct order order,
+                              const struct mapping *mapping);
 
 /* Around the program's own code, which gets plain memory: the object, or else the allocation of that address. */
 cl_int recorded_lend(struct mem *mem, const void *address, const char *taker);
@@ -58,6 +59,15 @@ void recorded_take_back(struct mem *mem, const void *address);
 /* The host has seen that this command has ended, and with `is_in_order` all before it. Fails if it may now look at
  * bytes that the trace does not have. */
 cl_int recorded_check_wait(struct ticket last, bool is_in_order);
+
+static inline cl_int recorded_check_event(const struct event *event)
+{
+    const struct queue *queue = event->queue;
+    return LIKELY(!store_debtors) || !queue
+               ? CL_SUCCESS
+               : recorded_check_wait((struct ticket){object_handle(queue), event->number},
+                                     !(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+}
 
 /* The range's local size is zeros if the program gave none. */
 cl_int recorded_enqueue(struct queue *queue, cl_command_type type, struct order order, struct kernel *kernel,

@@ -1,4 +1,5 @@
 /* What transfers and maps do to the stores. */
+#include "mock/pattern.h"
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
 
@@ -119,7 +120,7 @@ void recorded_end_fill(struct box to, const size_t region[3])
     results_leave(store_of_side(to));
 }
 
-cl_int recorded_map(struct box box, const size_t region[3], cl_map_flags flags)
+static cl_int begin_map(struct box box, const size_t region[3], cl_map_flags flags)
 {
     struct store *store = store_of(box.mem, box.start);
     struct map map = {span_of_box(box, region), flags};
@@ -151,7 +152,7 @@ static void end_map(struct store *store, const struct map *map)
 }
 
 /* If one address is mapped several times, nothing says which map ends. We keep the writable ones for last. */
-void recorded_unmap(struct mem *mem, const void *start)
+static void end_any_map(struct mem *mem, const void *start)
 {
     struct store *store = store_of(mem, start);
     struct map *maps = store ? (struct map *)store->maps.bytes : NULL;
@@ -164,6 +165,50 @@ void recorded_unmap(struct mem *mem, const void *start)
     }
     if (ending)
         *ending = maps[(store->maps.size -= sizeof *maps) / sizeof *maps];
+}
+
+struct mapper {
+    struct work work;
+    struct mapping mapping;
+};
+
+static cl_int run_map(struct work *work)
+{
+    const struct mapping *mapping = &((struct mapper *)work)->mapping;
+    TRY(begin_map(mapping->device, mapping->region, mapping->flags));
+    if (mapping->host.start != mapping->device.start && mapping->flags != CL_MAP_WRITE_INVALIDATE_REGION)
+        box_copy(mapping->host, mapping->device, mapping->region);
+    return CL_SUCCESS;
+}
+
+static cl_int run_unmap(struct work *work)
+{
+    const struct mapping *mapping = &((struct mapper *)work)->mapping;
+    if (mapping->host.start != mapping->device.start && mapping->flags != CL_MAP_READ)
+        box_copy(mapping->device, mapping->host, mapping->region);
+    end_any_map(mapping->device.mem, mapping->device.start);
+    return CL_SUCCESS;
+}
+
+static struct mapper mapper_of(cl_int (*run)(struct work *), const struct mapping *mapping)
+{
+    return (struct mapper){
+        {.size = sizeof(struct mapper), .run = run, .uses = {mapping->device.mem, mapping->host.mem}}, *mapping};
+}
+
+cl_int recorded_enqueue_map(struct queue *queue, cl_command_type type, struct order order, bool blocks,
+                            const struct mapping *mapping)
+{
+    struct mapper mapper = mapper_of(run_map, mapping);
+    pattern_touch(mapping->device, mapping->region);
+    return command_enqueue(queue, type, order, blocks, &mapper.work);
+}
+
+cl_int recorded_enqueue_unmap(struct queue *queue, cl_command_type type, struct order order,
+                              const struct mapping *mapping)
+{
+    struct mapper mapper = mapper_of(run_unmap, mapping);
+    return command_enqueue(queue, type, order, false, &mapper.work);
 }
 
 static struct span span_of_loan(const struct store *store, const struct mem *mem)

@@ -24,8 +24,8 @@ bool setting_parse_list(const char *text, void *value, struct problem *problem)
 bool setting_parse_kernels(const char *text, void *value, struct problem *problem)
 {
     bool skips = strcasecmp(text, "skip") == 0;
-    *(setting_kernels *)value = skips ? KERNELS_SKIP : KERNELS_RUN;
-    return skips || strcasecmp(text, "run") == 0 || problem_set(problem, "'%s' is neither run nor skip", text);
+    *(setting_kernels *)value = (setting_kernels){skips, skips || strcasecmp(text, "run") == 0 ? NULL : text};
+    return *text || problem_set(problem, "'' is neither run nor skip, and no trace");
 }
 
 bool setting_parse_rules(const char *text, void *value, struct problem *problem)

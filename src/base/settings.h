@@ -13,7 +13,10 @@ typedef const char *setting_rules; /* separated by semicolons */
 typedef uint64_t setting_number;
 typedef uint64_t setting_size;
 typedef uint64_t setting_duration;
-typedef enum { KERNELS_RUN, KERNELS_SKIP } setting_kernels;
+typedef struct {
+    bool skips;
+    const char *trace; /* or NULL */
+} setting_kernels;
 
 struct settings {
 #define SETTING(member, kind, ...) setting_##kind member;

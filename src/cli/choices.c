@@ -4,6 +4,7 @@
 #include "base/stub_library.h"
 #include "mock/profile/built_in.h"
 #include "mock/profile/profile.h"
+#include "trace/data_files.h"
 
 #include <fcntl.h>
 #include <glib.h>
@@ -85,9 +86,24 @@ static bool settle_stubs(const char *list, struct problem *problem)
     return check_stubs(absolute, problem);
 }
 
+static bool settle_trace(const char *path, struct problem *problem)
+{
+    g_autofree char *absolute = data_files_resolve(path, problem);
+    struct trace_folder files = {0};
+    struct blob identity = {0};
+    bool is_good = absolute && data_files_list(&files, absolute, &identity, problem);
+    trace_folder_finish(&files);
+    blob_free(&identity);
+    if (is_good)
+        setenv("CLTAP_KERNELS", absolute, 1);
+    return is_good;
+}
+
 bool choices_settle_mock(const struct settings *settings, struct problem *problem)
 {
     choices_settle_driver("CLTAP_REFERENCE");
+    if (settings->kernels.trace && !settle_trace(settings->kernels.trace, problem))
+        return false;
     if (settings->stubs && !settle_stubs(settings->stubs, problem))
         return false;
     if (settings->empty_platform) /* ocl-icd would put it last */

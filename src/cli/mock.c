@@ -5,6 +5,7 @@
 #include "cli/installation.h"
 #include "cli/record.h"
 #include "icd/vendors.h"
+#include "testkit/ledger.h"
 
 #include <glib.h>
 
@@ -40,6 +41,10 @@ static int run_mock(int argc, char **argv)
     struct problem problem;
     unsetenv("CLTAP_NO_TRACE");
     bool is_valid = settings_from_environment(&settings, &problem);
+    /* --strict brings its own. */
+    struct ledger *ledger = NULL;
+    if (is_valid && settings.kernels.trace && !settings.strict && !(ledger = ledger_offer(&problem)))
+        return command_refuse(&problem);
     /* With rules we stay, to tell which never fired; with --strict, to give the status. */
     if (asks_for_trace(flags) || settings.fail || settings.strict) {
         if ((!asks_for_trace(flags) && !settings.output && !settings.live) || (settings.disable && settings.strict)) {
@@ -47,11 +52,24 @@ static int run_mock(int argc, char **argv)
             unsetenv("CLTAP_DISABLE");
         }
         setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
-        return record_program(program, &flags);
+        struct recorded_run run;
+        int refusal = record_run(program, &flags, &run);
+        if (refusal != 0)
+            return refusal;
+        child_end_alike(ledger_close(ledger, run.status));
     }
     if (!is_valid || !choices_settle_mock(&settings, &problem) || !installation_activate_mock(&problem))
         return command_refuse(&problem);
-    child_become(program);
+    if (!ledger)
+        child_become(program);
+    int status = 0;
+    pid_t child = child_start_program(program);
+    if (child < 0) {
+        message("cannot start a process: %m");
+        return EXIT_USAGE;
+    }
+    child_wait(child, true, &status);
+    child_end_alike(ledger_close(ledger, status));
 }
 
 const struct command mock_command = {

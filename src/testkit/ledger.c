@@ -13,44 +13,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Its value is KEY:PATH. The path is a descriptor of the command's, so no file is left behind. */
-#define VARIABLE "CLTAP_LEDGER"
-
-static struct ledger *map(int fd)
-{
-    void *memory = mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 struct ledger *ledger_offer(struct problem *problem)
 {
     errno = EFBIG;
     int fd = file_size_limit() >= sizeof(struct ledger) ? memfd_create("cltap-ledger", MFD_CLOEXEC) : -1;
-    struct ledger *ledger = fd >= 0 && ftruncate(fd, sizeof *ledger) == 0 ? map(fd) : NULL;
+    struct ledger *ledger = fd >= 0 && ftruncate(fd, sizeof *ledger) == 0 ? ledger_map(fd) : NULL;
     if (!ledger) {
-        problem_set(problem, "--strict: cannot make memory to share with the program: %m");
+        problem_set(problem, "cannot make memory to share with the program: %m");
         return NULL;
     }
     ledger->key = clock_read_ns(CLOCK_REALTIME);
     g_autofree char *value = g_strdup_printf("%" PRIu64 ":/proc/%d/fd/%d", ledger->key, getpid(), fd);
-    setenv(VARIABLE, value, 1);
-    return ledger;
-}
-
-struct ledger *ledger_join(void)
-{
-    const char *value = secure_getenv(VARIABLE);
-    char *end = NULL;
-    uint64_t key = value ? strtoull(value, &end, 10) : 0;
-    /* The command may have ended, and its number gone to another process. */
-    struct stat status;
-    if (!end || *end != ':' || stat(end + 1, &status) != 0 || status.st_size != sizeof(struct ledger))
-        return NULL;
-    int fd = open(end + 1, O_RDWR | O_CLOEXEC);
-    uint64_t found = 0;
-    struct ledger *ledger = fd >= 0 && read(fd, &found, sizeof found) == sizeof found && found == key ? map(fd) : NULL;
-    if (fd >= 0)
-        close(fd);
+    setenv(LEDGER_VARIABLE, value, 1);
     return ledger;
 }
 
@@ -90,8 +64,9 @@ int ledger_close(const struct ledger *ledger, int status)
         if (seat->pid > 0 && kill(seat->pid, 0) != 0 && errno == ESRCH)
             has_misuse |= report_seat(seat);
     }
-    if (!has_misuse)
+    if (!has_misuse && !ledger->lacks_results)
         return 0;
-    message("--strict: the program ended with 0, but misused OpenCL");
+    message(has_misuse ? "--strict: the program ended with 0, but misused OpenCL"
+                       : "--kernels: the program ended with 0, but needed results that were not recorded");
     return W_EXITCODE(EXIT_MISUSE, 0);
 }

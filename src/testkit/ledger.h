@@ -1,11 +1,14 @@
-/* How the processes under `cltap mock --strict` tell the command what they have seen. It is shared memory, so that it
- * is up to date however a process ends. */
+/* How the processes under `cltap mock --strict` or `--kernels TRACE` tell the command what they have seen. It is shared
+ * memory, so that it is up to date however a process ends. */
 #pragma once
 
 #include "api/api.h"
 #include "base/problem.h"
 
 #include <stdatomic.h>
+
+/* Its value is KEY:PATH. The path is a descriptor of the command's, so no file is left behind. */
+#define LEDGER_VARIABLE "CLTAP_LEDGER"
 
 enum { LEDGER_SEATS = 2048, EXIT_MISUSE = 1 };
 
@@ -18,8 +21,12 @@ struct ledger_seat {
 struct ledger {
     uint64_t key;
     _Atomic uint32_t has_misuse, seats_used;
+    _Atomic uint32_t lacks_results; /* the trace of --kernels could not serve a command */
     struct ledger_seat seats[LEDGER_SEATS];
 };
+
+/* NULL on a failure. */
+struct ledger *ledger_map(int fd);
 
 /* For the command: makes one, and names it in the environment. */
 struct ledger *ledger_offer(struct problem *problem);
