@@ -45,6 +45,14 @@ void builder_add_launch(struct builder *builder, const struct launch_record *rec
     builder_add_row(builder, INDEX_LAUNCHES, &extent);
 }
 
+void builder_add_binary(struct builder *builder, struct digest foreign, const void *own, size_t size)
+{
+    struct digest pair = {foreign.low, hash_bytes(own, size, foreign.high)};
+    if (g_hash_table_add(builder->keys, g_memdup2(&pair, sizeof pair)))
+        builder_add_row(builder, INDEX_BINARIES,
+                        &(struct index_binary){foreign, builder_add_bytes(builder, own, size)});
+}
+
 void builder_remark(struct builder *builder, const char *format, ...)
 {
     enum { ENOUGH_BYTES = 400 };

@@ -10,7 +10,7 @@ struct builder {
     FILE *file;
     uint64_t size;
     GArray *tables[INDEX_TABLE_COUNT];
-    GHashTable *keys; /* struct source: those of the launches */
+    GHashTable *keys; /* struct digest: of the launches and binaries that it has */
 };
 
 void builder_init(struct builder *builder, FILE *file);
@@ -27,6 +27,9 @@ static inline void builder_add_row(struct builder *builder, enum index_table tab
 
 /* Unless it has one with that key. */
 void builder_add_launch(struct builder *builder, const struct launch_record *record);
+
+/* Unless it has that pair. */
+void builder_add_binary(struct builder *builder, struct digest foreign, const void *own, size_t size);
 
 /* For the user to read after a failure. Only the first few are kept. */
 void builder_remark(struct builder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "index/devices.h"
 #include "index/lesson.h"
+#include "index/stand_ins.h"
 #include "mock/helper.h"
 
 #include <signal.h>
@@ -70,7 +71,7 @@ static bool make_index(struct builder *builder, struct cursor request)
     const char *chosen = unpack_text(&request);
     g_autoptr(GHashTable) numbers = add_files(builder, request);
     struct plan plan;
-    bool is_made = plan_init(&plan, trace, &(struct script_options){0});
+    bool is_made = plan_init(&plan, trace, &(struct script_options){0}) && stand_ins_add(&plan);
     g_autofree char *profiles = !is_made ? NULL : *chosen ? g_strdup(chosen) : add_profiles(builder, trace);
     is_made = profiles && setenv("CLTAP_PROFILE", profiles, 1) == 0 && add_processes(builder, &plan, numbers);
     plan_finish(&plan);

@@ -122,27 +122,43 @@ static void add_binaries_of(const struct entity *program, GBytes *foreign)
     for (size_t i = 0; i < MOST_DEVICES; i++)
         binaries[i] = g_malloc0(sizes[i]);
     cl->clGetProgramInfo(handle, CL_PROGRAM_BINARIES, sizeof binaries, binaries, NULL);
-    struct index_binary row;
-    memcpy(&row.foreign, g_bytes_get_data(foreign, NULL), sizeof row.foreign);
     for (size_t i = 0; i < MOST_DEVICES; i++) {
-        if (sizes[i]) {
-            row.own = builder_add_bytes(lesson.builder, binaries[i], sizes[i]);
-            builder_add_row(lesson.builder, INDEX_BINARIES, &row);
-        }
+        if (sizes[i])
+            builder_add_binary(lesson.builder, *(const struct digest *)g_bytes_get_data(foreign, NULL), binaries[i],
+                               sizes[i]);
         g_free(binaries[i]);
     }
 }
 
-/* A program may come with the real driver's binary in its cache. */
+/* A program may come with the real driver's binary in its cache. If builds that look alike gave different binaries,
+ * they may have included different files, and we cannot tell which is which. */
 static void add_binaries(const struct entity *program)
 {
     GHashTableIter origins;
     void *digest = NULL;
     void *origin = NULL;
+    const struct origin *found = NULL;
+    g_autoptr(GPtrArray) digests = g_ptr_array_new();
     g_hash_table_iter_init(&origins, lesson.survey->origins);
-    while (program->origin && !program->origin->stands_in && g_hash_table_iter_next(&origins, &digest, &origin))
-        if (g_bytes_get_size(digest) == sizeof(struct digest) && is_same_build(origin, program->origin))
-            add_binaries_of(program, digest);
+    while (program && program->origin && g_hash_table_iter_next(&origins, &digest, &origin)) {
+        if (g_bytes_get_size(digest) != sizeof(struct digest) || !is_same_build(origin, program->origin))
+            continue;
+        if (found && found != origin &&
+            g_strstr_len(g_bytes_get_data(found->source, NULL), (gssize)g_bytes_get_size(found->source), "include"))
+            return;
+        found = origin;
+        g_ptr_array_add(digests, digest);
+    }
+    for (guint i = 0; i < digests->len; i++)
+        add_binaries_of(program, digests->pdata[i]);
+}
+
+static bool shows_binary(const struct step *step)
+{
+    const struct entity *program = step->args[0].entity;
+    if (step->function->id == API_clBuildProgram)
+        return program && program->origin && program->origin->stands_in;
+    return step->function->id == API_clGetProgramInfo && step->args[1].number == CL_PROGRAM_BINARIES;
 }
 
 /* Whether the memory is still as the recording had it, or as we can say that it is not. */
@@ -173,7 +189,7 @@ static bool take_call(const struct step *step)
     lesson.launch = step->launch ? step->launch->number : 0;
     struct outcome outcome = player_call(&lesson.player, step);
     if (outcome_is_expected(outcome, step)) {
-        if (step->function->id == API_clBuildProgram && outcome.kind == OUTCOME_MADE && step->args[0].entity)
+        if (shows_binary(step))
             add_binaries(step->args[0].entity);
         return true;
     }

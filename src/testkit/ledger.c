@@ -1,30 +1,16 @@
 #include "testkit/ledger.h"
 
-#include "base/clock.h"
-#include "base/files.h"
-
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct ledger *ledger_offer(struct problem *problem)
 {
-    errno = EFBIG;
-    int fd = file_size_limit() >= sizeof(struct ledger) ? memfd_create("cltap-ledger", MFD_CLOEXEC) : -1;
-    struct ledger *ledger = fd >= 0 && ftruncate(fd, sizeof *ledger) == 0 ? ledger_map(fd) : NULL;
-    if (!ledger) {
+    struct ledger *ledger = shared_memory_offer(LEDGER_VARIABLE, sizeof *ledger);
+    if (!ledger)
         problem_set(problem, "cannot make memory to share with the program: %m");
-        return NULL;
-    }
-    ledger->key = clock_read_ns(CLOCK_REALTIME);
-    g_autofree char *value = g_strdup_printf("%" PRIu64 ":/proc/%d/fd/%d", ledger->key, getpid(), fd);
-    setenv(LEDGER_VARIABLE, value, 1);
     return ledger;
 }
 

@@ -4,11 +4,11 @@
 
 #include "api/api.h"
 #include "base/problem.h"
+#include "base/shared_memory.h"
 
 #include <stdatomic.h>
 
-/* Its value is KEY:PATH. The path is a descriptor of the command's, so no file is left behind. */
-#define LEDGER_VARIABLE "CLTAP_LEDGER"
+#define LEDGER_VARIABLE "CLTAP_STRICT_LEDGER"
 
 enum { LEDGER_SEATS = 2048, EXIT_MISUSE = 1 };
 
@@ -19,14 +19,10 @@ struct ledger_seat {
 };
 
 struct ledger {
-    uint64_t key;
     _Atomic uint32_t has_misuse, seats_used;
     _Atomic uint32_t lacks_results; /* the trace of --kernels could not serve a command */
     struct ledger_seat seats[LEDGER_SEATS];
 };
-
-/* NULL on a failure. */
-struct ledger *ledger_map(int fd);
 
 /* For the command: makes one, and names it in the environment. */
 struct ledger *ledger_offer(struct problem *problem);
@@ -36,7 +32,10 @@ struct ledger *ledger_offer(struct problem *problem);
 int ledger_close(const struct ledger *ledger, int status);
 
 /* For a process: that of the command, or NULL. */
-struct ledger *ledger_join(void);
+static inline struct ledger *ledger_join(void)
+{
+    return shared_memory_join(LEDGER_VARIABLE, sizeof(struct ledger));
+}
 
 /* NULL if all are taken. */
 struct ledger_seat *ledger_take_seat(struct ledger *ledger);
