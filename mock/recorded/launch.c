@@ -3,7 +3,6 @@
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
 #include "mock/sampler.h"
-#include "mock/svm.h"
 
 #include <stdlib.h>
 
@@ -176,6 +175,7 @@ cl_int recorded_enqueue(struct queue *queue, cl_command_type type, struct order 
         return reject_memory();
     object_hold(kernel);
     describe_head(served.head, &served, queue->device, range);
+    served.work.is_visible = kernel->object.context->svm_allocations;
     for (size_t i = 0; i < count; i++)
         arguments_of(&served)[i] = take_argument(&signature->params[i], &kernel->arguments[i]);
     if (served.pointer_count)

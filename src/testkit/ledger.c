@@ -1,26 +1,17 @@
 #include "testkit/ledger.h"
 
-#include "base/shared_memory.h"
-
 #include <errno.h>
 #include <glib.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define VARIABLE "CLTAP_STRICT_LEDGER"
-
 struct ledger *ledger_offer(struct problem *problem)
 {
-    struct ledger *ledger = shared_memory_offer(VARIABLE, sizeof *ledger);
+    struct ledger *ledger = shared_memory_offer(LEDGER_VARIABLE, sizeof *ledger);
     if (!ledger)
-        problem_set(problem, "--strict: cannot make memory to share with the program: %m");
+        problem_set(problem, "cannot make memory to share with the program: %m");
     return ledger;
-}
-
-struct ledger *ledger_join(void)
-{
-    return shared_memory_join(VARIABLE, sizeof(struct ledger));
 }
 
 struct ledger_seat *ledger_take_seat(struct ledger *ledger)
@@ -59,8 +50,9 @@ int ledger_close(const struct ledger *ledger, int status)
         if (seat->pid > 0 && kill(seat->pid, 0) != 0 && errno == ESRCH)
             has_misuse |= report_seat(seat);
     }
-    if (!has_misuse)
+    if (!has_misuse && !ledger->lacks_results)
         return 0;
-    message("--strict: the program ended with 0, but misused OpenCL");
+    message(has_misuse ? "--strict: the program ended with 0, but misused OpenCL"
+                       : "--kernels: the program ended with 0, but needed results that were not recorded");
     return W_EXITCODE(EXIT_MISUSE, 0);
 }
