@@ -7,6 +7,11 @@
 /* How the program could tell, without another call, that a command has run. */
 enum sight { SIGHT_NONE, SIGHT_MEMORY, SIGHT_CALLBACK, SIGHT_COUNT };
 
+/* How long the program has waited or polled for a command in vain. See wait.c. */
+struct need {
+    uint64_t since_ns, serial, polls;
+};
+
 /* Belongs to an event, until its command has ended. */
 struct deferral {
     struct event *event;
@@ -15,10 +20,7 @@ struct deferral {
     uint64_t visit;
     enum sight sight;
     bool is_flushed, is_wanted, is_drawable;
-
-    /* See wait.c. */
-    uint64_t needed_since_ns, needed_at_serial, polls;
-
+    struct need need;
     size_t cause_count;
     struct event *causes[]; /* held; the deferred commands that it waits for */
 };

@@ -17,6 +17,7 @@ static pthread_cond_t something_changed = PTHREAD_COND_INITIALIZER;
 static size_t waiting_threads;
 /* The run has failed then, and a loop should not cost a second a turn. */
 static bool has_broken_a_hang;
+static struct need user_events_need;
 
 void wait_wake(void)
 {
@@ -33,6 +34,7 @@ void wait_forget_threads(void)
 void wait_reset(void)
 {
     has_broken_a_hang = false;
+    user_events_need = (struct need){0};
 }
 
 static void flush(struct queue *queue)
@@ -71,16 +73,14 @@ static void sleep_until(uint64_t end_ns)
 
 static void await_flush(struct event *unflushed)
 {
-    struct deferral *deferral = unflushed->deferral;
+    struct need *need = &unflushed->deferral->need;
     uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
-    if (!deferral->needed_since_ns || deferral->polls) {
-        deferral->needed_since_ns = now_ns;
-        deferral->polls = 0;
-    }
-    if (__libc_single_threaded || has_broken_a_hang || now_ns - deferral->needed_since_ns >= PATIENCE_NS)
+    if (!need->since_ns || need->polls)
+        *need = (struct need){.since_ns = now_ns};
+    if (__libc_single_threaded || has_broken_a_hang || now_ns - need->since_ns >= PATIENCE_NS)
         break_hang(unflushed, "wait");
     else
-        sleep_until(deferral->needed_since_ns + PATIENCE_NS);
+        sleep_until(need->since_ns + PATIENCE_NS);
 }
 
 static void wait_a_while(struct event *event)
@@ -175,17 +175,29 @@ cl_int mock_clFinish(struct queue *queue)
 }
 
 /* A program that enqueues between its polls is getting on with its work. */
-static bool is_polled_without_end(struct deferral *deferral)
+static bool is_polled_without_end(struct need *need)
 {
     uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
-    if (deferral->polls == 0 || deferral->needed_at_serial != deferrals.serial) {
-        deferral->polls = 0;
-        deferral->needed_since_ns = now_ns;
-        deferral->needed_at_serial = deferrals.serial;
-    }
-    deferral->polls++;
-    return (deferral->polls >= FEWEST_POLLS && now_ns - deferral->needed_since_ns >= PATIENCE_NS) ||
-           (deferral->polls >= POLLS_AFTER_A_HANG && has_broken_a_hang);
+    if (need->polls == 0 || need->serial != deferrals.serial)
+        *need = (struct need){.since_ns = now_ns, .serial = deferrals.serial};
+    need->polls++;
+    bool is_endless = (need->polls >= FEWEST_POLLS && now_ns - need->since_ns >= PATIENCE_NS) ||
+                      (need->polls >= POLLS_AFTER_A_HANG && has_broken_a_hang);
+    need->polls = is_endless ? 0 : need->polls;
+    return is_endless;
+}
+
+/* Anything may be going to set it, so only trying tells whether it was an unflushed command's callback. */
+static void poll_user_event(struct event *event)
+{
+    if (mock_call->first_notice || !is_polled_without_end(&user_events_need) || !deferrals_flush_wanted())
+        return;
+    while (command_run_drawn())
+        continue;
+    mock_notify();
+    if (event_has_ended(event))
+        misuse_report(MOCK_MISUSE_UNFLUSHED, "this polling would never end: the user event is set by the callback of a "
+                                             "command in a queue that was not flushed; call clFlush on that queue");
 }
 
 /* One poll is enough for a flushed command: how long the program has slept before it must not matter. What holds a user
@@ -197,9 +209,10 @@ void wait_poll(struct event *event)
         deferral_want(event);
     while (is_flushed && !event_has_ended(event) && command_run_drawn())
         continue;
-    if (!event->deferral || !is_polled_without_end(event->deferral))
+    if (!event->queue && !event_has_ended(event))
+        poll_user_event(event);
+    if (!event->deferral || !is_polled_without_end(&event->deferral->need))
         return;
-    event->deferral->polls = 0;
     struct event *unflushed = event->deferral->is_flushed ? deferral_find_unflushed(event) : event;
     if (unflushed)
         break_hang(unflushed, "polling");

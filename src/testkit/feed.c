@@ -58,8 +58,6 @@ static enum rule rule_of(enum mock_misuse kind)
     switch (kind) {
     case MOCK_MISUSE_UNFLUSHED:
         break;
-    case MOCK_MISUSE_BLOCKING_IN_CALLBACK:
-        return RULE_BLOCKING_IN_CALLBACK;
     }
     return RULE_MISSING_FLUSH;
 }

@@ -11,7 +11,7 @@ PITFALLS = {
         "released_twice": ("", "double-release"),
         "used_after_release": ("", "use-after-release"),
         "large_group": ("--explain", "local size 2048 is over this device's 1024"),
-        "large_allocation": ("--explain --profile minimal-1.2", "over this device's largest allocation"),
+        "large_allocation": ("--explain --profile minimal-3.0", "over this device's largest allocation"),
         "large_local_memory": ("--explain", "bytes of local memory are over"),
         "large_constant_memory": ("--explain", "bytes of constant memory, over"),
         "ignored_error": (FAILED_LAUNCH, "failed: first_value"),

@@ -14,7 +14,8 @@ CLTAP_STUB(saxpy)
     const float *x = CLTAP_MEMORY(launch, 1, float);
     float *y = CLTAP_MEMORY(launch, 2, float);
     for (size_t i = 0; i < launch->global[0]; i++)
-        y[i] = -fmodf(CLTAP_VALUE(launch, 0, float) * x[i], 1e9f);
+        y[i] += fmodf(CLTAP_VALUE(launch, 0, float) * x[i], 1e9f);
+    puts("stubbed");
     return 0;
 }
 
@@ -41,17 +42,17 @@ def saxpy(box, *options, **more):
 @pytest.mark.parametrize("flags", [[], ["-Wl,--hash-style=sysv", "-fvisibility=hidden"], ["-x", "c++"]])
 def test_a_stub_stands_in_with_no_driver(box, flags):
     done = saxpy(box, *NO_DRIVER, "--stubs", library(box, "stubs", SAXPY, *flags))
-    assert (done.stdout, done.stderr) == ("loaded\ny[1000] = -2000\n", "")
+    assert (done.stdout, done.stderr) == ("loaded\nstubbed\ny[1000] = 2501\n", "")
 
 
 def test_the_variable_alone_does_it(box):
     variables = {"OCL_ICD_VENDORS": box.build / "vendors/mock", "CLTAP_STUBS": library(box, "stubs", SAXPY)}
-    assert "= -2000" in box.run(box.build / "examples/saxpy", env=variables).stdout
+    assert "stubbed" in box.run(box.build / "examples/saxpy", env=variables).stdout
 
 
 def test_the_program_may_change_its_folder(box):
     command = ["sh", "-c", f"cd / && exec {box.build}/examples/saxpy"]
-    assert "= -2000" in box.cltap("mock", "--stubs", library(box, "stubs", SAXPY), "--", *command).stdout
+    assert "stubbed" in box.cltap("mock", "--stubs", library(box, "stubs", SAXPY), "--", *command).stdout
 
 
 def test_the_later_library_wins(box):

@@ -289,6 +289,14 @@ static void a_failed_launch_fails_its_event_and_the_next_wait(void **state)
     OK(clFinish(f.queue));
 }
 
+static void poll_to_the_end(cl_event event)
+{
+    cl_int status = CL_QUEUED;
+    for (int i = 0; i < 10000 && status != CL_COMPLETE; i++)
+        OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    assert_int_equal(status, CL_COMPLETE);
+}
+
 static void *flush_soon(void *queue)
 {
     usleep(50000);
@@ -311,12 +319,12 @@ static void a_wait_for_an_unflushed_queue_is_broken_unless_a_thread_flushes(void
     assert_holds(buffer, "b", 1);
     expect_complaint("clEnqueueReadBuffer: this wait would never end: it needs a CL_COMMAND_FILL_BUFFER");
 
-    cl_event polled = fill(other, buffer, 'c');
-    cl_int status = CL_QUEUED;
-    for (int i = 0; i < 10000 && status != CL_COMPLETE; i++)
-        OK(clGetEventInfo(polled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
-    assert_int_equal(status, CL_COMPLETE);
-    expect_complaint("clGetEventInfo: this polling would never end");
+    poll_to_the_end(fill(other, buffer, 'c'));
+    expect_complaint("clGetEventInfo: this polling would never end: it needs");
+    cl_event gate = clCreateUserEvent(f.context, NULL);
+    OK(clSetEventCallback(fill(other, buffer, 'd'), CL_COMPLETE, count, gate));
+    poll_to_the_end(gate);
+    expect_complaint("the user event is set by the callback");
 }
 
 static void a_wait_for_the_callback_of_an_unflushed_command_is_broken(void **state)

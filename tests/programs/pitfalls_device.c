@@ -92,7 +92,7 @@ static size_t within(size_t wanted, cl_device_info limit)
 static void large_allocation(void)
 {
     cl_int status = CL_SUCCESS;
-    cl_mem buffer = clCreateBuffer(rig.context, 0, within(200 << 20, CL_DEVICE_MAX_MEM_ALLOC_SIZE), NULL, &status);
+    cl_mem buffer = clCreateBuffer(rig.context, 0, within(40 << 20, CL_DEVICE_MAX_MEM_ALLOC_SIZE), NULL, &status);
     OK(status);
     OK(clReleaseMemObject(buffer));
     release_rig();
