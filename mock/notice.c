@@ -55,11 +55,23 @@ static void deliver(const struct notice *notice)
     }
 }
 
+/* The reason is long and nearly always empty, and this is around each stub. */
+static void copy_call(struct mock_call *to, const struct mock_call *from)
+{
+    to->function = from->function;
+    to->context = from->context;
+    to->reason[0] = '\0';
+    if (UNLIKELY(from->reason[0]))
+        memcpy(to->reason, from->reason, sizeof to->reason);
+}
+
 struct mock_call mock_unlock(void)
 {
+    struct mock_call call;
+    copy_call(&call, mock_call);
     mock_unlocked_count++;
     pthread_mutex_unlock(&mock_lock);
-    return mock_own_call;
+    return call;
 }
 
 void mock_relock(const struct mock_call *call)
@@ -67,11 +79,7 @@ void mock_relock(const struct mock_call *call)
     pthread_mutex_lock(&mock_lock);
     mock_unlocked_count--;
     mock_call = &mock_own_call;
-    mock_call->function = call->function;
-    mock_call->context = call->context;
-    mock_call->reason[0] = '\0';
-    if (UNLIKELY(call->reason[0]))
-        memcpy(mock_call->reason, call->reason, sizeof call->reason);
+    copy_call(mock_call, call);
 }
 
 void mock_notify(void)

@@ -45,6 +45,7 @@ struct cltap_sampler {
     uint32_t is_normalized, addressing_mode, filter_mode;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for the reader */
 struct cltap_argument {
     enum cltap_argument_kind kind;
     const char *name, *type_name; /* such as "data" and "float*" */

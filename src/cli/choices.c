@@ -23,7 +23,8 @@ char *choices_absolute_driver(const char *driver)
 
 void choices_settle_driver(const char *variable)
 {
-    g_autofree char *absolute = getenv(variable) ? choices_absolute_driver(getenv(variable)) : NULL;
+    const char *driver = getenv(variable);
+    g_autofree char *absolute = driver ? choices_absolute_driver(driver) : NULL;
     if (absolute)
         setenv(variable, absolute, 1);
 }
