@@ -19,11 +19,7 @@ enum { MARK_DONE = 1 };
 static uint64_t engine_life = MARK_DONE;
 
 /* The mock speaks with its lock held, so its words wait here for the end of a call. */
-struct complaint {
-    enum rule rule;
-    char text[];
-};
-static struct complaint *_Atomic latest_complaint;
+static char *_Atomic latest_complaint;
 
 const struct layout *feed_layout(enum api_function_id id)
 {
@@ -53,23 +49,14 @@ static bool hash_span(void *data, const struct span *span, uint64_t *hash)
     return true;
 }
 
-static enum rule rule_of(enum mock_misuse kind)
-{
-    switch (kind) {
-    case MOCK_MISUSE_UNFLUSHED:
-        break;
-    }
-    return RULE_MISSING_FLUSH;
-}
-
 static void hear_mock(enum mock_misuse kind, const char *text, void *data)
 {
     (void)data;
-    size_t bytes = strlen(text) + 1;
-    struct complaint *complaint = g_malloc(sizeof *complaint + bytes);
-    complaint->rule = rule_of(kind);
-    memcpy(complaint->text, text, bytes);
-    g_free(atomic_exchange(&latest_complaint, complaint));
+    switch (kind) {
+    case MOCK_MISUSE_UNFLUSHED:
+        g_free(atomic_exchange(&latest_complaint, g_strdup(text)));
+        break;
+    }
 }
 
 static void tell_finding(void *data, const struct finding *finding)
@@ -91,11 +78,11 @@ static bool has_error(enum rule rule)
 /* The rules mostly see the same in the calls, and say it better. `call` may be NULL. */
 static void take_complaint(const struct trace_call *call)
 {
-    g_autofree struct complaint *complaint = atomic_exchange(&latest_complaint, NULL);
+    g_autofree char *complaint = atomic_exchange(&latest_complaint, NULL);
     if (!complaint || !feed.rules)
         return;
     rules_settle(feed.rules);
-    struct finding draft = {.rule = complaint->rule, .is_error = true, .pid = feed.process.file.header.pid};
+    struct finding draft = {.rule = RULE_MISSING_FLUSH, .is_error = true, .pid = feed.process.file.header.pid};
     if (call) {
         GBytes *frames = g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack));
         draft.calls[0] = (struct finding_call){"seen in", {call->function, NULL, frames, call->seq, call->tid}};
@@ -103,7 +90,7 @@ static void take_complaint(const struct trace_call *call)
     struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft);
     if (!finding)
         return;
-    finding->text = g_strdup(complaint->text);
+    finding->text = g_steal_pointer(&complaint);
     tell_finding(NULL, finding);
 }
 
@@ -127,7 +114,7 @@ void feed_restart(void)
     findings_finish(&feed.findings);
     objects_finish(&feed.process.objects);
     objects_init(&feed.process.objects, &memory);
-    feed.rules = rules_new(&feed.findings, (struct rules_options){hash_span, tell_finding, NULL});
+    feed.rules = rules_new(&feed.findings, (struct rules_options){.hash = hash_span, .found = tell_finding});
     last_seq = 0;
 }
 

@@ -92,11 +92,33 @@ def test_only_our_names_are_exported(box):
     assert set(symbols) == set(re.findall(r"\b(cltap_\w+)\(", (ROOT / "include/cltap/cltap.h").read_text()))
 
 
+def run_pytest(box, tests, **variables):
+    variables.update(PKG_CONFIG_PATH=box.build / "lib/pkgconfig", PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+    done = box.run(sys.executable, "-m", "pytest", tests, env=variables, status=None)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def test_the_pytest_example(box):
     shutil.copytree(ROOT / "examples/pytest", box.folder / "example")
-    variables = {"PKG_CONFIG_PATH": box.build / "lib/pkgconfig", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
-    done = box.run(sys.executable, "-m", "pytest", "example", env=variables, status=None)
-    assert done.returncode == 0 and " 4 passed" in done.stdout, done.stdout + done.stderr
+    assert " 4 passed" in run_pytest(box, "example")
+
+
+def test_a_trace_gives_the_results(box):
+    """The recording has what pocl gave, and the test has neither pocl nor a stub."""
+    shutil.copytree(ROOT / "examples/pytest", box.folder, dirs_exist_ok=True)
+    script = "import squares; squares.squares([1, 2, 3])"
+    box.cltap("record", "--data", "-o", box.trace, "--", sys.executable, "-c", script)
+    (box.folder / "test_recorded.py").write_text(
+        """import pyopencl, pytest, squares
+def test(cltap):
+    cltap.set("kernels", "trace")
+    assert list(squares.squares([1, 2, 3])) == [1, 4, 9]
+    with pytest.raises(pyopencl.Error):
+        squares.squares([1, 2, 4])
+"""
+    )
+    assert " 1 passed" in run_pytest(box, "test_recorded.py", CLTAP_REFERENCE="absent.icd")
 
 
 def test_loading_the_kit_too_late_is_told(box):
