@@ -3,7 +3,10 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define assert_holds(text, part) check_holds(text, part, __LINE__)
 
@@ -315,6 +318,29 @@ static void the_log_and_the_rules_can_be_off(void **state)
     assert_cl_calls(NULL, 2);
 }
 
+static void a_full_log_gives_no_wrong_answer(void **state)
+{
+    (void)state;
+    enum { BYTES = 60 << 20 };
+    void *value = calloc(1, BYTES);
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(clSetKernelExecInfo(scene.scale, 0, BYTES, value), CL_INVALID_VALUE);
+    free(value);
+    assert_refused(cltap_check_calls("clFinish", 0), "more than the log's 256 MiB");
+}
+
+static void a_forked_test_starts_clean(void **state)
+{
+    (void)state;
+    OK(scene_launch(2));
+    if (fork() == 0)
+        _exit(!(clFinish(scene.queue) == CL_SUCCESS && cltap_check_calls(NULL, 1) && cltap_check_clean()));
+    int status = -1;
+    wait(&status);
+    assert_int_equal(status, 0);
+    assert_cl_calls(NULL, 2);
+}
+
 enum { THREADS = 4, ROUNDS = 500 };
 
 static void *churn(void *unused)
@@ -353,6 +379,8 @@ int main(void)
         SCENE_TEST(live_objects_are_listed),
         SCENE_TEST(a_fault_counts_from_its_adding),
         SCENE_TEST(bad_requests_name_their_cause),
+        SCENE_TEST(a_full_log_gives_no_wrong_answer),
+        SCENE_TEST(a_forked_test_starts_clean),
         SCENE_TEST(threads_lose_no_call),
         cltap_unit_test(a_refusal_that_nobody_saw_is_not_clean),
         cltap_unit_test(a_reset_forgets_everything),
