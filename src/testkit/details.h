@@ -9,7 +9,7 @@
 void details_restart(void);
 
 /* Takes memory from g_malloc(), to last until then. */
-void *details_keep(void *memory);
+void *details_keep(void *allocation);
 
 /* Give it each call, in the log's order. It sets the call's process. */
 void details_follow(struct trace_call *call);

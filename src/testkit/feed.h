@@ -25,7 +25,7 @@ extern struct feed feed;
 extern const struct listener feed_listener;
 
 /* Call once, without the lock. Starts to listen. */
-void feed_init(const struct tracer_control *tracer, const struct mock_control *mock);
+void feed_init(const struct tracer_control *control, const struct mock_control *mock);
 
 /* Forgets the objects and the findings, and switches the rules on. Needs the lock, as do the next two. */
 void feed_restart(void);

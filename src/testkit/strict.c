@@ -1,5 +1,6 @@
 #include "testkit/strict.h"
 
+#include "analysis/symbols.h"
 #include "testkit/feed.h"
 #include "testkit/ledger.h"
 #include "testkit/report.h"
@@ -76,14 +77,16 @@ static void judge_leaks(void)
         seat->pid = 0;
 }
 
+/* A signal handler may have called exit() while this very thread held the lock. */
+static bool lock_at_exit(void)
+{
+    return pthread_mutex_timedlock(&feed.lock, &(struct timespec){.tv_sec = time(NULL) + 2}) == 0;
+}
+
 static void judge(int status, void *data)
 {
     (void)data;
-    /* A signal handler may have called exit() while this very thread held the lock. A child of a raw clone() has
-     * its parent's objects. */
-    if (feed.process.file.header.pid != (uint32_t)getpid())
-        return;
-    if (pthread_mutex_timedlock(&feed.lock, &(struct timespec){.tv_sec = time(NULL) + 2}) == 0) {
+    if (lock_at_exit()) {
         judge_leaks();
         pthread_mutex_unlock(&feed.lock);
     }
@@ -97,13 +100,24 @@ static void judge(int status, void *data)
  * now comes after them all, and learns the status. */
 __attribute__((destructor)) static void await_end(void)
 {
-    if (is_started)
+    /* A child of a raw clone() has its parent's objects. */
+    if (is_started && feed.process.file.header.pid == (uint32_t)getpid())
         on_exit(judge, NULL);
+}
+
+/* To load a library after the destructors would construct anew those that it needs. */
+static void prepare_source_lines(void)
+{
+    if (lock_at_exit()) {
+        symbols_free(symbols_new());
+        pthread_mutex_unlock(&feed.lock);
+    }
 }
 
 void strict_start(void)
 {
     is_started = true;
+    atexit(prepare_source_lines);
     ledger = ledger_join();
     if (ledger) {
         has_misuse = &ledger->has_misuse;

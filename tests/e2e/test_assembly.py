@@ -37,7 +37,7 @@ def traces_in(box):
 )
 def test_a_stage_is_loaded_only_when_asked_for(box, variables, libraries):
     box.cltap("mock", "--", box.program("endings"), "clean")  # so that no helper is started below
-    files = {"mock": "libcltap-mock", "tracer": "libcltap.so", "strict": "-strict.so", "glib": "libglib", "dw": "libdw"}
+    files = {"mock": "libcltap-mock", "tracer": "libcltap.so", "strict": "-strict.so", "glib": "libglib"}
     lines = by_icd(box, "finish", LD_DEBUG="libs", **variables).stderr.splitlines()
     started = "\n".join(line for line in lines if "calling init:" in line)
     assert {name for name, part in files.items() if part in started} == libraries
@@ -96,7 +96,7 @@ def test_misuse_turns_only_a_zero_into_one(box, way, scenario, status, rule):
         done = by_command(box, scenario, status=status)
     else:
         done = by_icd(box, scenario, has_layers=way == "icd", status=status, CLTAP_STRICT=1)
-    assert rule in done.stderr if rule else done.stderr == ""
+    assert f"error: {rule}: " in done.stderr if rule else done.stderr == ""
     assert not traces_in(box)
 
 
