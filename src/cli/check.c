@@ -7,6 +7,7 @@
 #include "cli/record.h"
 #include "trace/folder.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,9 +71,8 @@ static void feed_trace(struct check *check, struct trace_reader *reader)
             check->has_filtered = true;
             return;
         }
-        /* Whatever follows a gap would be judged without the waits and the writes that were in it. */
         if (process->file.is_damaged)
-            continue;
+            rules_miss_calls(rules);
         rules_begin(rules, call);
         if (call->is_finished)
             rules_end(rules, call);
@@ -163,7 +163,15 @@ static int check_program(char **argv, const struct check_options *chosen)
     unsetenv("CLTAP_ONLY");
     unsetenv("CLTAP_SKIP");
     struct recorded_run run;
+    /* So that stdout has nothing but JSON. */
+    int output = chosen->is_json ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+    if (output >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     int status = record_run(argv, &(struct settings){0}, &run);
+    if (output >= 0) {
+        dup2(output, STDOUT_FILENO);
+        close(output);
+    }
     if (status == 0) {
         bool has_trace = visit_folder(folder, false);
         status = has_trace ? check_trace(folder, chosen, WIFEXITED(run.status) ? (uint32_t)run.pid : 0) : EXIT_USAGE;

@@ -107,6 +107,20 @@ def test_killed_program_fails_but_has_no_leaks(box):
     assert "leaks are not judged" in done.stderr and "was killed" in done.stderr
 
 
+def test_json_is_kept_apart_from_the_output_of_the_program(box):
+    done = box.cltap("check", "--json", "--", box.program("misuse_crowds"), "random_graphs", env=MOCK, status=1)
+    assert json.loads(done.stdout.splitlines()[0])["rule"] == "race"
+    assert int(done.stderr) > 0
+
+
+def test_cut_trace_gives_what_can_be_read(box):
+    box.record("misuse_crowds", "random_graphs", "--no-device-times", env=MOCK)
+    [file] = box.files()
+    file.write_bytes(file.read_bytes()[:100000])
+    done = box.cltap("check", box.trace, status=2)
+    assert done.stdout.startswith("warning: race: ") and "leak" not in done.stdout
+
+
 def test_temporary_trace_is_removed(box):
     (box.folder / "tmp").mkdir()
     check(box, "misuse_order", "good_event", MOCK | {"TMPDIR": box.folder / "tmp"}, status=0)

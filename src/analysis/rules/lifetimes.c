@@ -208,6 +208,13 @@ static void release(struct rules *rules, struct tracked *tracked)
     tracked->is_released = true;
     tracked->released = rules->site;
     tracked->is_lent = false;
+    /* The reader remembers many released objects, and sources are large. */
+    if (tracked->kind == TRACKED_PROGRAM)
+        g_clear_pointer(&tracked->source, kernel_source_unref);
+    if (tracked->kind == TRACKED_KERNEL) {
+        arguments_finish(&tracked->kernel);
+        tracked->kernel = (struct kernel_arguments){.name = tracked->kernel.name};
+    }
 }
 
 static void free_allocation(void *data, const struct api_type *type, uint64_t address)

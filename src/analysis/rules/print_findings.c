@@ -3,7 +3,7 @@
 #include "analysis/print_call.h"
 #include "analysis/print_forms.h"
 
-enum { MOST_SHOWN_FRAMES = 6 };
+enum { MOST_SHOWN_FRAMES = 6, MOST_SHOWN_NOTES = 10 };
 
 static const GArray *frames_of(struct printer *printer, const struct site *site)
 {
@@ -96,13 +96,30 @@ static void print_finding_json(struct printer *printer, const struct finding *fi
     print_text(printer, "]}\n");
 }
 
+/* Notes come last, the dearest first. The sort is stable. */
+static int compare_findings(const void *first, const void *second)
+{
+    const struct finding *a = *(struct finding *const *)first;
+    const struct finding *b = *(struct finding *const *)second;
+    int order = rule_is_note(a->rule) - rule_is_note(b->rule);
+    return order ? order : (a->cost_ns < b->cost_ns) - (a->cost_ns > b->cost_ns);
+}
+
 static void print_all(const struct findings *findings, GString *to, bool is_json)
 {
     struct printer printer = {.is_json = is_json, .is_full = true};
-    for (int are_notes = 0; are_notes < 2; are_notes++)
-        for (guint i = 0; findings->list && i < findings->list->len; i++)
-            if (rule_is_note(((struct finding *)findings->list->pdata[i])->rule) == are_notes)
-                (is_json ? print_finding_json : print_finding_text)(&printer, findings->list->pdata[i]);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    if (findings->list)
+        g_ptr_array_extend(sorted, findings->list, NULL, NULL);
+    g_ptr_array_sort(sorted, compare_findings);
+    size_t left_out = is_json ? 0 : findings->note_count - MIN(findings->note_count, MOST_SHOWN_NOTES);
+    for (size_t i = 0; i < sorted->len - left_out; i++)
+        (is_json ? print_finding_json : print_finding_text)(&printer, sorted->pdata[i]);
+    if (left_out > 0) {
+        print_text(&printer, "note: --json lists the others, which cost less: ");
+        print_unsigned(&printer, left_out);
+        print_text(&printer, "\n");
+    }
     if (printer.out.size > 0)
         g_string_append_len(to, (const char *)printer.out.bytes, (gssize)printer.out.size);
     printer_finish(&printer);

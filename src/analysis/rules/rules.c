@@ -43,8 +43,12 @@ void rules_report(struct rules *rules, struct finding *draft, const char *format
         [RULE_UNINITIALIZED_READ] = true,
         [RULE_MISSING_FLUSH] = true,
     };
-    bool is_doubted = draft->is_error && needs_all_commands[draft->rule] && rules->is_half_blind;
-    draft->is_error &= !is_doubted;
+    const char *doubt = NULL;
+    if (draft->is_error && rules->misses_calls)
+        doubt = "; but calls are missing that may explain it";
+    else if (draft->is_error && needs_all_commands[draft->rule] && rules->is_half_blind)
+        doubt = "; but the program uses an extension that may explain it";
+    draft->is_error &= !doubt;
     draft->pid = rules->pid;
     struct finding *finding = findings_add(rules->findings, draft);
     if (!finding)
@@ -54,8 +58,7 @@ void rules_report(struct rules *rules, struct finding *draft, const char *format
     va_start(parts, format);
     g_string_vprintf(text, format, parts);
     va_end(parts);
-    finding->text =
-        g_strconcat(text->str, is_doubted ? "; but the program uses an extension that may explain it" : NULL, NULL);
+    finding->text = g_strconcat(text->str, doubt, NULL);
     if (rules->options.found)
         rules->options.found(rules->options.data, finding);
 }
@@ -219,6 +222,11 @@ void rules_end(struct rules *rules, const struct trace_call *call)
     lifetimes_end(rules);
     if (call->function->moves == API_MOVES_WRITE)
         rules_thread(rules)->upload_hash = 0;
+}
+
+void rules_miss_calls(struct rules *rules)
+{
+    rules->misses_calls = true;
 }
 
 void rules_settle(struct rules *rules)

@@ -43,6 +43,9 @@ bool rules_is_early(const struct trace_call *call);
 void rules_begin(struct rules *rules, const struct trace_call *call);
 void rules_end(struct rules *rules, const struct trace_call *call);
 
+/* Calls are missing from here on, so whatever is found is only a warning. */
+void rules_miss_calls(struct rules *rules);
+
 /* Reports what was waiting for later calls to excuse it. Call it before reading the findings. */
 void rules_settle(struct rules *rules);
 

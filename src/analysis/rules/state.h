@@ -21,6 +21,7 @@ struct rules {
     struct findings *findings;
     struct rules_options options;
     uint32_t pid;
+    bool misses_calls;
     bool is_half_blind; /* the program has ways to order commands and to use objects that are not in its calls */
 
     /* Of the call at hand. */
