@@ -2,6 +2,7 @@
 #include "analysis/rules/print_findings.h"
 #include "analysis/rules/rules.h"
 #include "analysis/suppressions.h"
+#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/record.h"
@@ -173,6 +174,7 @@ static int check_program(char **argv, const struct check_options *chosen)
         close(output);
     }
     if (status == 0) {
+        child_keep_signals();
         bool has_trace = visit_folder(folder, false);
         status = has_trace ? check_trace(folder, chosen, WIFEXITED(run.status) ? (uint32_t)run.pid : 0) : EXIT_USAGE;
         if (WIFSIGNALED(run.status))

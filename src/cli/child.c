@@ -54,17 +54,21 @@ static void pass_on(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-static void pass_signals_on(void)
+static void handle_signals(struct sigaction action)
 {
     static const int numbers[] = {SIGHUP, SIGINT,  SIGQUIT,   SIGABRT, SIGUSR1,  SIGUSR2, SIGALRM, SIGTERM,
                                   SIGURG, SIGXCPU, SIGVTALRM, SIGPROF, SIGWINCH, SIGIO,   SIGPWR};
-    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaction(numbers[i], &action, NULL);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaction(number, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
+}
+
+void child_keep_signals(void)
+{
+    handle_signals((struct sigaction){.sa_handler = SIG_DFL});
 }
 
 /* If we were started with SIGCHLD ignored, so is the program; but we need its status. */
@@ -96,7 +100,7 @@ pid_t child_start_program(char **argv)
     start_witness();
     program = fork();
     if (program != 0) {
-        pass_signals_on();
+        handle_signals((struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART});
         sigprocmask(SIG_SETMASK, &mask, NULL);
         return program;
     }

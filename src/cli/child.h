@@ -13,6 +13,9 @@ _Noreturn void child_become(char **argv);
  * and dies with us. Returns -1 if there can be no new process. */
 pid_t child_start_program(char **argv);
 
+/* For a command that has more to do when its program has ended: signals are ours again. */
+void child_keep_signals(void);
+
 /* Returns false if the child is still running, which without `block` it may be. */
 bool child_wait(pid_t child, bool block, int *status);
 
