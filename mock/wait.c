@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "mock/deferral.h"
 #include "mock/misuse.h"
+#include "mock/recorded/recorded.h"
 
 #include <sys/single_threaded.h>
 
@@ -17,6 +18,7 @@ static pthread_cond_t something_changed = PTHREAD_COND_INITIALIZER;
 static size_t waiting_threads;
 /* The run has failed then, and a loop should not cost a second a turn. */
 static bool has_broken_a_hang;
+static struct need user_events_need;
 
 void wait_wake(void)
 {
@@ -33,6 +35,7 @@ void wait_forget_threads(void)
 void wait_reset(void)
 {
     has_broken_a_hang = false;
+    user_events_need = (struct need){0};
 }
 
 static void flush(struct queue *queue)
@@ -71,16 +74,14 @@ static void sleep_until(uint64_t end_ns)
 
 static void await_flush(struct event *unflushed)
 {
-    struct deferral *deferral = unflushed->deferral;
+    struct need *need = &unflushed->deferral->need;
     uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
-    if (!deferral->needed_since_ns || deferral->polls) {
-        deferral->needed_since_ns = now_ns;
-        deferral->polls = 0;
-    }
-    if (__libc_single_threaded || has_broken_a_hang || now_ns - deferral->needed_since_ns >= PATIENCE_NS)
+    if (!need->since_ns || need->polls)
+        *need = (struct need){.since_ns = now_ns};
+    if (__libc_single_threaded || has_broken_a_hang || now_ns - need->since_ns >= PATIENCE_NS)
         break_hang(unflushed, "wait");
     else
-        sleep_until(deferral->needed_since_ns + PATIENCE_NS);
+        sleep_until(need->since_ns + PATIENCE_NS);
 }
 
 static void wait_a_while(struct event *event)
@@ -105,7 +106,7 @@ static cl_int wait_for(struct event *event)
         wait_a_while(event);
     event_clock_reach(event->end_ns);
     if (event->status == CL_COMPLETE)
-        return CL_SUCCESS;
+        return recorded_check_event(event);
     if (event->queue)
         event->queue->has_untold_failure = false;
     return reject(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waited for failed with %d",
@@ -130,7 +131,6 @@ static void demand(struct event *event)
 
 cl_int wait_for_command(struct event *event)
 {
-    misuse_check_blocking();
     demand(event);
     TRY(wait_for(event));
     return tell_failure(event->queue);
@@ -141,7 +141,6 @@ cl_int mock_clWaitForEvents(cl_uint count, const cl_event *list)
     if (count == 0 || !list)
         return reject(CL_INVALID_VALUE, "no event is given");
     TRY(command_check_events(NULL, count, list, CL_INVALID_EVENT));
-    misuse_check_blocking();
     for (size_t i = 0; deferrals.count && i < count; i++)
         demand(object_find(list[i], API_TYPE_EVENT));
     cl_int status = CL_SUCCESS;
@@ -164,7 +163,6 @@ cl_int mock_clFlush(struct queue *queue)
 cl_int mock_clFinish(struct queue *queue)
 {
     uint64_t last = queue->command_count;
-    misuse_check_blocking();
     for (struct event *each = queue->first; deferrals.count && each; each = each->later)
         deferral_want(each);
     flush(queue);
@@ -173,22 +171,36 @@ cl_int mock_clFinish(struct queue *queue)
         wait_a_while(queue->first);
     event_clock_reach(queue->end_ns);
     cl_int status = tell_failure(queue);
+    if (status == CL_SUCCESS && UNLIKELY(store_debtors))
+        status = recorded_check_wait((struct ticket){object_handle(queue), last}, true);
     object_drop(queue);
     return status;
 }
 
 /* A program that enqueues between its polls is getting on with its work. */
-static bool is_polled_without_end(struct deferral *deferral)
+static bool is_polled_without_end(struct need *need)
 {
     uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
-    if (deferral->polls == 0 || deferral->needed_at_serial != deferrals.serial) {
-        deferral->polls = 0;
-        deferral->needed_since_ns = now_ns;
-        deferral->needed_at_serial = deferrals.serial;
-    }
-    deferral->polls++;
-    return (deferral->polls >= FEWEST_POLLS && now_ns - deferral->needed_since_ns >= PATIENCE_NS) ||
-           (deferral->polls >= POLLS_AFTER_A_HANG && has_broken_a_hang);
+    if (need->polls == 0 || need->serial != deferrals.serial)
+        *need = (struct need){.since_ns = now_ns, .serial = deferrals.serial};
+    need->polls++;
+    bool is_endless = (need->polls >= FEWEST_POLLS && now_ns - need->since_ns >= PATIENCE_NS) ||
+                      (need->polls >= POLLS_AFTER_A_HANG && has_broken_a_hang);
+    need->polls = is_endless ? 0 : need->polls;
+    return is_endless;
+}
+
+/* Anything may be going to set it, so only trying tells whether it was an unflushed command's callback. */
+static void poll_user_event(struct event *event)
+{
+    if (mock_call->first_notice || !is_polled_without_end(&user_events_need) || !deferrals_flush_wanted())
+        return;
+    while (command_run_drawn())
+        continue;
+    mock_notify();
+    if (event_has_ended(event))
+        misuse_report(MOCK_MISUSE_UNFLUSHED, "this polling would never end: the user event is set by the callback of a "
+                                             "command in a queue that was not flushed; call clFlush on that queue");
 }
 
 /* One poll is enough for a flushed command: how long the program has slept before it must not matter. What holds a user
@@ -200,9 +212,10 @@ void wait_poll(struct event *event)
         deferral_want(event);
     while (is_flushed && !event_has_ended(event) && command_run_drawn())
         continue;
-    if (!event->deferral || !is_polled_without_end(event->deferral))
+    if (!event->queue && !event_has_ended(event))
+        poll_user_event(event);
+    if (!event->deferral || !is_polled_without_end(&event->deferral->need))
         return;
-    event->deferral->polls = 0;
     struct event *unflushed = event->deferral->is_flushed ? deferral_find_unflushed(event) : event;
     if (unflushed)
         break_hang(unflushed, "polling");

@@ -1,11 +1,14 @@
-/* How the processes under `cltap mock --strict` tell the command what they have seen. It is shared memory, so that it
- * is up to date however a process ends. */
+/* How the processes under `cltap mock --strict` or `--kernels TRACE` tell the command what they have seen. It is shared
+ * memory, so that it is up to date however a process ends. */
 #pragma once
 
 #include "api/api.h"
 #include "base/problem.h"
+#include "base/shared_memory.h"
 
 #include <stdatomic.h>
+
+#define LEDGER_VARIABLE "CLTAP_STRICT_LEDGER"
 
 enum { LEDGER_SEATS = 2048, EXIT_MISUSE = 1 };
 
@@ -16,8 +19,8 @@ struct ledger_seat {
 };
 
 struct ledger {
-    uint64_t key;
     _Atomic uint32_t has_misuse, seats_used;
+    _Atomic uint32_t lacks_results; /* the trace of --kernels could not serve a command */
     struct ledger_seat seats[LEDGER_SEATS];
 };
 
@@ -29,7 +32,10 @@ struct ledger *ledger_offer(struct problem *problem);
 int ledger_close(const struct ledger *ledger, int status);
 
 /* For a process: that of the command, or NULL. */
-struct ledger *ledger_join(void);
+static inline struct ledger *ledger_join(void)
+{
+    return shared_memory_join(LEDGER_VARIABLE, sizeof(struct ledger));
+}
 
 /* NULL if all are taken. */
 struct ledger_seat *ledger_take_seat(struct ledger *ledger);

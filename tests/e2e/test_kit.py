@@ -31,7 +31,7 @@ int main()
 def build_example(box, libraries):
     sources = " ".join(str(path) for path in ROOT.glob("examples/cmocka/*.c"))
     flags = "$(pkg-config --cflags --libs cltap cmocka)"
-    line = f'eval "cc -std=c99 -Wall -Wextra -pedantic -Werror {sources} {flags} -o example"'
+    line = f"cc -std=c99 -Wall -Wextra -pedantic -Werror {sources} {flags} -o example"
     box.compile(line, PKG_CONFIG_PATH=libraries / "pkgconfig")
     return box.folder / "example"
 
@@ -92,11 +92,33 @@ def test_only_our_names_are_exported(box):
     assert set(symbols) == set(re.findall(r"\b(cltap_\w+)\(", (ROOT / "include/cltap/cltap.h").read_text()))
 
 
+def run_pytest(box, tests, **variables):
+    variables.update(PKG_CONFIG_PATH=box.build / "lib/pkgconfig", PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+    done = box.run(sys.executable, "-m", "pytest", tests, env=variables, status=None)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def test_the_pytest_example(box):
     shutil.copytree(ROOT / "examples/pytest", box.folder / "example")
-    variables = {"PKG_CONFIG_PATH": box.build / "lib/pkgconfig", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
-    done = box.run(sys.executable, "-m", "pytest", "example", env=variables, status=None)
-    assert done.returncode == 0 and " 4 passed" in done.stdout, done.stdout + done.stderr
+    assert " 4 passed" in run_pytest(box, "example")
+
+
+def test_a_trace_gives_the_results(box):
+    """The recording has what pocl gave, and the test has neither pocl nor a stub."""
+    shutil.copytree(ROOT / "examples/pytest", box.folder, dirs_exist_ok=True)
+    script = "import squares; squares.squares([1, 2, 3])"
+    box.cltap("record", "--data", "-o", box.trace, "--", sys.executable, "-c", script)
+    (box.folder / "test_recorded.py").write_text(
+        """import pyopencl, pytest, squares
+def test(cltap):
+    cltap.set("kernels", "trace")
+    assert list(squares.squares([1, 2, 3])) == [1, 4, 9]
+    with pytest.raises(pyopencl.Error):
+        squares.squares([1, 2, 4])
+"""
+    )
+    assert " 1 passed" in run_pytest(box, "test_recorded.py", CLTAP_REFERENCE="absent.icd")
 
 
 def test_loading_the_kit_too_late_is_told(box):
@@ -115,7 +137,7 @@ def test_an_installed_kit(box):
     scons = ["scons", "-C", ROOT, "--silent", "werror=1"]
     if subprocess.run([*scons, "--question"]).returncode != 0:
         pytest.skip("it would rebuild under the other tests")
-    prefix = box.folder / "my prefix"
+    prefix = box.folder / "prefix"
     subprocess.run([*scons, "install", f"prefix={prefix}", f"destdir={box.folder}/stage"], check=True)
     (box.folder / "stage" / prefix.relative_to("/")).rename(prefix)
     example = build_example(box, prefix / "lib")

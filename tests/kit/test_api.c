@@ -3,7 +3,10 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define assert_holds(text, part) check_holds(text, part, __LINE__)
 
@@ -82,8 +85,8 @@ static void each_kind_of_argument_is_told(void **state)
     assert_cltap(cltap_set("kernels", "skip"));
     cl_kernel all = clCreateKernel(scene.program, "all", NULL);
     cl_int *svm = clSVMAlloc(scene.context, CL_MEM_READ_WRITE, 64, 0);
-    cl_mem image = clCreateImage2D(scene.context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, 2, 2,
-                                   0, (cl_uint[4]){0}, NULL);
+    cl_mem image = clCreateImage2D(scene.context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, 2,
+                                   2, 0, (cl_uint[4]){0}, NULL);
     cl_sampler sampler = clCreateSampler(scene.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, NULL);
     OK(clEnqueueSVMMemFill(scene.queue, svm, &(cl_int){0}, sizeof(cl_int), 64, 0, NULL, NULL));
     OK(clSetKernelArgSVMPointer(all, 0, svm + 4));
@@ -101,8 +104,9 @@ static void each_kind_of_argument_is_told(void **state)
     assert_string_equal(call->launch_line,
                         "all(in=svm#1+16, spare=local[8 bytes], pair=[3, -4], image=image#1, sampler=sampler#1, "
                         "none=NULL) global=[8, 4] local=[4, 2] offset=[1, 0]");
-    static const enum cltap_argument_kind kinds[] = {CLTAP_ARGUMENT_SVM,   CLTAP_ARGUMENT_LOCAL,   CLTAP_ARGUMENT_VALUE,
-                                                     CLTAP_ARGUMENT_IMAGE, CLTAP_ARGUMENT_SAMPLER, CLTAP_ARGUMENT_BUFFER};
+    static const enum cltap_argument_kind kinds[] = {CLTAP_ARGUMENT_SVM,     CLTAP_ARGUMENT_LOCAL,
+                                                     CLTAP_ARGUMENT_VALUE,   CLTAP_ARGUMENT_IMAGE,
+                                                     CLTAP_ARGUMENT_SAMPLER, CLTAP_ARGUMENT_BUFFER};
     assert_int_equal(call->launch->argument_count, 6);
     for (size_t i = 0; i < 6; i++)
         assert_int_equal(call->launch->arguments[i].kind, kinds[i]);
@@ -314,6 +318,29 @@ static void the_log_and_the_rules_can_be_off(void **state)
     assert_cl_calls(NULL, 2);
 }
 
+static void a_full_log_gives_no_wrong_answer(void **state)
+{
+    (void)state;
+    enum { BYTES = 60 << 20 };
+    void *value = calloc(1, BYTES);
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(clSetKernelExecInfo(scene.scale, 0, BYTES, value), CL_INVALID_VALUE);
+    free(value);
+    assert_refused(cltap_check_calls("clFinish", 0), "more than the log's 256 MiB");
+}
+
+static void a_forked_test_starts_clean(void **state)
+{
+    (void)state;
+    OK(scene_launch(2));
+    if (fork() == 0)
+        _exit(!(clFinish(scene.queue) == CL_SUCCESS && cltap_check_calls(NULL, 1) && cltap_check_clean()));
+    int status = -1;
+    wait(&status);
+    assert_int_equal(status, 0);
+    assert_cl_calls(NULL, 2);
+}
+
 enum { THREADS = 4, ROUNDS = 500 };
 
 static void *churn(void *unused)
@@ -352,6 +379,8 @@ int main(void)
         SCENE_TEST(live_objects_are_listed),
         SCENE_TEST(a_fault_counts_from_its_adding),
         SCENE_TEST(bad_requests_name_their_cause),
+        SCENE_TEST(a_full_log_gives_no_wrong_answer),
+        SCENE_TEST(a_forked_test_starts_clean),
         SCENE_TEST(threads_lose_no_call),
         cltap_unit_test(a_refusal_that_nobody_saw_is_not_clean),
         cltap_unit_test(a_reset_forgets_everything),

@@ -12,7 +12,7 @@
  * But if rules_is_early() says so, rules_begin() comes before the driver or the callback is entered, with the inputs,
  * with `is_finished` false, and after effects_apply() on that unfinished call.
  *
- * Of a call, the engine reads function, layout (mentioned_fields, created_fields, memory_fields), values, status,
+ * Of a call, the engine reads function, layout (created_fields, memory_fields), values, status,
  * is_finished, seq (only to show it), tid, depth (greater inside a callback than that of the callback itself), stack,
  * and the process's `objects` and `stacks`. Times may all be 0 live. Callbacks are calls too. What kernels do with
  * their parameters comes from the facts of the call that makes them, by way of `params` in struct object. */
@@ -24,11 +24,12 @@
 
 struct rules_options {
     /* Hashes host memory as it is now. Returns false if it cannot be read: the program may have freed it. Without
-     * this function, changes to the source of a non-blocking write go unseen. */
+     * this function, changes to the source of a non-blocking write are seen only in a trace with --hashes. */
     bool (*hash)(void *data, const struct span *span, uint64_t *hash);
     /* Optional. Told of each finding when it is first made, and not of its repeats. */
     void (*found)(void *data, const struct finding *finding);
     void *data;
+    bool takes_notes; /* on failed calls and waste; needs the times of calls */
 };
 
 /* What is found goes to `findings`, which must outlive the engine. Several engines may share it. */
@@ -41,6 +42,9 @@ bool rules_is_early(const struct trace_call *call);
 
 void rules_begin(struct rules *rules, const struct trace_call *call);
 void rules_end(struct rules *rules, const struct trace_call *call);
+
+/* Calls are missing from here on, so whatever is found is only a warning. */
+void rules_miss_calls(struct rules *rules);
 
 /* Reports what was waiting for later calls to excuse it. Call it before reading the findings. */
 void rules_settle(struct rules *rules);

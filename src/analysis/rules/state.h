@@ -13,13 +13,15 @@
 struct rules_thread {
     struct site callback; /* the outermost that it is in, of those that must not block */
     uint32_t callback_depth;
-    uint64_t blocked_at; /* the position of the latest command when its last blocking call began */
+    uint64_t upload_hash; /* of the source of its next call; or 0 */
+    uint64_t blocked_at;  /* the position of the latest command when its last blocking call began */
 };
 
 struct rules {
     struct findings *findings;
     struct rules_options options;
     uint32_t pid;
+    bool misses_calls;
     bool is_half_blind; /* the program has ways to order commands and to use objects that are not in its calls */
 
     /* Of the call at hand. */
@@ -54,7 +56,8 @@ struct rules {
     struct accesses host;
     struct interval *watches, *lent;
 
-    bool reaches_all_svm; /* a kernel may use allocations that are not its arguments */
+    struct advice *advice; /* or NULL */
+    bool reaches_all_svm;  /* a kernel may use allocations that are not its arguments */
 };
 
 /* Adds a finding, whose text is made only if it is new. */
