@@ -47,19 +47,22 @@ static bool add_line(struct suppressions *suppressions, char *line, struct probl
 
 static char *read_text(const char *path, struct problem *problem)
 {
-    g_autofree char *text = g_malloc(MOST_BYTES + 1);
+    char *text = g_malloc(MOST_BYTES + 1);
     FILE *file = fopen(path, "re");
     size_t size = file ? fread(text, 1, MOST_BYTES + 1, file) : 0;
     bool is_read = file && !ferror(file);
     int cause = errno;
     if (file)
         fclose(file);
-    if (!is_read)
-        problem_set(problem, "cannot read %s: %s", path, g_strerror(cause));
-    else if (size > MOST_BYTES || memchr(text, 0, size))
+    if (is_read && size <= MOST_BYTES && !memchr(text, 0, size)) {
+        text[size] = 0;
+        return text;
+    }
+    g_free(text);
+    if (is_read)
         problem_set(problem, "%s is not a file of suppressions, which is UTF-8 text of at most 1 MiB", path);
     else
-        return g_strndup(text, size);
+        problem_set(problem, "cannot read %s: %s", path, g_strerror(cause));
     return NULL;
 }
 

@@ -8,5 +8,5 @@
 struct suppressions *suppressions_read(const char *path, struct problem *problem);
 void suppressions_free(struct suppressions *suppressions);
 
-/* For findings_remove(). */
-bool suppressions_match(void *suppressions, const struct finding *finding);
+/* For findings_remove(), with the suppressions as its data. */
+bool suppressions_match(void *data, const struct finding *finding);

@@ -60,7 +60,7 @@ static void feed_trace(struct check *check, struct trace_reader *reader)
     struct rules *rules = NULL;
     reader->shows_hidden = true;
     for (const struct trace_call *call = NULL; (call = trace_reader_next(reader));) {
-        if (call->process != process) {
+        if (!process || call->process != process) {
             if (process && process->open_streams == 0)
                 conclude(check, process, rules);
             process = call->process;

@@ -68,8 +68,10 @@ static bool has_byte_in(const struct span *span, uint64_t start, uint64_t end)
 
 bool span_overlaps(const struct span *a, const struct span *b)
 {
+    if (!span_is_sound(a) || !span_is_sound(b))
+        return false;
     const struct span *few = span_runs(a) <= span_runs(b) ? a : b;
-    uint64_t run_bytes = span_bytes(few) / span_runs(few);
+    uint64_t run_bytes = span_runs(few) == 1 ? span_bytes(few) : few->region[0];
     for (uint64_t offset = 0; offset < span_bytes(few); offset += run_bytes) {
         uint64_t start = span_address(few, offset);
         if (has_byte_in(few == a ? b : a, start, start + run_bytes))

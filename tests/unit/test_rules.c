@@ -81,7 +81,7 @@ static void spans_overlap_when_they_share_a_byte(void **state)
     }
 }
 
-/* Letters for the first parameter: const, read, stored, atomic, escapes; ! or ? if it needs content, or may. */
+/* Letters for the first parameter: const, read, stored, may store, escapes; ! or ? if it needs content, or may. */
 static void scan_tells_what_is_plain_to_see(void **state)
 {
     (void)state;
@@ -95,8 +95,8 @@ static void scan_tells_what_is_plain_to_see(void **state)
         {"k(global int *a) { a[i] = a[i] * 2; }", "rs!"},
         {"k(global int *a) {\r\n a[i] <<= 2;\r\n}", "s!"},
         {"k(global int *a) { *a = 1; }", "s"},
-        {"k(global int *a) { atomic_inc(&a[i]); }", "a!"},
-        {"k(global int *a) { SET(a[i], 1); x = a[i]; }", "re"},
+        {"k(global int *a) { atomic_inc(&a[i]); }", "m!"},
+        {"k(global int *a) { SET(a[i], 1); x = a[i]; }", "rm"},
         {"k(global int *a) { global int *p = a + 1; }", "e"},
         {"k(global int *a) { vstore4(v, 0, a); }", "s"},
         {"k(global int *const a) { x = vload4(0, a); }", "r!"},
@@ -114,7 +114,7 @@ static void scan_tells_what_is_plain_to_see(void **state)
         const struct param_use *use = params ? &g_array_index(params, struct param_use, 0) : NULL;
         g_autofree char *seen =
             use ? g_strconcat(use->is_const ? "c" : "", use->is_read ? "r" : "", use->is_stored ? "s" : "",
-                              use->is_atomic ? "a" : "", use->escapes ? "e" : "",
+                              use->may_store ? "m" : "", use->escapes ? "e" : "",
                               (const char *[]){"", "?", "!"}[use->need], NULL)
                 : NULL;
         if (g_strcmp0(seen, cases[i][1]) != 0)

@@ -74,7 +74,7 @@ static struct tracked *find_memory(struct rules *rules, const struct tracked *ke
     const char *type = param ? param->type_name : NULL;
     size_t lanes = 0;
     /* A number may equal a handle, above all one whose memory the program has got from malloc() since. */
-    bool is_number = memory && memory->is_released && scalar_parse(type, &lanes) && !strchr(type, '*');
+    bool is_number = memory && memory->is_released && type && scalar_parse(type, &lanes) && !strchr(type, '*');
     return is_number ? NULL : memory;
 }
 
@@ -144,7 +144,7 @@ static enum effect effect_seen(const struct param_use *seen, bool is_declared)
 {
     if (seen->is_stored || (seen->escapes && is_declared))
         return EFFECT_WRITES;
-    return seen->escapes || seen->is_atomic ? EFFECT_MAY_WRITE : seen->is_read ? EFFECT_READS : EFFECT_NONE;
+    return seen->escapes || seen->may_store ? EFFECT_MAY_WRITE : seen->is_read ? EFFECT_READS : EFFECT_NONE;
 }
 
 static void study(const struct tracked *kernel, size_t index, struct argument *argument)

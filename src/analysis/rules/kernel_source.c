@@ -17,7 +17,7 @@ struct token {
     size_t length; /* 0 at the end */
 };
 
-enum act { ACT_NOTHING, ACT_READ, ACT_STORE, ACT_UPDATE, ACT_ATOMIC, ACT_ESCAPE };
+enum act { ACT_NOTHING, ACT_READ, ACT_STORE, ACT_UPDATE, ACT_ATOMIC, ACT_OPERAND, ACT_ESCAPE };
 
 /* What the functions whose names start so do with a pointer or an image. The first row applies. */
 static const struct {
@@ -168,7 +168,7 @@ static enum act act_at(struct token before, struct token name, struct token call
         return ACT_UPDATE;
     /* As the whole operand of a macro it may be assigned to, and a macro's name can be any. */
     bool is_operand = (is(before, "(") || is(before, ",")) && (is(after, ")") || is(after, ","));
-    return is_operand && act_of_builtin(callee) == ACT_ESCAPE ? ACT_ESCAPE : act_of_operator(after);
+    return is_operand && act_of_builtin(callee) == ACT_ESCAPE ? ACT_OPERAND : act_of_operator(after);
 }
 
 static void note(struct param *param, enum act act, bool is_guarded)
@@ -176,12 +176,13 @@ static void note(struct param *param, enum act act, bool is_guarded)
     struct param_use *use = &param->use;
     use->is_read |= act == ACT_READ;
     use->is_stored |= act == ACT_STORE || act == ACT_UPDATE;
-    use->is_atomic |= act == ACT_ATOMIC;
+    use->may_store |= act == ACT_ATOMIC || act == ACT_OPERAND;
     use->escapes |= act == ACT_ESCAPE;
-    bool reads = act == ACT_READ || act == ACT_UPDATE || act == ACT_ATOMIC || (act == ACT_ESCAPE && use->is_const);
+    bool is_unclear = act == ACT_OPERAND || act == ACT_ESCAPE;
+    bool reads = act == ACT_READ || act == ACT_UPDATE || act == ACT_ATOMIC || (is_unclear && use->is_const);
     if (reads && !param->is_settled)
         use->need = is_guarded ? NEED_PERHAPS : NEED_CONTENT;
-    param->is_settled |= reads || act == ACT_ESCAPE;
+    param->is_settled |= reads || is_unclear;
     param->is_being_stored |= act == ACT_STORE;
 }
 

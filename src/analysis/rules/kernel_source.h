@@ -6,7 +6,8 @@
 
 struct param_use {
     bool is_const;
-    bool is_read, is_stored, is_atomic;
+    bool is_read, is_stored;
+    bool may_store;       /* by atomics, which commands can share; or an element goes to what may be a macro */
     bool escapes;         /* it goes somewhere that we do not follow */
     enum need need;       /* judged by what comes first in the text */
     size_t element_bytes; /* or 0 */

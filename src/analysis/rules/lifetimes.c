@@ -247,7 +247,7 @@ void lifetimes_end(struct rules *rules)
             rules->failed_enqueue = rules->site;
         return;
     }
-    int answer = rules->plan->answer;
+    int8_t answer = rules->plan->answer;
     if (answer >= 0 && trace_call_type(call, answer)->holds_handles)
         trace_call_visit(call, answer, lend, rules);
     if (function->freed >= 0)
@@ -282,6 +282,8 @@ void rules_judge_leaks(struct rules *rules)
 void lifetimes_finish(struct rules *rules)
 {
     g_clear_pointer(&rules->freed, g_hash_table_unref);
-    while (rules->tracked.head)
-        forget(rules->tracked.head->data);
+    for (GList *link = rules->tracked.head, *next = NULL; link; link = next) {
+        next = link->next;
+        forget(link->data);
+    }
 }

@@ -29,7 +29,7 @@ struct tracked {
 };
 
 struct tracked *lifetimes_ref(struct tracked *tracked);
-void lifetimes_unref(void *tracked);
+void lifetimes_unref(void *data);
 
 /* Starts to keep an object, if need be. NULL for NULL. */
 struct tracked *lifetimes_track(struct rules *rules, struct object *object);

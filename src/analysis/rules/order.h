@@ -54,7 +54,7 @@ void order_finish(struct rules *rules);
 void order_finish_queue(struct queue_order *queue);
 
 struct task *order_ref(struct task *task);
-void order_unref(void *task);
+void order_unref(void *data);
 
 static inline struct chain *order_chain(const struct rules *rules, uint32_t chain)
 {

@@ -5,12 +5,12 @@
 #include "trace/side.h"
 
 struct plan {
-    bool is_known;
     enum role role;
     uint32_t inputs; /* a bit for each parameter that can name objects or allocations */
     struct side source, target;
     /* Positions of parameters, or -1. */
     int8_t events, answer, flags, map_flags, mapped, callback, semaphores, command_buffer;
+    bool is_known;
     bool is_marker;  /* waits for all before it, unless it is given events */
     bool is_barrier; /* all after it wait for it */
     bool is_opaque;  /* may write the memory that it names, at a time or in a way that we do not follow */

@@ -116,7 +116,7 @@ static void judge_callback(struct rules *rules)
         }
         return;
     }
-    int callback = rules->plan->callback;
+    int8_t callback = rules->plan->callback;
     bool builds = callback >= 0 && call->function->fields[callback].type == &api_types[API_TYPE_BUILD_CALLBACK];
     if (builds ? rules_number(rules, callback) != 0 : !enqueues_call_blocks(call))
         return;
