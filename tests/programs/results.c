@@ -89,16 +89,51 @@ static void unsteady(void)
     read_back(out);
 }
 
-/* The third launch is two ULPs off where pocl's own macro is not defined, as on the mock. Nothing reads its output. */
+static void derived_then_unsteady(void)
+{
+    derived();
+    unsteady();
+}
+
+/* The kernel has the even bytes of fine-grained memory, and the host the odd ones. */
+static void shared_words(void)
+{
+    cl_kernel kernel =
+        kernel_of("kernel void evens(global char *out) { out[2 * get_global_id(0)] = 1; }", getenv("BUILD_OPTIONS"));
+    char *bytes = clSVMAlloc(rig.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, RIG_BYTES, 0);
+    OK(clSetKernelArgSVMPointer(kernel, 0, memset(bytes, 0, RIG_BYTES)));
+    OK(clEnqueueNDRangeKernel(rig.queue, kernel, 1, NULL, &(size_t){RIG_BYTES / 2}, NULL, 0, NULL, NULL));
+    for (size_t i = 1; i < RIG_BYTES; i += 2)
+        bytes[i] = 2;
+    OK(clFinish(rig.queue));
+}
+
+/* Two ULPs off where pocl's own macro is not defined, as on the mock. */
+static cl_kernel step2(void)
+{
+    return kernel_of("kernel void step2(global float *out) {\n"
+                     "  out[get_global_id(0)] = 1;\n"
+                     "#ifndef POCL_DEVICE_ADDRESS_BITS\n"
+                     "  if (get_global_id(0) == 5) out[5] = as_float(as_int(1.0f) + 2);\n"
+                     "#endif\n"
+                     "}",
+                     "");
+}
+
+/* A command of another queue waits to the end. */
+static void two_ways_gated(void)
+{
+    cl_event never = clCreateUserEvent(rig.context, NULL);
+    OK(clEnqueueMarkerWithWaitList(clCreateCommandQueue(rig.context, rig.device, 0, NULL), 1, &never, NULL));
+    cl_mem out = new_buffer();
+    run(step2(), RIG_COUNT, out, NULL);
+    read_back(out);
+}
+
+/* Nothing reads the output of the third launch. */
 static void two_ways(void)
 {
-    cl_kernel kernel = kernel_of("kernel void step2(global float *out) {\n"
-                                 "  out[get_global_id(0)] = 1;\n"
-                                 "#ifndef POCL_DEVICE_ADDRESS_BITS\n"
-                                 "  if (get_global_id(0) == 5) out[5] = as_float(as_int(1.0f) + 2);\n"
-                                 "#endif\n"
-                                 "}",
-                                 "");
+    cl_kernel kernel = step2();
     OK(rig_launch(rig.queue, NULL, NULL));
     OK(rig_launch(rig.queue, NULL, NULL));
     run(kernel, RIG_COUNT, new_buffer(), NULL);
@@ -153,6 +188,13 @@ static void failures(void)
     read_back(rig.buffer);
 }
 
+static void sub_devices(void)
+{
+    static cl_device_id parts[2];
+    OK(clCreateSubDevices(rig.device, (cl_device_partition_property[]){CL_DEVICE_PARTITION_BY_COUNTS, 1, 1, 0, 0}, 2,
+                          parts, NULL));
+}
+
 static void CL_CALLBACK do_nothing(void *args)
 {
     (void)args;
@@ -191,10 +233,14 @@ const struct scenario scenarios[] = {
     {"unwritten", unwritten},
     {"derived", derived},
     {"unsteady", unsteady},
+    {"derived_then_unsteady", derived_then_unsteady},
+    {"shared_words", shared_words},
     {"two_ways", two_ways},
+    {"two_ways_gated", two_ways_gated},
     {"included", included},
     {"cached", cached},
     {"failures", failures},
+    {"sub_devices", sub_devices},
     {"native", native},
     {"system_svm", system_svm},
     {"svm_atomics", svm_atomics},
