@@ -113,7 +113,8 @@ static bool read_block(struct index *index, const struct index_block *block, siz
 {
     if (block->file == INDEX_OWN_FILE) {
         const uint8_t *bytes = index_bytes(index, (struct extent){block->offset, block->bytes});
-        return bytes && digest_equals(block->digest, hash_digest(bytes, block->bytes)) && memcpy(to, bytes + skip, size);
+        return bytes && digest_equals(block->digest, hash_digest(bytes, block->bytes)) &&
+               memcpy(to, bytes + skip, size);
     }
     if (!index->block && !(index->block = malloc(2UL * TRACE_BLOCK_BYTES)))
         return false;

@@ -107,7 +107,8 @@ static void add_known(struct inputs *inputs, const uint8_t *bytes, size_t size, 
             continue;
         inputs_reach(inputs, target);
         add_part(inputs, (struct part){PIECE_KNOWN, at - done, {hash_digest(bytes + done, at - done), 0}});
-        add_part(inputs, (struct part){PART_POINTER, sizeof word, {{target->reached_ordinal, 0}, word - target->start}});
+        add_part(inputs,
+                 (struct part){PART_POINTER, sizeof word, {{target->reached_ordinal, 0}, word - target->start}});
         done = at + sizeof word;
     }
     add_part(inputs, (struct part){PIECE_KNOWN, size - done, {hash_digest(bytes + done, size - done), 0}});
@@ -202,11 +203,13 @@ static struct note describe_memory(struct inputs *inputs, struct view view)
 static struct digest summarize(struct inputs *inputs, bool is_whole)
 {
     const struct launch_record *record = inputs_record(inputs);
-    blob_add(&inputs->parts, &record->code, offsetof(struct launch_record, number) - offsetof(struct launch_record, code));
+    blob_add(&inputs->parts, &record->code,
+             offsetof(struct launch_record, number) - offsetof(struct launch_record, code));
     for (size_t i = 0; i < record->input_count; i++) {
         const struct view *view = inputs_view(inputs, i);
         bool counts = is_whole || (view->use & PARAM_STEERS && !view_is_output(view));
-        blob_add(&inputs->parts, &record->inputs[i], counts ? offsetof(struct input, whole) : offsetof(struct input, content));
+        blob_add(&inputs->parts, &record->inputs[i],
+                 counts ? offsetof(struct input, whole) : offsetof(struct input, content));
     }
     return take_parts(inputs);
 }

@@ -18,7 +18,7 @@ struct inputs {
     struct blob parts;  /* for the description of one input */
     bool is_tangled;    /* memory that it writes can be reached in two ways */
     bool follows_pointers;
-    bool has_lost; /* some of its memory is */
+    bool has_lost;           /* some of its memory is */
     struct digest footprint; /* of all that decides where it stores */
 };
 

@@ -17,7 +17,8 @@ static void start(const struct lessons *lessons)
 
 static void teach_pointers(struct piece piece)
 {
-    for (uint64_t at = piece.start + (-piece.start & 7); store_svm_high && at + sizeof at <= piece.end; at += sizeof at) {
+    for (uint64_t at = piece.start + (-piece.start & 7); store_svm_high && at + sizeof at <= piece.end;
+         at += sizeof at) {
         uint64_t word = word_at(word_pointer(at), 0);
         const struct store *target = store_find_svm(word, true);
         struct source source = {piece.source.symbol, piece.source.offset + (at - piece.start)};
@@ -32,7 +33,8 @@ static void pay(struct store *store, uint64_t address, const uint8_t *bytes, siz
     bool is_paid = false;
     uint64_t start = word_max(address, store->start);
     uint64_t end = word_min(address + size, store->end);
-    for (struct walk walk = {.store = store, .span = span_linear(start, end - start)}; start < end && walk_next(&walk);) {
+    for (struct walk walk = {.store = store, .span = span_linear(start, end - start)};
+         start < end && walk_next(&walk);) {
         struct piece piece = walk.piece;
         if (!piece.owed.queue)
             continue;

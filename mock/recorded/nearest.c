@@ -46,8 +46,8 @@ static bool has_bytes_of(struct inputs *inputs, size_t index, const struct input
         /* Pointers in it may have led to further inputs. */
         known->state = is_here && inputs->views.size == count * sizeof view ? KNOWN_HERE : KNOWN_NOT;
     }
-    return known->state == KNOWN_HERE &&
-           (digest_equals(known->content, theirs->content) || (is_result(theirs) && holds_result(&view, theirs->whole)));
+    return known->state == KNOWN_HERE && (digest_equals(known->content, theirs->content) ||
+                                          (is_result(theirs) && holds_result(&view, theirs->whole)));
 }
 
 static bool is_equal(struct inputs *inputs, const struct launch_record *theirs, struct known *knowns)

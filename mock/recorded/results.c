@@ -70,7 +70,8 @@ static void relocate(struct piece piece)
          row < rows + count && digest_equals(row->source.symbol, from.symbol) && row->source.offset < end; row++) {
         if (!stores.size)
             store_list_svm(&stores);
-        if (!(target && digest_equals(target->name, row->allocation)) && !(target = find_named(&stores, row->allocation)))
+        if (!(target && digest_equals(target->name, row->allocation)) &&
+            !(target = find_named(&stores, row->allocation)))
             continue;
         uint64_t pointer = target->start + row->displacement;
         uint64_t start = word_max(row->source.offset, first);

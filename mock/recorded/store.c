@@ -154,7 +154,8 @@ static void forget_notes(struct store *store, struct piece changed)
     struct note *notes = (struct note *)store->notes.bytes;
     size_t kept = 0;
     for (size_t i = 0; i < store->notes.size / sizeof *notes; i++)
-        if (notes[i].span.address >= changed.end || notes[i].span.address + span_extent(&notes[i].span) <= changed.start)
+        if (notes[i].span.address >= changed.end ||
+            notes[i].span.address + span_extent(&notes[i].span) <= changed.start)
             notes[kept++] = notes[i];
     store->notes.size = kept * sizeof *notes;
 }

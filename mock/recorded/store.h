@@ -24,8 +24,8 @@ struct piece {
     enum piece_kind kind;
     bool is_loaded; /* the mock has its bytes too */
     struct source source;
-    size_t launch;       /* its row in the index */
-    struct ticket owed;  /* that command should have made the bytes visible to the host; or zeros */
+    size_t launch;      /* its row in the index */
+    struct ticket owed; /* that command should have made the bytes visible to the host; or zeros */
 };
 
 /* The bytes of a buffer or an image that is no part of another, of an SVM allocation, or of the host. */
@@ -45,10 +45,10 @@ struct store {
 
     /* Of SVM, for pointers in results. It gets its name from the first launch that reaches it. */
     struct digest name;
-    uint64_t launch, ordinal; /* the last launch that reached it, and its place among that one's inputs */
+    uint64_t launch, ordinal;          /* the last launch that reached it, and its place among that one's inputs */
     uint64_t reached, reached_ordinal; /* the same for the last one that was led here by a pointer */
-    uint64_t group, group_ordinal; /* and for the last one that followed any pointer and wrote here */
-    uint64_t group_reached; /* the last launch that has reached all of that one's stores */
+    uint64_t group, group_ordinal;     /* and for the last one that followed any pointer and wrote here */
+    uint64_t group_reached;            /* the last launch that has reached all of that one's stores */
 };
 
 /* What a launch has found out about a span. */

@@ -31,8 +31,10 @@ static bool identify(const char *path, struct blob *identity, struct problem *pr
     if (!is_read || memcmp(header.magic, TRACE_MAGIC, sizeof header.magic) != 0)
         return problem_set(problem, "%s is not a trace", path);
     if (!(header.flags & TRACE_HAS_DATA))
-        return problem_set(problem, "%s was recorded without --data, so it has no results; record it again with "
-                                    "`cltap record --data`", path);
+        return problem_set(problem,
+                           "%s was recorded without --data, so it has no results; record it again with "
+                           "`cltap record --data`",
+                           path);
     if (trace_file_is_live(path))
         return problem_set(problem, "%s is still being recorded", path);
     blob_add(identity, &header, sizeof header);

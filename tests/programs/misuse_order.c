@@ -41,7 +41,7 @@ static void write_blocking(void)
     OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_TRUE, 0, RIG_BYTES, host, 0, NULL, NULL));
 }
 
-DEFINE(race_with_a_blocking_write)
+DEFINE(doubt_race_with_a_blocking_write)
 {
     write_blocking();
     OK(rig_launch(other, NULL, NULL));
@@ -254,7 +254,7 @@ const struct scenario scenarios[] = {
     SCENARIO(race_out_of_order),
     SCENARIO(race_past_a_marker),
     SCENARIO(race_after_a_flush),
-    SCENARIO(race_with_a_blocking_write),
+    SCENARIO(doubt_race_with_a_blocking_write),
     SCENARIO(good_blocking_write_finished),
     SCENARIO(good_event),
     SCENARIO(good_events_through_a_third_queue),

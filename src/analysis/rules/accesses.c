@@ -75,7 +75,7 @@ bool accesses_find_conflict(struct rules *rules, struct accesses *accesses, cons
         if (task && (order_precedes(other->stamp, task) || other->stamp.position > task->horizon))
             continue;
         bool may_meet = false;
-        bool is_sure = touches_meet(touch, &other->touch, &may_meet) &&
+        bool is_sure = touches_meet(touch, &other->touch, &may_meet) && !other->has_returned &&
                        (touch->effect == EFFECT_WRITES || other->touch.effect == EFFECT_WRITES);
         if (may_meet && (is_sure || !has_one))
             *conflict = (struct conflict){*other, is_sure};
@@ -133,8 +133,8 @@ void accesses_add(struct rules *rules, struct accesses *accesses, const struct t
         accesses->sweep_at = 2 * accesses->count;
     }
     struct access *access = g_new(struct access, 1);
-    *access = (struct access){
-        interval_of_span(&touch->span), *touch, task->stamp, task->site, task->queue, task->is_blocking};
+    *access = (struct access){interval_of_span(&touch->span), *touch, task->stamp, task->site, task->queue,
+                              task->awaited == AWAITED_START};
     intervals_add(set_for(accesses, touch), &access->interval);
     accesses->count++;
 }

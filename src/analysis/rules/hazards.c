@@ -32,18 +32,23 @@ static void judge_race(struct rules *rules, const struct task *task, struct devi
     struct conflict conflict;
     if (accesses_find_conflict(rules, &root->accesses, task, touch, &conflict)) {
         const struct access *other = &conflict.with;
-        rules_report(rules,
-                     &(struct finding){.rule = RULE_RACE,
-                                       .is_error = conflict.is_sure,
-                                       .calls = {{role_of_effect(touch->effect), task->site},
-                                                 {role_of_effect(other->touch.effect), other->site}},
-                                       .objects = {touch->object, other->touch.object, task->queue, other->queue}},
-                     "a command of " LABEL_FORMAT " %s " LABEL_FORMAT
-                     ", and nothing orders it after one of " LABEL_FORMAT " that %s " LABEL_FORMAT "%s%s",
-                     LABEL_PARTS(task->queue), verb_of(touch->effect), LABEL_PARTS(touch->object),
-                     LABEL_PARTS(other->queue), verb_of(other->touch.effect), LABEL_PARTS(other->touch.object),
-                     other->has_returned ? "; a blocking write may return before the device has the data" : "",
-                     conflict.is_sure ? "" : "; that is harmless if they only read, or keep to different parts");
+        rules_report(
+            rules,
+            &(struct finding){.rule = RULE_RACE,
+                              .is_error = conflict.is_sure,
+                              .calls = {{role_of_effect(touch->effect), task->site},
+                                        {role_of_effect(other->touch.effect), other->site}},
+                              .objects = {touch->object, other->touch.object, task->queue, other->queue}},
+            "a command of " LABEL_FORMAT " %s " LABEL_FORMAT ", and nothing orders it after one of " LABEL_FORMAT
+            " that %s " LABEL_FORMAT "%s%s",
+            LABEL_PARTS(task->queue), verb_of(touch->effect), LABEL_PARTS(touch->object), LABEL_PARTS(other->queue),
+            verb_of(other->touch.effect), LABEL_PARTS(other->touch.object),
+            other->has_returned
+                ? "; on drivers that follow OpenCL 1.2, a blocking write may return before the device has the data"
+                : "",
+            conflict.is_sure || other->has_returned
+                ? ""
+                : "; that is harmless if they only read, or keep to different parts");
     }
     accesses_add(rules, &root->accesses, task, touch);
 }
