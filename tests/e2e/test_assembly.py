@@ -32,12 +32,12 @@ def traces_in(box):
         ({}, {"mock"}),
         ({"CLTAP_FAIL": RULE}, {"mock", "tracer"}),
         ({"CLTAP_OUTPUT": "trace"}, {"mock", "tracer"}),
-        ({"CLTAP_STRICT": 1}, {"mock", "tracer", "strict", "glib"}),
+        ({"CLTAP_STRICT": 1}, {"mock", "tracer", "strict", "glib", "dw"}),
     ],
 )
 def test_a_stage_is_loaded_only_when_asked_for(box, variables, libraries):
     box.cltap("mock", "--", box.program("endings"), "clean")  # so that no helper is started below
-    files = {"mock": "libcltap-mock", "tracer": "libcltap.so", "strict": "-strict.so", "glib": "libglib"}
+    files = {"mock": "libcltap-mock", "tracer": "libcltap.so", "strict": "-strict.so", "glib": "libglib", "dw": "libdw"}
     lines = by_icd(box, "finish", LD_DEBUG="libs", **variables).stderr.splitlines()
     started = "\n".join(line for line in lines if "calling init:" in line)
     assert {name for name, part in files.items() if part in started} == libraries
