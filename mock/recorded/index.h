@@ -41,6 +41,8 @@ size_t index_search(const void *rows, size_t count, size_t row_bytes, struct sou
 /* NULL past the last. */
 const struct launch_record *index_launch(const struct index *index, size_t row);
 
+/* For a launch's key it gives the row. For the content of an input that is partly results it gives the offset of a
+ * uint64_t, and of that many struct part after it. It also has the key of each read. */
 bool index_find_key(const struct index *index, struct digest key, size_t *row);
 
 /* Copies from the start of a result for as long as the trace has it, and returns how much that is. Where the same work

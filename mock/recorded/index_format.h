@@ -14,7 +14,7 @@ struct extent {
 
 enum index_table {
     INDEX_LAUNCHES, /* struct extent of a struct launch_record; in the trace's order */
-    INDEX_KEYS,     /* struct source, sorted: a launch's key and its row, or the key of a read */
+    INDEX_KEYS,     /* struct source, sorted: see index_find_key() */
     INDEX_RESULTS,  /* struct index_result; sorted */
     INDEX_POINTERS, /* struct index_pointer; sorted */
     INDEX_BINARIES, /* struct index_binary */
@@ -71,6 +71,12 @@ struct index_pointer {
 struct index_binary {
     struct digest foreign;
     struct extent own;
+};
+
+/* An input's content is the digest of a row of these. */
+struct part {
+    uint64_t kind, size;  /* see store.h */
+    struct source source; /* for known bytes, their digest; for a pointer, the input that it leads to */
 };
 
 /* An argument, an allocation that a launch reaches through pointers, or the program's variables. */

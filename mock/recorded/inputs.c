@@ -4,13 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_NOTES = 16, PART_POINTER = PIECE_LOST + 1 };
-
-/* An input's content is the digest of a row of these. */
-struct part {
-    uint64_t kind, size;
-    struct source source; /* for known bytes, their digest; for a pointer, the input that it leads to */
-};
+enum { MOST_NOTES = 16, MOST_KEPT_PARTS = 256, PART_POINTER = PIECE_LOST + 1 };
 
 static size_t count_of(const struct inputs *inputs)
 {
@@ -107,7 +101,8 @@ static void add_known(struct inputs *inputs, const uint8_t *bytes, size_t size, 
             continue;
         inputs_reach(inputs, target);
         add_part(inputs, (struct part){PIECE_KNOWN, at - done, {hash_digest(bytes + done, at - done), 0}});
-        add_part(inputs, (struct part){PART_POINTER, sizeof word, {{target->reached_ordinal, 0}, word - target->start}});
+        add_part(inputs,
+                 (struct part){PART_POINTER, sizeof word, {{target->reached_ordinal, 0}, word - target->start}});
         done = at + sizeof word;
     }
     add_part(inputs, (struct part){PIECE_KNOWN, size - done, {hash_digest(bytes + done, size - done), 0}});
@@ -177,8 +172,10 @@ static struct note describe_memory(struct inputs *inputs, struct view view)
     for (size_t i = 0; i < store->notes.size / sizeof *notes; i++)
         if (memcmp(&notes[i].span, &view.span, sizeof view.span) == 0)
             return notes[i];
+    bool has_result = false;
     for (struct walk walk = {.store = store, .span = view.span}; walk_next(&walk);) {
         struct piece piece = walk.piece;
+        has_result |= piece.kind == PIECE_RESULT;
         inputs->has_lost |= piece.kind == PIECE_LOST;
         if (piece.kind == PIECE_KNOWN)
             add_known_piece(inputs, &view, piece);
@@ -190,7 +187,10 @@ static struct note describe_memory(struct inputs *inputs, struct view view)
     struct note note = {.span = view.span};
     if (inputs->parts.size == sizeof *first && first->kind == PIECE_RESULT)
         note.whole = first->source;
+    size_t count = inputs->parts.size / sizeof *first;
     note.content = take_parts(inputs);
+    if (results_lessons && has_result && count > 1 && count <= MOST_KEPT_PARTS)
+        results_lessons->mixture(note.content, first, count);
     if (store->notes.size == MOST_NOTES * sizeof note)
         store->notes.size = 0;
     if (!store->is_hosts && !store->maps.size && !inputs->follows_pointers && !inputs->has_lost)
@@ -202,11 +202,13 @@ static struct note describe_memory(struct inputs *inputs, struct view view)
 static struct digest summarize(struct inputs *inputs, bool is_whole)
 {
     const struct launch_record *record = inputs_record(inputs);
-    blob_add(&inputs->parts, &record->code, offsetof(struct launch_record, number) - offsetof(struct launch_record, code));
+    blob_add(&inputs->parts, &record->code,
+             offsetof(struct launch_record, number) - offsetof(struct launch_record, code));
     for (size_t i = 0; i < record->input_count; i++) {
         const struct view *view = inputs_view(inputs, i);
         bool counts = is_whole || (view->use & PARAM_STEERS && !view_is_output(view));
-        blob_add(&inputs->parts, &record->inputs[i], counts ? offsetof(struct input, whole) : offsetof(struct input, content));
+        blob_add(&inputs->parts, &record->inputs[i],
+                 counts ? offsetof(struct input, whole) : offsetof(struct input, content));
     }
     return take_parts(inputs);
 }

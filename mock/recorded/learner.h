@@ -10,6 +10,7 @@
 struct lessons {
     uint64_t (*number)(void); /* of the launch that is being enqueued */
     void (*launch)(const struct launch_record *record);
+    void (*mixture)(struct digest content, const struct part *parts, size_t count);
     /* These bytes of those given to learn(). */
     void (*result)(struct source source, size_t skip, size_t size);
     void (*pointer)(const struct index_pointer *pointer);

@@ -22,18 +22,49 @@ static bool has_shape(const struct input *a, const struct input *b)
     return a->shape == b->shape && a->size == b->size;
 }
 
-static bool holds_result(const struct view *view, struct source source)
+static bool are_alike(const struct input *a, const struct input *b)
+{
+    return has_shape(a, b) && digest_equals(a->content, b->content);
+}
+
+/* `offset` counts without the gaps. */
+static bool holds_part(const struct view *view, uint64_t offset, struct part part)
 {
     static uint8_t recorded[COMPARED_BYTES];
-    for (struct walk walk = {.store = &(struct store){0}, .span = view->span}; walk_next(&walk);) {
-        size_t size = word_min(piece_size(walk.piece), sizeof recorded);
-        struct piece piece = {.start = (uintptr_t)recorded, .end = (uintptr_t)recorded + size, .kind = PIECE_RESULT};
-        piece.source = (struct source){source.symbol, source.offset + walk.offset};
-        walk.piece.end = walk.piece.start + size;
-        if (!results_fetch(piece) || memcmp(recorded, word_pointer(walk.piece.start), size) != 0)
+    const struct span *span = &view->span;
+    if (part.size > span_bytes(span) - offset)
+        return false;
+    if (part.kind == PIECE_KNOWN)
+        return span_run_bytes(span, offset, part.size) == part.size &&
+               digest_equals(part.source.symbol, hash_digest(word_pointer(span_address(span, offset)), part.size));
+    for (uint64_t done = 0, size = 0; done < part.size; done += size) {
+        uint64_t address = span_address(span, offset + done);
+        size = span_run_bytes(span, offset + done, word_min(part.size - done, sizeof recorded));
+        struct piece ours = store_piece(view->store, address, address + size);
+        struct piece theirs = {.start = (uintptr_t)recorded, .end = (uintptr_t)recorded + piece_size(ours)};
+        theirs.source = (struct source){part.source.symbol, part.source.offset + done};
+        size = piece_size(ours);
+        if (part.kind == PIECE_RESULT ? !results_fetch(theirs) || memcmp(recorded, word_pointer(address), size) != 0
+                                      : part.kind != PIECE_NEW || ours.kind != PIECE_NEW)
             return false;
     }
     return true;
+}
+
+static bool holds_results(const struct view *view, const struct input *theirs)
+{
+    size_t at = 0;
+    if (is_result(theirs))
+        return holds_part(view, 0, (struct part){PIECE_RESULT, theirs->size, theirs->whole});
+    const uint64_t *count = index_find_key(results_index, theirs->content, &at)
+                                ? index_bytes(results_index, (struct extent){at, sizeof *count})
+                                : NULL;
+    const struct part *parts =
+        count ? index_bytes(results_index, (struct extent){at + sizeof *count, *count * sizeof *parts}) : NULL;
+    uint64_t offset = 0;
+    for (size_t i = 0; parts && i < *count && holds_part(view, offset, parts[i]); i++)
+        offset += parts[i].size;
+    return parts && offset == theirs->size;
 }
 
 static bool has_bytes_of(struct inputs *inputs, size_t index, const struct input *theirs, struct known *known)
@@ -47,7 +78,7 @@ static bool has_bytes_of(struct inputs *inputs, size_t index, const struct input
         known->state = is_here && inputs->views.size == count * sizeof view ? KNOWN_HERE : KNOWN_NOT;
     }
     return known->state == KNOWN_HERE &&
-           (digest_equals(known->content, theirs->content) || (is_result(theirs) && holds_result(&view, theirs->whole)));
+           (digest_equals(known->content, theirs->content) || holds_results(&view, theirs));
 }
 
 static bool is_equal(struct inputs *inputs, const struct launch_record *theirs, struct known *knowns)
@@ -90,16 +121,17 @@ bool nearest_find_equal(struct inputs *inputs, size_t *row)
     return is_found;
 }
 
-/* 0 for another kernel's. */
-static uint64_t likeness(const struct launch_record *ours, const struct launch_record *theirs)
+/* 0 for another kernel's. An equal value says more than equal memory does. */
+static uint64_t likeness(const struct inputs *inputs, const struct launch_record *theirs)
 {
+    const struct launch_record *ours = inputs_record(inputs);
     if (memcmp(ours->name, theirs->name, sizeof ours->name) != 0)
         return 0;
     uint64_t score = 1 + ((uint64_t)digest_equals(ours->code, theirs->code) << 32) + (ours->device == theirs->device) +
                      (memcmp(ours->range, theirs->range, sizeof ours->range) == 0);
     for (size_t i = 0; i < word_min(ours->input_count, theirs->input_count); i++)
-        score += has_shape(&ours->inputs[i], &theirs->inputs[i]) &&
-                 digest_equals(ours->inputs[i].content, theirs->inputs[i].content);
+        if (are_alike(&ours->inputs[i], &theirs->inputs[i]))
+            score += inputs_view(inputs, i)->store ? 2 : 3;
     return score;
 }
 
@@ -183,8 +215,7 @@ static void add_differences(struct blob *to, const struct inputs *inputs, const 
     for (size_t i = 0; i < word_min(ours->input_count, theirs->input_count); i++) {
         const struct param *param = i < signature->param_count ? &signature->params[i] : NULL;
         const struct view *view = inputs_view(inputs, i);
-        if (has_shape(&ours->inputs[i], &theirs->inputs[i]) &&
-            digest_equals(ours->inputs[i].content, theirs->inputs[i].content))
+        if (are_alike(&ours->inputs[i], &theirs->inputs[i]))
             continue;
         if (param)
             blob_add_format(to, "; argument %zu (%s %s)", i, param->type_name, param->name);
@@ -201,7 +232,7 @@ cl_int nearest_fail(const struct inputs *inputs, const struct signature *signatu
     uint64_t best = 0;
     for (size_t i = 0, count = launch_count(); i < count; i++) {
         const struct launch_record *theirs = index_launch(results_index, (row + i) % count);
-        uint64_t score = theirs ? likeness(inputs_record(inputs), theirs) : 0;
+        uint64_t score = theirs ? likeness(inputs, theirs) : 0;
         nearest = score > best ? theirs : nearest;
         best = word_max(best, score);
     }

@@ -45,6 +45,15 @@ void builder_add_launch(struct builder *builder, const struct launch_record *rec
     builder_add_row(builder, INDEX_LAUNCHES, &extent);
 }
 
+void builder_add_mixture(struct builder *builder, struct digest content, const struct part *parts, size_t count)
+{
+    if (!g_hash_table_add(builder->keys, g_memdup2(&content, sizeof content)))
+        return;
+    builder_add_row(builder, INDEX_KEYS, &(struct source){content, builder->size});
+    builder_add_bytes(builder, &(uint64_t){count}, sizeof(uint64_t));
+    builder_add_bytes(builder, parts, count * sizeof *parts);
+}
+
 void builder_add_binary(struct builder *builder, struct digest foreign, const void *own, size_t size)
 {
     struct digest pair = {foreign.low, hash_bytes(own, size, foreign.high)};

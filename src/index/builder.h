@@ -25,7 +25,8 @@ static inline void builder_add_row(struct builder *builder, enum index_table tab
     g_array_append_vals(builder->tables[table], row, 1);
 }
 
-/* Unless it has one with that key. */
+/* Each unless it has one with that key. */
+void builder_add_mixture(struct builder *builder, struct digest content, const struct part *parts, size_t count);
 void builder_add_launch(struct builder *builder, const struct launch_record *record);
 
 /* Unless it has that pair. */

@@ -71,7 +71,7 @@ static bool make_index(struct builder *builder, struct cursor request)
     const char *chosen = unpack_text(&request);
     g_autoptr(GHashTable) numbers = add_files(builder, request);
     struct plan plan;
-    bool is_made = plan_init(&plan, trace, &(struct script_options){0}) && stand_ins_add(&plan);
+    bool is_made = plan_init(&plan, trace, &(struct script_options){0}) && stand_ins_add(&plan, builder);
     g_autofree char *profiles = !is_made ? NULL : *chosen ? g_strdup(chosen) : add_profiles(builder, trace);
     is_made = profiles && setenv("CLTAP_PROFILE", profiles, 1) == 0 && add_processes(builder, &plan, numbers);
     plan_finish(&plan);

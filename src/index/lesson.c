@@ -36,6 +36,11 @@ static void add_launch(const struct launch_record *record)
     builder_add_launch(lesson.builder, record);
 }
 
+static void add_mixture(struct digest content, const struct part *parts, size_t count)
+{
+    builder_add_mixture(lesson.builder, content, parts, count);
+}
+
 static void add_result(struct source source, size_t skip, size_t size)
 {
     const struct content *content = lesson.content;
@@ -158,7 +163,7 @@ static bool shows_binary(const struct step *step)
     const struct entity *program = step->args[0].entity;
     if (step->function->id == API_clBuildProgram)
         return program && program->origin && program->origin->stands_in;
-    return step->function->id == API_clGetProgramInfo && step->args[1].number == CL_PROGRAM_BINARIES;
+    return step->function->id == API_clGetProgramInfo && step->args[1].number == CL_PROGRAM_BINARY_SIZES;
 }
 
 /* Whether the memory is still as the recording had it, or as we can say that it is not. */
@@ -242,7 +247,7 @@ static bool take(void *data, const struct step *step)
 
 static bool play(const struct casting *casting, const char *scratch)
 {
-    static const struct lessons lessons = {tell_number, add_launch, add_result, add_pointer, add_read};
+    static const struct lessons lessons = {tell_number, add_launch, add_mixture, add_result, add_pointer, add_read};
     const struct platform *mock = &((struct stage *)casting->stages->pdata[0])->platform;
     const struct mock_control *control = mock->look_up(MOCK_CONTROL_NAME);
     lesson.learner = mock->look_up(LEARNER_NAME);

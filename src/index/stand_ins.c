@@ -164,7 +164,7 @@ static void add_origin(void *digest, void *kernels, void *origins)
                             origin_new((struct origin){.source = source, .is_built = true}));
 }
 
-bool stand_ins_add(struct plan *plan)
+bool stand_ins_add(struct plan *plan, struct builder *builder)
 {
     g_autoptr(GHashTable) binaries =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_tree_unref);
@@ -182,5 +182,8 @@ bool stand_ins_add(struct plan *plan)
             return false;
     }
     g_hash_table_foreach(binaries, add_origin, plan->origins);
+    if (g_hash_table_size(binaries) > 0)
+        builder_remark(builder, "the recorded program loaded a binary whose source the trace lacks, so only that very "
+                                "binary gets its results; record with the program's cache of kernels empty");
     return true;
 }
