@@ -39,6 +39,13 @@ static cl_int share_recorded(const struct snapshot *snapshot, bool has_run)
         else if (!(param->qualifiers & CL_KERNEL_ARG_TYPE_CONST) && param->access != CL_KERNEL_ARG_ACCESS_READ_ONLY)
             recorded_take_back(mem, argument->data);
     }
+    const struct blob *indirect = &snapshot->kernel->svm_pointers;
+    for (size_t i = 0; i < indirect->size / sizeof(void *); i++) {
+        if (has_run)
+            recorded_take_back(NULL, word_pointer(word_at(indirect->bytes, i)));
+        else
+            TRY(recorded_lend(NULL, word_pointer(word_at(indirect->bytes, i)), "a stub"));
+    }
     return CL_SUCCESS;
 }
 

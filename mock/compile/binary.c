@@ -23,6 +23,7 @@ void signature_pack(struct blob *to, const struct signature *signature)
                               param->size, param->image_type, param->use};
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             pack_number(to, numbers[i]);
+        pack_span(to, param->mask);
     }
 }
 
@@ -48,6 +49,7 @@ static bool unpack_signature(struct cursor *from, struct signature *signature)
         param->size = (uint32_t)cursor_varint(from);
         param->image_type = (cl_uint)cursor_varint(from);
         param->use = (unsigned)cursor_varint(from);
+        param->mask = unpack_span(from);
     }
     return signature->params && from->at <= from->end;
 }

@@ -20,6 +20,7 @@ struct param {
     size_t size; /* of a value */
     cl_mem_object_type image_type;
     unsigned use;
+    struct cursor mask; /* of a value with padding, a byte for each of its own: 0 for padding, else 0xff */
 };
 
 struct signature {

@@ -64,6 +64,41 @@ static void read_object(struct param *param, CXType type)
         param->image_type = strstr(spelling, images[i].name) ? images[i].type : 0;
 }
 
+static void mark_value(uint8_t *mask, CXType type);
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the type */
+static enum CXVisitorResult mark_field(CXCursor field, void *mask)
+{
+    mark_value((uint8_t *)mask + clang_Cursor_getOffsetOfField(field) / 8, clang_getCursorType(field));
+    return CXVisit_Continue;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the same */
+static void mark_value(uint8_t *mask, CXType type)
+{
+    type = clang_getCanonicalType(type);
+    CXType element = clang_getElementType(type);
+    if (type.kind == CXType_Record)
+        clang_Type_visitFields(type, mark_field, mask);
+    else if (element.kind == CXType_Invalid)
+        memset(mask, UINT8_MAX, (size_t)MAX(clang_Type_getSizeOf(type), 0));
+    for (long long i = 0; element.kind != CXType_Invalid && i < clang_getNumElements(type); i++)
+        mark_value(mask + i * clang_Type_getSizeOf(element), element);
+}
+
+static struct cursor read_mask(CXType type, size_t size, GStringChunk *texts)
+{
+    enum { LARGEST_VALUE = 1 << 16 };
+    if (size == 0 || size > LARGEST_VALUE)
+        return (struct cursor){0};
+    g_autofree uint8_t *mask = g_malloc0(size);
+    mark_value(mask, type);
+    if (!memchr(mask, 0, size))
+        return (struct cursor){0};
+    const uint8_t *kept = (const uint8_t *)g_string_chunk_insert_len(texts, (const char *)mask, (gssize)size);
+    return (struct cursor){kept, kept + size};
+}
+
 static struct param read_param(CXCursor cursor, GStringChunk *texts)
 {
     CXType declared = clang_getCursorType(cursor);
@@ -86,6 +121,7 @@ static struct param read_param(CXCursor cursor, GStringChunk *texts)
         param.kind = type.kind == CXType_OCLSampler ? PARAM_SAMPLER : PARAM_QUEUE;
     else
         param.size = (size_t)clang_Type_getSizeOf(type);
+    param.mask = read_mask(type, param.size, texts);
     return param;
 }
 

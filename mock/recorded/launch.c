@@ -68,6 +68,14 @@ static cl_int add_argument(const struct param *param, const struct taken *taken)
     return CL_SUCCESS;
 }
 
+/* Programs leave whatever was on their stack there. */
+static const uint8_t *clear_padding(uint8_t *value, const struct param *param)
+{
+    for (size_t i = 0; i < word_min(span_size(param->mask), param->size); i++)
+        value[i] &= param->mask.at[i];
+    return value;
+}
+
 static cl_int take_inputs(const struct served *served)
 {
     const struct signature *signature = served->signature;
@@ -78,10 +86,10 @@ static cl_int take_inputs(const struct served *served)
         inputs_add_other(&inputs, (struct input){.content = served->kernel->program->state}, PARAM_STEERS);
         inputs.is_tangled = true;
     }
-    const uint8_t *value = values_of(served);
+    uint8_t *value = values_of(served);
     for (size_t i = 0; i < signature->param_count; value += signature->params[i++].size)
         if (signature->params[i].kind == PARAM_VALUE)
-            inputs_describe_value(&inputs, i, value);
+            inputs_describe_value(&inputs, i, clear_padding(value, &signature->params[i]));
     for (size_t i = 0; i < served->pointer_count; i++) {
         struct store *store = store_find_svm(pointers_of(served)[i], true);
         if (store)

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "base/stub_library.h"
+#include "cli/child.h"
+#include "icd/vendors.h"
 #include "mock/profile/built_in.h"
 #include "mock/profile/profile.h"
 #include "trace/data_files.h"
@@ -97,6 +99,21 @@ static bool settle_trace(const char *path, struct problem *problem)
     if (is_good)
         setenv("CLTAP_KERNELS", absolute, 1);
     return is_good;
+}
+
+static int start_mock(const void *data)
+{
+    (void)data;
+    struct loader loader = LOADER_ASSUMED;
+    struct vendors vendors;
+    struct problem problem;
+    unsetenv("CLTAP_STUBS");
+    return !vendors_wanted(&vendors, &loader, VENDORS_MOCK, &problem);
+}
+
+bool choices_can_serve(void)
+{
+    return child_isolate(start_mock, NULL) == 0;
 }
 
 bool choices_settle_mock(const struct settings *settings, struct problem *problem)

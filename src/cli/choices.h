@@ -12,3 +12,7 @@ void choices_settle_driver(const char *variable);
 
 /* Also loads the profiles that are files, so that a bad one is refused before the program starts. */
 bool choices_settle_mock(const struct settings *settings, struct problem *problem);
+
+/* Has the mock index the trace of --kernels, so that a bad one is refused before the program starts. The mock says
+ * why. */
+bool choices_can_serve(void);

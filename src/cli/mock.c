@@ -62,6 +62,8 @@ static int run_mock(int argc, char **argv)
         return command_refuse(&problem);
     if (!ledger)
         child_become(program);
+    if (!choices_can_serve())
+        return EXIT_USAGE;
     int status = 0;
     pid_t child = child_start_program(program);
     if (child < 0) {

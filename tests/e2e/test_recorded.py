@@ -171,6 +171,19 @@ def test_a_wait_fails_if_fine_grained_memory_lacks_a_result(box):
     assert done.stdout == "" and "the host needs 256 bytes" in done.stderr
 
 
+def test_the_padding_of_an_argument_does_not_count(box):
+    assert box.record("recorded", "padding", "--data").stdout == "7..0\n"
+    command = ("mock", "--kernels", "trace", "--", box.program("recorded"), "padding")
+    assert box.cltap(*command, env={"STEPS": "x"}).stdout == "7..0\n"
+    assert "argument 1 (pair p) is the bytes 0400000078" in box.cltap(*command, env={"LARGE": "x"}, status=1).stderr
+
+
+def test_a_test_can_choose_the_trace(box):
+    record(box, "a=0 add(b,a,1) b?")
+    variables = {"SOURCE": SOURCE, "STEPS": "a=0 add(b,a,1) b?"} | NO_DRIVER
+    assert box.cltap("mock", "--", box.program("recorded"), "controlled", env=variables).stdout == "1..64\n" * 2
+
+
 def test_cached_binaries(box):
     steps = "a=0 add(b,a,1) b?"
     record(box, steps, BINARY="real.bin")
@@ -178,7 +191,7 @@ def test_cached_binaries(box):
         assert serve(box, steps, BINARY=binary).stdout == "1..64\n"
     record(box, steps, "--force", BINARY="real.bin")
     assert serve(box, steps, BINARY="real.bin").stdout == "1..64\n"
-    assert "(" in serve(box, "a=0 add(b,a,2) b?", BINARY="real.bin", status=1).stderr
+    assert "argument 2" in serve(box, "a=0 add(b,a,2) b?", BINARY="real.bin", status=1).stderr
     assert "a binary whose source" in serve(box, steps, status=1).stderr
 
 
@@ -207,6 +220,8 @@ def test_damage_is_not_served(box):
     path.write_bytes(path.read_bytes().replace(number, b"bad"))
     done = serve(box, "a=1000 add(b,a,70000) b?", status=1)
     assert done.stdout == "failed\n" and "is damaged" in done.stderr
+    done = serve(box, "a?", status=2, XDG_CACHE_HOME=box.folder / "cold")
+    assert done.stdout == "" and "is damaged" in done.stderr
 
 
 def test_what_is_no_recording_is_refused(box):

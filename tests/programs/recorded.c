@@ -9,6 +9,8 @@
  * With BINARY, the program is loaded from that file, or saved there if there is none. */
 #include "rig.h"
 
+#include "mock/control.h"
+
 static cl_mem buffers[4];
 static size_t global_size = RIG_COUNT;
 
@@ -103,7 +105,7 @@ static void release_rig(void)
     OK(clReleaseContext(rig.context));
 }
 
-static void steps(void)
+static void take_steps(void)
 {
     cl_program program = make_program();
     for (size_t i = 0; i < 4; i++)
@@ -113,9 +115,14 @@ static void steps(void)
         if (take_step(program, step) != CL_SUCCESS)
             puts("failed");
     free(words);
+    OK(clReleaseProgram(program));
+}
+
+static void steps(void)
+{
+    take_steps();
     for (size_t i = 0; i < 4; i++)
         OK(clReleaseMemObject(buffers[i]));
-    OK(clReleaseProgram(program));
     release_rig();
 }
 
@@ -148,4 +155,44 @@ static void modules(void)
     fclose(maps);
 }
 
-const struct scenario scenarios[] = {{"steps", steps}, {"fine", fine}, {"modules", modules}, {0}};
+/* With STEPS, the padding of its arguments holds other bytes. */
+static void padding(void)
+{
+    struct {
+        cl_char small;
+        cl_int large;
+    } pair;
+    cl_int3 three = {{1, 2, 3, *variable("STEPS")}};
+    memset(&pair, *variable("STEPS"), sizeof pair);
+    pair.small = 4;
+    pair.large = *variable("LARGE");
+    cl_program program = rig_build("typedef struct { char small; int large; } pair;"
+                                   "kernel void k(global int *out, pair p, int3 v) { *out = p.small + p.large + v.z; }",
+                                   "");
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &rig.buffer));
+    OK(clSetKernelArg(kernel, 1, sizeof pair, &pair));
+    OK(clSetKernelArg(kernel, 2, sizeof three, &three));
+    OK(clEnqueueTask(rig.queue, kernel, 0, NULL, NULL));
+    OK(show(rig.buffer, '?'));
+}
+
+/* On the mock, it chooses the trace as the test kit does. */
+static void controlled(void)
+{
+    const struct mock_control *mock = clGetExtensionFunctionAddressForPlatform(rig.platform, MOCK_CONTROL_NAME);
+    struct problem problem;
+    CHECK(!mock->set_option("kernels", "nowhere", &problem) && strstr(problem.text, "no trace"));
+    for (int i = 0; i < 2; i++) {
+        mock->reset();
+        CHECK(mock->set_option("kernels", "trace", &problem));
+        OK(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 1, &rig.device, NULL));
+        rig.context = clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL);
+        rig.queue = clCreateCommandQueue(rig.context, rig.device, 0, NULL);
+        take_steps();
+        CHECK(!mock->set_option("kernels", "run", &problem) && strstr(problem.text, "still in use"));
+    }
+}
+
+const struct scenario scenarios[] = {
+    {"steps", steps}, {"fine", fine}, {"modules", modules}, {"padding", padding}, {"controlled", controlled}, {0}};
