@@ -183,6 +183,15 @@ static void add_extensions(struct options *options, const struct profile *profil
     blob_free(&switches);
 }
 
+/* Only NVIDIA's own target knows the constraints of inline PTX, and the built-in functions that stand for it. */
+static const char *target_of(const struct profile *profile)
+{
+    bool is_narrow = profile_number(profile, CL_DEVICE_ADDRESS_BITS) == 32;
+    if (profile_has(profile, "cl_nv_compiler_options"))
+        return is_narrow ? "--target=nvptx-nvidia-nvcl" : "--target=nvptx64-nvidia-nvcl";
+    return is_narrow ? "--target=spir" : "--target=spir64";
+}
+
 static void add_device(struct options *options, const struct profile *profile, cl_version language)
 {
     /* Those of the target that libclang parses for. Under them, its header defines features that we did not ask for. */
@@ -190,8 +199,7 @@ static void add_device(struct options *options, const struct profile *profile, c
                                           "__SPIR64__", "__SPIR64", "__IMAGE_SUPPORT__"};
     struct blob text = {0};
     blob_add_format(&text, "-cl-std=CL%u.%u", CL_VERSION_MAJOR(language), CL_VERSION_MINOR(language));
-    add_argument(options, blob_as_text(&text),
-                 profile_number(profile, CL_DEVICE_ADDRESS_BITS) == 32 ? "--target=spir" : "--target=spir64");
+    add_argument(options, blob_as_text(&text), target_of(profile));
     blob_add_format(&options->flags, "%s", language == OPENCL(1, 0) ? "-cl-std=CL1.1" : blob_as_text(&text));
     if (!profile_has(profile, "cl_khr_fp64")) /* as libclang then takes 1.0 */
         blob_add_text(&options->flags, " -cl-single-precision-constant");

@@ -61,6 +61,14 @@ def test_the_committed_recording(box):
     assert "(int factor) is 2, and was 1" in box.cltap(*command, "2", status=1).stderr
 
 
+def test_nvidias_own_code_builds(box):
+    source = f"""kernel void k{HEAD} ulong l = __nvvm_read_ptx_sreg_laneid(); float f = 0; short h; double d;
+        asm volatile("%0 %1 %2 %3 %4 %%laneid" : "=l"(l), "+f"(f), "=h"(h), "=d"(d) : "n"(3), "l"(out) : "memory"); }}"""
+    variables = {"SOURCE": source, "STEPS": "k(a,b,1)", "OPTIONS": "-cl-nv-maxrregcount=32"}
+    flags = ("--profile", "nvidia-h100", "--kernels", "skip")
+    assert box.cltap("mock", *flags, "--", box.program("recorded"), "steps", env=variables).stdout == ""
+
+
 def test_the_variable_alone_does_it_and_loads_no_driver(box):
     assert "libpocl" in box.record("recorded", "modules", "--data").stdout
     variables = {"OCL_ICD_VENDORS": box.build / "vendors/mock", "CLTAP_KERNELS": "trace"} | NO_DRIVER
