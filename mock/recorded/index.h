@@ -18,7 +18,7 @@ struct index {
     struct descriptor file; /* the one that was read last */
     uint32_t file_number;
     bool is_file_checked; /* it has not changed since the indexer checked its data */
-    uint8_t *block;       /* the one that was unpacked last, and then room to read one */
+    uint8_t *block;       /* the one that was unpacked last, and then room for each thread to read one */
     struct digest block_digest;
     uint32_t *turns; /* for each result: how often it has been asked for, if others have the same source */
 };
@@ -45,9 +45,9 @@ const struct launch_record *index_launch(const struct index *index, size_t row);
  * uint64_t, and of that many struct part after it. It also has the key of each read. */
 bool index_find_key(const struct index *index, struct digest key, size_t *row);
 
-/* Copies from the start of a result for as long as the trace has it, and returns how much that is. Where the same work
- * was recorded several times, each has its turn. Tells the user of damage. */
-size_t index_read(struct index *index, struct source source, size_t size, uint8_t *to);
+/* Copies bytes of a result, if the trace has them all. Where the same work was recorded several times, each has its
+ * turn. Tells the user of damage. */
+bool index_read(struct index *index, struct source source, size_t size, uint8_t *to);
 
 /* The first of each result is next again. */
 void index_rewind(struct index *index);

@@ -1,5 +1,7 @@
 #include "mock/recorded/index.h"
 
+#include "mock/mock.h"
+#include "mock/recorded/crew.h"
 #include "trace/note.h"
 
 #include <errno.h>
@@ -7,6 +9,8 @@
 #include <lz4.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum { BATCH_BLOCKS = 128, BLOCKS_A_HAND = 4 };
 
 const void *index_table(const struct index *index, enum index_table table, size_t row_bytes, size_t *count)
 {
@@ -98,9 +102,9 @@ static bool read_file(const struct index *index, uint64_t offset, size_t size, v
     return TEMP_FAILURE_RETRY(pread(index->file.fd, to, size, (off_t)offset)) == (ssize_t)size;
 }
 
-static bool unpack(const struct index *index, const struct index_block *block, uint8_t *to)
+static bool unpack(const struct index *index, const struct index_block *block, uint8_t *to, size_t hand)
 {
-    char *packed = (char *)index->block + TRACE_BLOCK_BYTES;
+    char *packed = (char *)index->block + (1 + hand) * TRACE_BLOCK_BYTES;
     bool is_read = block->stored_bytes == block->bytes
                        ? read_file(index, block->offset, block->bytes, to)
                        : read_file(index, block->offset, block->stored_bytes, packed) &&
@@ -109,21 +113,16 @@ static bool unpack(const struct index *index, const struct index_block *block, u
     return is_read && (index->is_file_checked || digest_equals(block->digest, hash_digest(to, block->bytes)));
 }
 
-static bool read_block(struct index *index, const struct index_block *block, size_t skip, size_t size, uint8_t *to)
+static bool read_part(struct index *index, const struct index_block *block, size_t skip, size_t size, uint8_t *to)
 {
     if (block->file == INDEX_OWN_FILE) {
         const uint8_t *bytes = index_bytes(index, (struct extent){block->offset, block->bytes});
-        return bytes && digest_equals(block->digest, hash_digest(bytes, block->bytes)) && memcpy(to, bytes + skip, size);
+        return bytes && digest_equals(block->digest, hash_digest(bytes, block->bytes)) &&
+               memcpy(to, bytes + skip, size);
     }
-    if (!index->block && !(index->block = malloc(2UL * TRACE_BLOCK_BYTES)))
-        return false;
     if (!digest_equals(index->block_digest, block->digest)) {
-        if (!open_file(index, block->file))
-            return false;
-        if (size == block->bytes && block->stored_bytes == block->bytes)
-            return unpack(index, block, to);
         index->block_digest = (struct digest){0};
-        if (!unpack(index, block, index->block))
+        if (!open_file(index, block->file) || !unpack(index, block, index->block, 0))
             return false;
         index->block_digest = block->digest;
     }
@@ -131,20 +130,62 @@ static bool read_block(struct index *index, const struct index_block *block, siz
     return true;
 }
 
-size_t index_read(struct index *index, struct source source, size_t size, uint8_t *to)
+/* Full blocks of one file, each of which goes straight to its place. */
+struct batch {
+    struct index *index;
+    size_t count;
+    const struct index_block *blocks[BATCH_BLOCKS];
+    uint8_t *places[BATCH_BLOCKS];
+};
+
+static bool unpack_one(void *data, size_t number, size_t hand)
+{
+    const struct batch *batch = data;
+    return unpack(batch->index, batch->blocks[number], batch->places[number], hand);
+}
+
+/* A cheap kernel works in the caches of all cores, and one core cannot fetch its result from memory as fast. --strict
+ * tells a hang sooner in a process that has never had a second thread. */
+static bool read_batch(struct batch *batch)
+{
+    size_t count = batch->count;
+    batch->count = 0;
+    return count == 0 || (open_file(batch->index, batch->blocks[0]->file) &&
+                          crew_run(count, mock_settings.strict ? 1 : count / BLOCKS_A_HAND, unpack_one, batch));
+}
+
+static bool add_to_batch(struct batch *batch, const struct index_block *block, uint8_t *to)
+{
+    bool is_due = batch->count == BATCH_BLOCKS || (batch->count && batch->blocks[0]->file != block->file);
+    if (is_due && !read_batch(batch))
+        return false;
+    batch->blocks[batch->count] = block;
+    batch->places[batch->count++] = to;
+    return true;
+}
+
+bool index_read(struct index *index, struct source source, size_t size, uint8_t *to)
 {
     int saved_errno = errno;
-    size_t done = 0;
-    for (const struct index_result *result = NULL; done < size && (result = find_result(index, source));) {
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct batch batch;
+    batch.index = index;
+    batch.count = 0;
+    bool is_sound = index->block || (index->block = malloc((1UL + CREW_MOST_HANDS) * TRACE_BLOCK_BYTES));
+    for (const struct index_result *result = NULL; is_sound && size > 0 && (result = find_result(index, source));) {
         size_t distance = source.offset - result->source.offset;
-        size_t part = word_min(size - done, result->size - distance);
-        if (!read_block(index, &result->block, result->skip + distance, part, to + done)) {
-            message("%s: the data at byte %lu is damaged, or cannot be read", index->path, result->block.offset);
-            break;
-        }
-        done += part;
+        size_t part = word_min(size, result->size - distance);
+        is_sound = part == TRACE_BLOCK_BYTES && !digest_equals(index->block_digest, result->block.digest)
+                       ? add_to_batch(&batch, &result->block, to)
+                       : read_part(index, &result->block, result->skip + distance, part, to);
+        to += part;
+        size -= part;
         source.offset += part;
     }
+    if (!is_sound || (size == 0 && !(is_sound = read_batch(&batch))))
+        message("%s: a result is damaged, or cannot be read", index->path);
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
-    return done;
+    return is_sound && size == 0;
 }

@@ -70,7 +70,8 @@ static void relocate(struct piece piece)
          row < rows + count && digest_equals(row->source.symbol, from.symbol) && row->source.offset < end; row++) {
         if (!stores.size)
             store_list_svm(&stores);
-        if (!(target && digest_equals(target->name, row->allocation)) && !(target = find_named(&stores, row->allocation)))
+        if (!(target && digest_equals(target->name, row->allocation)) &&
+            !(target = find_named(&stores, row->allocation)))
             continue;
         uint64_t pointer = target->start + row->displacement;
         uint64_t start = word_max(row->source.offset, first);
@@ -83,7 +84,7 @@ static void relocate(struct piece piece)
 bool results_fetch(struct piece piece)
 {
     if (piece.kind == PIECE_LOST ||
-        index_read(results_index, piece.source, piece_size(piece), word_pointer(piece.start)) < piece_size(piece))
+        !index_read(results_index, piece.source, piece_size(piece), word_pointer(piece.start)))
         return false;
     relocate(piece);
     return true;

@@ -14,8 +14,9 @@ SOURCE = f"""kernel void add{HEAD} out[i] = in[i] + n; }}
     kernel void some{HEAD} if (in[i] < n) out[i] = n; }}"""
 FLOWS = """flows:non-blocking flows:rectangles flows:host-pointers flows:sub-buffers flows:maps flows:pinned-staging
     flows:unmap-before-map-ends flows:read-then-write flows:chain flows:changed-behind-gate flows:callbacks
-    flows:out-of-order flows_images:pitches flows_images:over-buffer flows_images:maps flows_svm:coarse flows_svm:fine
-    flows_svm:halves flows_svm:buffer-over-fine flows_svm:linked-list flows_programs:compile-and-link""".split()
+    flows:out-of-order recorded:large flows_images:pitches flows_images:over-buffer flows_images:maps flows_svm:coarse
+    flows_svm:fine flows_svm:halves flows_svm:buffer-over-fine flows_svm:linked-list
+    flows_programs:compile-and-link""".split()
 
 
 @pytest.fixture(autouse=True)

@@ -155,6 +155,21 @@ static void modules(void)
     fclose(maps);
 }
 
+/* Many blocks of a trace, of which only some can be compressed. */
+static void large(void)
+{
+    enum { COUNT = (3 << 20) + 5 };
+    static cl_uint values[COUNT];
+    for (cl_uint i = 0; i < COUNT; i++)
+        values[i] = i < COUNT / 2 ? i / 100 : i * 2654435761U;
+    cl_mem buffer = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+    OK(clSetKernelArg(rig.add, 0, sizeof(cl_mem), &buffer));
+    OK(clEnqueueNDRangeKernel(rig.queue, rig.add, 1, NULL, &(size_t){COUNT}, NULL, 0, NULL, NULL));
+    OK(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+    for (cl_uint i = 0; i < COUNT; i++)
+        CHECK(values[i] == (i < COUNT / 2 ? i / 100 : i * 2654435761U) + 1);
+}
+
 /* With STEPS, the padding of its arguments holds other bytes. */
 static void padding(void)
 {
@@ -194,5 +209,10 @@ static void controlled(void)
     }
 }
 
-const struct scenario scenarios[] = {
-    {"steps", steps}, {"fine", fine}, {"modules", modules}, {"padding", padding}, {"controlled", controlled}, {0}};
+const struct scenario scenarios[] = {{"steps", steps},
+                                     {"fine", fine},
+                                     {"modules", modules},
+                                     {"large", large},
+                                     {"padding", padding},
+                                     {"controlled", controlled},
+                                     {0}};

@@ -1,0 +1,79 @@
+#include "mock/recorded/crew.h"
+
+#include "base/words.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+
+/* Counted, since on a busy machine a helper may start only when all is done, and nobody waits for that. */
+struct crew {
+    size_t count;
+    bool (*job)(void *data, size_t number, size_t hand);
+    void *data;
+    _Atomic size_t next, ended, hands, references;
+    _Atomic bool has_failed;
+    sem_t all_ended;
+};
+
+static void work(struct crew *crew, size_t hand)
+{
+    for (size_t number = 0; (number = crew->next++) < crew->count;) {
+        if (!crew->job(crew->data, number, hand))
+            crew->has_failed = true;
+        if (++crew->ended == crew->count)
+            sem_post(&crew->all_ended);
+    }
+}
+
+static void let_go(struct crew *crew)
+{
+    if (--crew->references == 0)
+        free(crew);
+}
+
+static void *help(void *data)
+{
+    struct crew *crew = data;
+    work(crew, ++crew->hands);
+    let_go(crew);
+    return NULL;
+}
+
+static void start_helpers(struct crew *crew, size_t hands)
+{
+    cpu_set_t cores;
+    sigset_t all;
+    sigset_t mask;
+    if (hands < 2 || sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    for (size_t i = 1; i < word_min(hands, (size_t)CPU_COUNT(&cores)); i++) {
+        pthread_t thread;
+        crew->references++;
+        if (pthread_create(&thread, NULL, help, crew) == 0)
+            pthread_detach(thread);
+        else
+            crew->references--;
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+bool crew_run(size_t count, size_t hands, bool (*job)(void *data, size_t number, size_t hand), void *data)
+{
+    struct crew *crew = malloc(sizeof *crew);
+    if (!crew)
+        return false;
+    *crew = (struct crew){.count = count, .job = job, .data = data, .references = 1};
+    sem_init(&crew->all_ended, 0, count == 0);
+    start_helpers(crew, word_min(hands, CREW_MOST_HANDS));
+    work(crew, 0);
+    while (sem_wait(&crew->all_ended) != 0) /* a signal */
+        continue;
+    bool has_succeeded = !crew->has_failed;
+    let_go(crew);
+    return has_succeeded;
+}
