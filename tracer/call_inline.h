@@ -130,7 +130,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF) &&
         UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN, capture ? call.start_ns : 0))) {
         call.level = heard ? level : NULL;
-        mode = RECORDING_OFF;
+        mode = heard ? RECORDING_OFF : mode;
     }
 
     struct queue *queue = NULL;
@@ -172,17 +172,24 @@ ALWAYS_INLINE bool call_is_plain(const struct api_function *function, call_hook 
            function->has_status && function->returned < 0;
 }
 
+ALWAYS_INLINE uint64_t call_pass_on(const struct api_function *function, api_invoker invoke,
+                                    const struct binding *binding, const uint64_t *args)
+{
+    uint64_t result = invoke(binding->target, args);
+    if (UNLIKELY((cl_int)result != CL_SUCCESS))
+        reasons_fetch(NULL, function, binding->target, args);
+    return result;
+}
+
 ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_invoker invoke, call_hook hook,
                                        const struct binding *binding, const uint64_t *args)
 {
     enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
-    if (UNLIKELY(mode & RECORDING_EXTRAS))
-        return call_run_with_extras(function->id, binding, args, mode);
-    if (UNLIKELY(mode == RECORDING_OFF) && call_is_plain(function, hook)) {
-        uint64_t result = invoke(binding->target, args);
-        if (UNLIKELY((cl_int)result != CL_SUCCESS))
-            reasons_fetch(NULL, function, binding->target, args);
-        return result;
+    if (UNLIKELY(mode != RECORDING_ON && mode != RECORDING_HIDDEN)) {
+        if (mode != RECORDING_OFF)
+            return call_run_with_extras(function->id, binding, args, mode);
+        if (call_is_plain(function, hook))
+            return call_pass_on(function, invoke, binding, args);
     }
     return call_run_in_mode(function, invoke, hook, binding, args, mode, NULL, NULL);
 }
