@@ -4,13 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_NOTES = 16, PART_POINTER = PIECE_LOST + 1 };
-
-/* An input's content is the digest of a row of these. */
-struct part {
-    uint64_t kind, size;
-    struct source source; /* for known bytes, their digest; for a pointer, the input that it leads to */
-};
+enum { MOST_NOTES = 16, MOST_KEPT_PARTS = 256, PART_POINTER = PIECE_LOST + 1 };
 
 static size_t count_of(const struct inputs *inputs)
 {
@@ -178,8 +172,10 @@ static struct note describe_memory(struct inputs *inputs, struct view view)
     for (size_t i = 0; i < store->notes.size / sizeof *notes; i++)
         if (memcmp(&notes[i].span, &view.span, sizeof view.span) == 0)
             return notes[i];
+    bool has_result = false;
     for (struct walk walk = {.store = store, .span = view.span}; walk_next(&walk);) {
         struct piece piece = walk.piece;
+        has_result |= piece.kind == PIECE_RESULT;
         inputs->has_lost |= piece.kind == PIECE_LOST;
         if (piece.kind == PIECE_KNOWN)
             add_known_piece(inputs, &view, piece);
@@ -191,7 +187,10 @@ static struct note describe_memory(struct inputs *inputs, struct view view)
     struct note note = {.span = view.span};
     if (inputs->parts.size == sizeof *first && first->kind == PIECE_RESULT)
         note.whole = first->source;
+    size_t count = inputs->parts.size / sizeof *first;
     note.content = take_parts(inputs);
+    if (results_lessons && has_result && count > 1 && count <= MOST_KEPT_PARTS)
+        results_lessons->mixture(note.content, first, count);
     if (store->notes.size == MOST_NOTES * sizeof note)
         store->notes.size = 0;
     if (!store->is_hosts && !store->maps.size && !inputs->follows_pointers && !inputs->has_lost)

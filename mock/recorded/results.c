@@ -84,7 +84,7 @@ static void relocate(struct piece piece)
 bool results_fetch(struct piece piece)
 {
     if (piece.kind == PIECE_LOST ||
-        index_read(results_index, piece.source, piece_size(piece), word_pointer(piece.start)) < piece_size(piece))
+        !index_read(results_index, piece.source, piece_size(piece), word_pointer(piece.start)))
         return false;
     relocate(piece);
     return true;
