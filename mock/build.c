@@ -1,6 +1,6 @@
 /* Building, compiling and linking. */
 #include "mock/compile/compile.h"
-#include "mock/program.h"
+#include "mock/stubs.h"
 
 #include <stdlib.h>
 
@@ -59,6 +59,8 @@ static cl_int settle(const struct request *request, struct build *build, enum co
     build->log = log;
     build->options = strdup(request->options);
     build->status = outcome == COMPILE_DONE ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
+    if (build_executable(build))
+        stubs_meet(build->binary);
     if (outcome == COMPILE_DONE)
         return CL_SUCCESS;
     const char *line = blob_as_text(&build->log);

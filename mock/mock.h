@@ -56,12 +56,20 @@ extern pthread_mutex_t mock_lock;
 extern struct settings mock_settings;
 extern const union api_dispatch mock_table;
 
+/* Reads the settings and makes the platforms, the first time. Call it without the lock. */
+void mock_start(void);
+
 /* Around anything slow, and around the program's own code, which may make calls of its own. */
 struct mock_call mock_unlock(void);
 void mock_relock(const struct mock_call *call);
+extern size_t mock_unlocked_count; /* of the threads that are between the two */
 
 /* Makes the callbacks that have become due on this thread. Drops the lock around each. */
 void mock_notify(void);
+
+/* See watchdog.c. */
+extern bool mock_is_watched;
+void mock_note_call(void);
 
 ALWAYS_INLINE void mock_enter(enum api_function_id function)
 {
@@ -70,6 +78,8 @@ ALWAYS_INLINE void mock_enter(enum api_function_id function)
     call->function = function;
     call->context = NULL;
     call->reason[0] = '\0';
+    if (UNLIKELY(mock_is_watched))
+        mock_note_call();
 }
 
 ALWAYS_INLINE void mock_leave(void)

@@ -1,4 +1,5 @@
-#include "mock/mem.h"
+#include "mock/pattern.h"
+#include "mock/recorded/recorded.h"
 
 #include <stdlib.h>
 
@@ -13,9 +14,13 @@ struct native {
 static cl_int run(struct work *work)
 {
     const struct native *native = (const struct native *)work;
+    for (size_t i = 0; recorded_is_on && i < native->count; i++)
+        TRY(recorded_lend(native->buffers[i], NULL, "a native kernel"));
     struct mock_call call = mock_unlock();
     native->function(native->args);
     mock_relock(&call);
+    for (size_t i = 0; recorded_is_on && i < native->count; i++)
+        recorded_take_back(native->buffers[i], NULL);
     return CL_SUCCESS;
 }
 
@@ -41,6 +46,7 @@ static cl_int take_buffers(struct native *native, const struct queue *queue, con
         size_t offset = (uintptr_t)places[native->count] - (uintptr_t)args;
         if (!native->args || offset > bytes || bytes - offset < sizeof buffer->bytes)
             return reject(CL_INVALID_VALUE, "the place of memory object %zu is not within args", native->count);
+        pattern_expose(buffer, buffer->bytes, buffer->size);
         memcpy(native->args + offset, &buffer->bytes, sizeof buffer->bytes);
         native->buffers[native->count] = object_hold(buffer);
     }

@@ -7,6 +7,7 @@
 
 _Thread_local struct mock_call mock_own_call;
 struct mock_call *mock_call;
+size_t mock_unlocked_count;
 pthread_mutex_t mock_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct notice *notice_new(void *function, void *handle, void *user_data)
@@ -26,6 +27,19 @@ void notice_post(struct notice *notice, void *object)
     call->last_notice = notice;
 }
 
+void notices_free(struct notice *first)
+{
+    for (struct notice *notice = NULL; (notice = first); free(notice))
+        first = notice->next;
+}
+
+void notices_discard(void)
+{
+    notices_free(mock_call->first_notice);
+    mock_unlocked_count = 0;
+    *mock_call = (struct mock_call){.function = mock_call->function};
+}
+
 static void deliver(const struct notice *notice)
 {
     switch (notice->kind) {
@@ -41,19 +55,31 @@ static void deliver(const struct notice *notice)
     }
 }
 
+/* The reason is long and nearly always empty, and this is around each stub. */
+static void copy_call(struct mock_call *to, const struct mock_call *from)
+{
+    to->function = from->function;
+    to->context = from->context;
+    to->reason[0] = '\0';
+    if (UNLIKELY(from->reason[0]))
+        memcpy(to->reason, from->reason, sizeof to->reason);
+}
+
 struct mock_call mock_unlock(void)
 {
+    struct mock_call call;
+    copy_call(&call, mock_call);
+    mock_unlocked_count++;
     pthread_mutex_unlock(&mock_lock);
-    return mock_own_call;
+    return call;
 }
 
 void mock_relock(const struct mock_call *call)
 {
     pthread_mutex_lock(&mock_lock);
+    mock_unlocked_count--;
     mock_call = &mock_own_call;
-    mock_call->function = call->function;
-    mock_call->context = call->context;
-    memcpy(mock_call->reason, call->reason, sizeof call->reason);
+    copy_call(mock_call, call);
 }
 
 void mock_notify(void)

@@ -1,18 +1,21 @@
 #include "tracer/data/capture.h"
 
+#include "api/role.h"
 #include "tracer/data/allocations.h"
 #include "tracer/data/devices.h"
 #include "tracer/data/holders.h"
 #include "tracer/data/programs.h"
-#include "tracer/data/roles.h"
 #include "tracer/data/transfers.h"
-#include "tracer/probe.h"
+#include "tracer/data/watches.h"
 #include "tracer/thread.h"
 
 static enum role roles[API_FUNCTION_COUNT];
+static bool takes_data, takes_hashes;
 
-void capture_init(void)
+void capture_init(const struct settings *settings)
 {
+    takes_data = settings->data;
+    takes_hashes = settings->hashes;
     for (size_t i = 0; i < API_FUNCTION_COUNT; i++)
         roles[i] = role_of(&api_functions[i]);
 }
@@ -54,19 +57,6 @@ static void claim_memory(struct call *call, struct blob *claims)
     data_unlock();
     if (is_shared)
         pending_sweep_running(call, claims);
-}
-
-/* With a callback, an enqueued free frees nothing itself. */
-static bool freed_address(struct call *call, uint64_t index, uint64_t *address)
-{
-    const struct api_function *function = call->function;
-    const struct api_field *field = &function->fields[function->freed];
-    int callback = api_find_param(function, API_TYPE_SVM_FREE_CALLBACK);
-    *address = call->args[function->freed];
-    if (field->passing == API_IN_WORD)
-        return index == 0;
-    return !(callback >= 0 && call->args[callback]) && index < call->args[field->count] &&
-           guest_read(&call->guest, *address + index * sizeof *address, address, sizeof *address);
 }
 
 /* The part of capture_begin() that calls the driver. Returns false if the call can have no note before it. */
@@ -120,7 +110,7 @@ static void announce(struct capture *capture, struct call *call, enum role role)
         transfers_begin_unmap(call, &capture->drafts);
     if (role == ROLE_SIGNAL)
         pending_draft_sources(call, &capture->drafts);
-    for (uint64_t i = 0; role == ROLE_FREE && freed_address(call, i, &address); i++)
+    for (uint64_t i = 0; role == ROLE_FREE && call_freed_address(call, i, &address); i++)
         transfers_lose(address, allocations_begin_free(address));
     capture->wants_event = call->function->event >= 0 && !is_blocking(call) && (moves || capture->usage.claims.size);
     capture->before_ns = notes_now(call);
@@ -134,6 +124,14 @@ void capture_begin(struct capture *capture, struct call *call)
 {
     const struct api_function *function = call->function;
     enum role role = roles[function->id];
+    bool may_show_ends = function->waits || is_blocking(call) || role == ROLE_EVENT_QUERY || role == ROLE_TIMES_QUERY ||
+                         role == ROLE_EVENT_CALLBACK;
+    if (takes_hashes && may_show_ends && notes_are_kept(call))
+        watches_look(call);
+    if (takes_hashes && notes_are_kept(call))
+        watches_hash_upload(call);
+    if (!takes_data)
+        return;
     if (role == ROLE_EVENT_CALLBACK)
         events_enter_callback(call_pointer(call, 0), (cl_int)call->args[1]);
     /* Those that repeat report errors and builds, which say nothing about commands. */
@@ -150,9 +148,7 @@ static struct image_kind ask_image_kind(const struct call *call)
     const struct api_function *function = call->function;
     if (function->returned < 0 || function->image != function->returned)
         return (struct image_kind){0};
-    return (struct image_kind){
-        (cl_mem_object_type)probe_number(call, (struct question){API_clGetMemObjectInfo, call->result, 0, CL_MEM_TYPE}),
-        probe_number(call, (struct question){API_clGetImageInfo, call->result, 0, CL_IMAGE_ELEMENT_SIZE})};
+    return transfers_ask_image_kind(call, call->result);
 }
 
 static void add_allocation(const struct call *call)
@@ -236,7 +232,7 @@ static void date_back(struct capture *capture, struct call *call, enum role role
         transfers_accept(call, &capture->usage, &capture->drafts);
     if (has_succeeded && role == ROLE_UNMAP)
         transfers_accept_unmap(call);
-    for (uint64_t i = 0; role == ROLE_FREE && freed_address(call, i, &address); i++)
+    for (uint64_t i = 0; role == ROLE_FREE && call_freed_address(call, i, &address); i++)
         allocations_end_free(address, has_succeeded);
     drafts_publish(call, &capture->drafts, capture->before_ns);
     if (is_pending)
@@ -270,6 +266,10 @@ void capture_end(struct capture *capture, struct call *call, bool is_timed)
 {
     const struct api_function *function = call->function;
     enum role role = roles[function->id];
+    if (takes_hashes && notes_are_kept(call) && call->status == CL_SUCCESS)
+        watches_add(call);
+    if (!takes_data)
+        return;
     if (role == ROLE_EVENT_CALLBACK)
         events_leave_callback(call_pointer(call, 0));
     if (call->level && !call->level->notes)
@@ -303,4 +303,5 @@ void capture_forget(void)
     pending_forget();
     results_forget();
     transfers_forget();
+    watches_forget();
 }

@@ -15,8 +15,9 @@ struct trace_file {
     char *path;
     char host[sizeof((struct trace_header){0}).host + 1]; /* needs no escaping in any output */
     struct trace_header header;
-    bool is_live;    /* its process was running at the last scan */
-    bool is_damaged; /* and the user has been told how */
+    bool is_live;     /* its process was running at the last scan */
+    bool is_damaged;  /* and the user has been told how */
+    bool is_unsealed; /* a chunk that has been read shows that its process did not exit */
 
     int fd;          /* open only while needed, as a trace may have thousands of files */
     bool is_crowded; /* descriptors are scarce, so each read opens the file anew */
