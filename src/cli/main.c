@@ -7,8 +7,9 @@
 #define VERSION "0.1.0"
 
 static const struct command *const commands[] = {
-    &record_command, &mock_command,    &sweep_command,   &dump_command,      &summary_command, &check_command, &export_command, &diff_command,
-    &replay_command, &extract_command, &install_command, &uninstall_command, &doctor_command,  &profile_command};
+    &record_command,  &mock_command,      &sweep_command,  &dump_command,   &summary_command,
+    &check_command,   &export_command,    &diff_command,   &replay_command, &extract_command,
+    &install_command, &uninstall_command, &doctor_command, &profile_command};
 
 static void print_usage(FILE *out)
 {

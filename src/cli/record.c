@@ -24,7 +24,7 @@ struct run {
     struct settings settings;
     char **argv;
     char *program_path;
-    char *folder; /* absolute */
+    char *folder;     /* absolute */
     uint64_t receipt; /* or 0 */
     pid_t pid, child; /* the second is 0 once it has ended */
     int status;

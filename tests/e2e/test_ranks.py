@@ -1,6 +1,7 @@
 """Traces of the ranks of a parallel job."""
 
 import csv
+import ctypes
 import json
 import re
 import resource
@@ -80,3 +81,20 @@ def test_more_files_than_descriptors(box):
     box.cltap("export", "trace", "-o", "all.csv", **few)
     assert (box.folder / "all.csv").read_text().count("\n") == 300 * count + 1
     box.cltap("diff", "trace", "trace", **few)
+
+
+def test_another_host_is_put_on_the_same_clock(box):
+    record_rank(box, "trace", 0)
+    data = bytearray(box.files()[0].read_bytes())
+    struct.pack_into("Q", data, 264, struct.unpack_from("Q", data, 264)[0] + 5000)
+    struct.pack_into("40s64sI", data, 296, b"another boot", b"n" * 64, 2)
+    xxh3 = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p, ctypes.c_size_t)(
+        ("XXH3_64bits", ctypes.CDLL("libxxhash.so.0"))
+    )
+    struct.pack_into("I", data, 12, xxh3(bytes(data[256:4096]), 4096 - 256) & 0xFFFFFFFF or 1)
+    (box.trace / "other.cltap").write_bytes(data)
+    here, there = (box.calls("--rank", rank) for rank in (0, 1))
+    assert [call["start_ns"] + 5000 for call in here] == [call["start_ns"] for call in there]
+    assert there[0]["host"] == "n" * 64
+    starts = [call["start_ns"] for call in box.calls()]
+    assert starts == sorted(starts)
