@@ -21,6 +21,7 @@ enum index_table {
     INDEX_PROFILES, /* struct extent of JSON */
     INDEX_FILES,    /* uint64_t: the stamp of each file when its data was checked */
     INDEX_REMARKS,  /* text: what the index lacks, and why */
+    INDEX_DOUBTS,   /* uint64_t: the calls that read bytes which the mock had otherwise, the first of each process */
     INDEX_TABLE_COUNT
 };
 

@@ -98,6 +98,16 @@ static cl_int take_inputs(const struct served *served)
     return inputs_finish(&inputs) ? CL_SUCCESS : reject_memory();
 }
 
+static void tell_doubts(void)
+{
+    size_t count = 0;
+    const uint64_t *calls = index_table(results_index, INDEX_DOUBTS, sizeof *calls, &count);
+    if (count > 0)
+        message("warning: call %lu of %s read bytes that no command was to write, and this run will not get them; a "
+                "kernel may have written out of bounds, or to const memory",
+                calls[0], results_index->path);
+}
+
 static cl_int find(const struct served *served, size_t *row)
 {
     if (results_lessons) {
@@ -105,6 +115,8 @@ static cl_int find(const struct served *served, size_t *row)
             results_lessons->launch(inputs_record(&inputs));
         return CL_SUCCESS;
     }
+    if (served->head->number == 1)
+        tell_doubts();
     if (inputs.has_lost)
         return results_fail_again();
     *row = next_row;

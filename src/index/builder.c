@@ -19,7 +19,8 @@ void builder_init(struct builder *builder, FILE *file)
                                                        [INDEX_BINARIES] = sizeof(struct index_binary),
                                                        [INDEX_PROFILES] = sizeof(struct extent),
                                                        [INDEX_FILES] = sizeof(uint64_t),
-                                                       [INDEX_REMARKS] = 1};
+                                                       [INDEX_REMARKS] = 1,
+                                                       [INDEX_DOUBTS] = sizeof(uint64_t)};
     *builder = (struct builder){.file = file, .keys = g_hash_table_new_full(hash_key, are_equal, g_free, NULL)};
     for (size_t i = 0; i < INDEX_TABLE_COUNT; i++)
         builder->tables[i] = g_array_new(false, false, row_bytes[i]);

@@ -88,8 +88,7 @@ static bool teach(const struct step *step)
     }
     if (!is_explained && step->kind == STEP_CHECK && !lesson.has_remarked_on_data) {
         lesson.has_remarked_on_data = true;
-        builder_remark(lesson.builder, "call %" PRIu64 " of the trace read bytes that none of its commands explains",
-                       step->seq);
+        builder_add_row(lesson.builder, INDEX_DOUBTS, &step->seq);
     }
     return true;
 }

@@ -64,7 +64,8 @@ def test_the_committed_recording(box):
 
 def test_nvidias_own_code_builds(box):
     source = f"""kernel void k{HEAD} ulong l = __nvvm_read_ptx_sreg_laneid(); float f = 0; short h; double d;
-        asm volatile("%0 %1 %2 %3 %4 %%laneid" : "=l"(l), "+f"(f), "=h"(h), "=d"(d) : "n"(3), "l"(out) : "memory"); }}"""
+        asm volatile("%0 %1 %2 %3 %4 %%laneid" : "=l"(l), "+f"(f), "=h"(h), "=d"(d)
+                     : "n"(3), "l"(out) : "memory"); }}"""
     variables = {"SOURCE": source, "STEPS": "k(a,b,1)", "OPTIONS": "-cl-nv-maxrregcount=32"}
     flags = ("--profile", "nvidia-h100", "--kernels", "skip")
     assert box.cltap("mock", *flags, "--", box.program("recorded"), "steps", env=variables).stdout == ""
@@ -137,6 +138,12 @@ def test_each_way_to_write_is_seen(box, body):
     source = f"void poke(global int p[]) {{ p[0] = 7; }} kernel void k{HEAD} {body} }}"
     recorded = record(box, "a=0 k(b,a,5) a?", source=source)
     assert recorded != "0..63\n" and serve(box, "a=0 k(b,a,5) a?", source=source).stdout == recorded
+
+
+def test_a_write_that_nothing_explains_is_told(box):
+    source = f"kernel void k{HEAD} *(global int *)(size_t)(global const int *)in = n; }}"
+    assert record(box, "a=0 k(b,a,5) a?", source=source) == "5..63\n"
+    assert "read bytes that no command was to write" in serve(box, "a=0 k(b,a,5) a?", source=source).stderr
 
 
 def test_a_kernel_is_the_code_that_it_reaches(box):
