@@ -88,15 +88,13 @@ static void mark_value(uint8_t *mask, CXType type)
 
 static struct cursor read_mask(CXType type, size_t size, GStringChunk *texts)
 {
-    enum { LARGEST_VALUE = 1 << 16 };
+    enum { LARGEST_VALUE = 1 << 15 };
     if (size == 0 || size > LARGEST_VALUE)
         return (struct cursor){0};
-    g_autofree uint8_t *mask = g_malloc0(size);
+    static const char zeros[LARGEST_VALUE];
+    uint8_t *mask = (uint8_t *)g_string_chunk_insert_len(texts, zeros, (gssize)size);
     mark_value(mask, type);
-    if (!memchr(mask, 0, size))
-        return (struct cursor){0};
-    const uint8_t *kept = (const uint8_t *)g_string_chunk_insert_len(texts, (const char *)mask, (gssize)size);
-    return (struct cursor){kept, kept + size};
+    return (struct cursor){mask, memchr(mask, 0, size) ? mask + size : mask};
 }
 
 static struct param read_param(CXCursor cursor, GStringChunk *texts)

@@ -180,7 +180,7 @@ static void padding(void)
     cl_int3 three = {{1, 2, 3, *variable("STEPS")}};
     memset(&pair, *variable("STEPS"), sizeof pair);
     pair.small = 4;
-    pair.large = *variable("LARGE");
+    pair.large = (unsigned char)*variable("LARGE");
     cl_program program = rig_build("typedef struct { char small; int large; } pair;"
                                    "kernel void k(global int *out, pair p, int3 v) { *out = p.small + p.large + v.z; }",
                                    "");
