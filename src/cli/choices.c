@@ -89,12 +89,16 @@ static bool settle_stubs(const char *list, struct problem *problem)
     return check_stubs(absolute, problem);
 }
 
-static bool settle_trace(const char *path, struct problem *problem)
+static bool settle_trace(const char *path, const char *output, struct problem *problem)
 {
     g_autofree char *absolute = data_files_resolve(path, problem);
     struct trace_folder files = {0};
     struct blob identity = {0};
     bool is_good = absolute && data_files_list(&files, absolute, &identity, problem);
+    g_autofree char *written = output ? realpath(output, NULL) : NULL;
+    g_autofree char *folder = is_good ? g_path_get_dirname(files.paths[0]) : NULL;
+    if (is_good && g_strcmp0(written, folder) == 0)
+        is_good = problem_set(problem, "%s gives the results, so this run cannot be recorded into it", output);
     trace_folder_finish(&files);
     blob_free(&identity);
     if (is_good)
@@ -120,7 +124,7 @@ bool choices_can_serve(void)
 bool choices_settle_mock(const struct settings *settings, struct problem *problem)
 {
     choices_settle_driver("CLTAP_REFERENCE");
-    if (settings->kernels.trace && !settle_trace(settings->kernels.trace, problem))
+    if (settings->kernels.trace && !settle_trace(settings->kernels.trace, settings->output, problem))
         return false;
     if (settings->stubs && !settle_stubs(settings->stubs, problem))
         return false;

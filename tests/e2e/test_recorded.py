@@ -216,6 +216,7 @@ def test_all_processes_serve_and_the_trace_is_left_alone(box):
     assert "failed" in serve(box, "a=0 add(b,a,2) b?", status=1).stdout
     record(box, "a=0 add(b,a,2) b?", "--append")
     before = [(path, path.read_bytes()) for path in box.files()]
+    assert "cannot be recorded into it" in serve(box, "", "--force", "-o", "trace", status=2).stderr
     variables = {"SOURCE": SOURCE, "STEPS": "a=0 add(b,a,2) add(c,a,1) b? c?", "XDG_CACHE_HOME": box.folder / "cache"}
     command = (box.command, "mock", "--kernels", "trace", "--", box.program("recorded"), "steps")
     for process in [box.start(*command, env=variables) for _ in range(3)]:
