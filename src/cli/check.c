@@ -6,6 +6,8 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/record.h"
+#include "mock/profile/profile.h"
+#include "replay/rehearsal.h"
 #include "trace/folder.h"
 
 #include <fcntl.h>
@@ -15,7 +17,7 @@
 
 struct check_options {
     bool is_json, has_no_notes;
-    const char *suppress;
+    const char *suppress, *profile;
     struct suppressions *suppressions; /* from that file */
 };
 
@@ -23,6 +25,8 @@ static const struct setting options[] = {
     OPTION(struct check_options, is_json, flag, "json", NULL, "print one JSON object a line for each finding"),
     OPTION(struct check_options, has_no_notes, flag, "no-notes", NULL, "say nothing of failed calls and waste"),
     OPTION(struct check_options, suppress, text, "suppress", "FILE", "leave out the findings that its lines match"),
+    OPTION(struct check_options, profile, text, "profile", "NAME|FILE",
+           "also tell which calls would fail on this device"),
     {0},
 };
 
@@ -128,7 +132,9 @@ static int check_trace(const char *path, const struct check_options *chosen, uin
     feed_trace(&check, &reader);
     if (check.has_filtered)
         message("%s was recorded with --only or --skip, and the rules need every call; record it again without", path);
-    int status = check.has_filtered ? EXIT_USAGE : print_findings(&check.findings, chosen);
+    bool has_failed = check.has_filtered || (chosen->profile && !trace_reader_is_damaged(&reader) &&
+                                             !rehearsal_run(path, chosen->profile, &check.findings));
+    int status = has_failed ? EXIT_USAGE : print_findings(&check.findings, chosen);
     g_hash_table_unref(check.engines);
     findings_finish(&check.findings);
     return reading_finish(&reader, status);
@@ -200,6 +206,11 @@ static int run_check(int argc, char **argv)
         return EXIT_USAGE;
     }
     struct problem problem;
+    struct profiles profiles = {0};
+    bool is_known = !chosen.profile || profiles_add(&profiles, chosen.profile, &problem);
+    profiles_finish(&profiles);
+    if (!is_known)
+        return command_refuse(&problem);
     if (chosen.suppress && !(chosen.suppressions = suppressions_read(chosen.suppress, &problem)))
         return command_refuse(&problem);
     int status = dashes == argc ? check_trace(operands[0], &chosen, 0) : check_program(argv + dashes + 1, &chosen);

@@ -71,15 +71,18 @@ static void renumber(struct plan *plan, struct trace_reader *reader)
     }
 }
 
-static bool list_processes(struct plan *plan, const char *path)
+static bool list_processes(struct plan *plan, const char *path, bool needs_data)
 {
+    plan->path = path;
+    plan->surveys = g_ptr_array_new_with_free_func(free_survey);
+    plan->origins = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, origin_unref);
     struct trace_reader reader;
     struct problem problem;
     bool is_open = trace_reader_init(&reader, path, &problem);
     for (guint i = 0; is_open && i < reader.processes->len; i++) {
         const struct trace_file *file = &((struct trace_process *)reader.processes->pdata[i])->file;
         g_ptr_array_add(plan->surveys, new_survey(plan, file));
-        is_open = file->header.flags & TRACE_HAS_DATA ||
+        is_open = !needs_data || file->header.flags & TRACE_HAS_DATA ||
                   problem_set(&problem,
                               "%s was recorded without --data, so it has no buffer contents; record it again "
                               "with `cltap record --data`",
@@ -89,7 +92,7 @@ static bool list_processes(struct plan *plan, const char *path)
         message("%s", problem.text);
     else if (plan->surveys->len > 1)
         renumber(plan, &reader);
-    if (is_open)
+    if (is_open && needs_data)
         trace_reader_report_ends(&reader);
     is_open = is_open && !trace_reader_is_damaged(&reader);
     trace_reader_finish(&reader);
@@ -122,10 +125,7 @@ static void add_key(void *key, void *value, void *set)
 
 bool plan_init(struct plan *plan, const char *path, const struct script_options *options)
 {
-    plan->path = path;
-    plan->surveys = g_ptr_array_new_with_free_func(free_survey);
-    plan->origins = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, origin_unref);
-    if (!list_processes(plan, path))
+    if (!list_processes(plan, path, true))
         return false;
     g_autoptr(GHashTable) unused = g_hash_table_new(NULL, NULL);
     if (options->replacements)
@@ -143,6 +143,11 @@ bool plan_init(struct plan *plan, const char *path, const struct script_options 
         message("--replace-program: no program#%" G_GUINT64_FORMAT " is made from a source or a binary in %s%s",
                 (uint64_t)(uintptr_t)numbers->data, path, options->until ? " up to that call" : "");
     return !numbers;
+}
+
+bool plan_init_blank(struct plan *plan, const char *path)
+{
+    return list_processes(plan, path, false);
 }
 
 void plan_finish(struct plan *plan)

@@ -41,6 +41,10 @@ struct script_options {
     uint64_t until;           /* the last call; 0 for all */
     GHashTable *replacements; /* a program's number to its new source, GBytes; or NULL */
 
+    /* For a rehearsal, which needs no data and is all survey: every device is of one platform, and what cannot be
+     * taken is left out. This returns NULL to leave out a record, or the record to take in its place. */
+    const struct trace_call *(*admit)(void *data, const struct trace_call *call);
+
     /* These may change after the survey. */
     uint64_t watched_launch; /* 0, a launch's number, or SCRIPT_WATCH_ALL */
     const char *build_root;  /* see build_tree_new() */
@@ -60,6 +64,8 @@ struct plan {
 
 /* Says why if the trace cannot be replayed. Call plan_finish() either way. */
 bool plan_init(struct plan *plan, const char *path, const struct script_options *options);
+/* Only lists the processes, which need not have data; for script_survey(). */
+bool plan_init_blank(struct plan *plan, const char *path);
 void plan_finish(struct plan *plan);
 
 /* NULL if there is none. */

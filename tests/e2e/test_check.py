@@ -211,3 +211,23 @@ def test_bad_suppressions_are_refused_before_the_program_starts(box, content, wo
     (box.folder / "known").write_bytes(content)
     done = box.cltap("check", "--suppress", "known", "--", "echo", "ran", status=2)
     assert words in done.stderr and not done.stdout
+
+
+def test_a_profile_tells_what_would_fail_on_another_device(box):
+    def findings(scenario, limits, status=1):
+        (box.folder / "other.json").write_text(json.dumps(limits))
+        box.record("results", scenario, "--force", "--stacks")
+        (box.folder / "quiet").write_text("leak\n")
+        done = box.cltap(
+            "check", "--json", "--no-notes", "--suppress", "quiet", "--profile", "other.json", box.trace, status=status
+        )
+        return [json.loads(line) for line in done.stdout.splitlines()], done.stderr
+
+    assert findings("roomy", {}, status=0) == ([], "")
+    [found], _ = findings("roomy", {"CL_DEVICE_LOCAL_MEM_SIZE": "16K"})
+    assert (found["rule"], found["count"], found["calls"][0]["kernel"]) == ("profile", 3, "roomy")
+    assert found["message"].startswith("CL_OUT_OF_RESOURCES on other.json: 20000 bytes of local memory")
+    assert found["calls"][0]["stack"][0]["file"].endswith("results.c")
+    [found], untried = findings("roomy", {"CL_DEVICE_MAX_MEM_ALLOC_SIZE": "1M"})
+    assert found["calls"][0]["call"] == "clCreateBuffer" and "3 of 3 launches were not tried" in untried
+    assert "no built-in profile h1000" in box.cltap("check", "--profile", "h1000", box.trace, status=2).stderr

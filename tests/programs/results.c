@@ -195,6 +195,19 @@ static void sub_devices(void)
                           parts, NULL));
 }
 
+/* Takes 2 MiB of global memory, and 20,000 bytes of local memory that only its source shows. */
+static void roomy(void)
+{
+    static cl_int values[512 << 10];
+    cl_mem buffer = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+    cl_kernel kernel = kernel_of("kernel void roomy(global int *out)"
+                                 "{ local int all[5000]; all[get_local_id(0)] = 1; out[0] = all[0]; }",
+                                 "");
+    for (int i = 0; i < 3; i++)
+        run(kernel, 1, buffer, NULL);
+    read_back(buffer);
+}
+
 static void CL_CALLBACK do_nothing(void *args)
 {
     (void)args;
@@ -241,6 +254,7 @@ const struct scenario scenarios[] = {
     {"cached", cached},
     {"failures", failures},
     {"sub_devices", sub_devices},
+    {"roomy", roomy},
     {"native", native},
     {"system_svm", system_svm},
     {"svm_atomics", svm_atomics},

@@ -17,6 +17,7 @@ const char *rule_name(enum rule rule)
         [RULE_ARGUMENT_RACE] = "argument-race",
         [RULE_BLOCKING_IN_CALLBACK] = "blocking-in-callback",
         [RULE_UNSET_EVENT] = "unset-event",
+        [RULE_PROFILE] = "profile",
         [RULE_FAILED_CALL] = "failed-call",
         [RULE_REPEATED_UPLOAD] = "repeated-upload",
         [RULE_REPEATED_BUILD] = "repeated-build",

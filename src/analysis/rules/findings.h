@@ -18,6 +18,7 @@ enum rule {
     RULE_ARGUMENT_RACE,
     RULE_BLOCKING_IN_CALLBACK,
     RULE_UNSET_EVENT,
+    RULE_PROFILE,     /* found by a rehearsal, not by the engine */
     RULE_FAILED_CALL, /* from here on they are notes */
     RULE_REPEATED_UPLOAD,
     RULE_REPEATED_BUILD,

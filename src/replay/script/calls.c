@@ -113,7 +113,8 @@ static bool prepare(struct script *script, struct step *step)
 {
     const struct trace_call *call = script->call;
     translate_call(script, step);
-    if (step->function->returned >= 0 && step->args[step->function->returned].entity &&
+    bool is_rehearsal = script->options->admit != NULL;
+    if (!is_rehearsal && step->function->returned >= 0 && step->args[step->function->returned].entity &&
         entity_is(step->args[step->function->returned].entity, API_TYPE_CONTEXT)) {
         if (!script->prelude->devices || script->prelude->devices->len == 0)
             script_flaw(script, "makes a context whose devices the trace does not describe");
@@ -125,7 +126,7 @@ static bool prepare(struct script *script, struct step *step)
     if (!*script->flaw)
         programs_adapt(script, step);
     check_counts(script, step);
-    step->platform = find_platform(step);
+    step->platform = is_rehearsal ? lives_any_platform(script) : find_platform(step);
     step->expectation = expectation_of(script, step);
     step->status = call->status;
     step->gives_null = api_fails_by_null(step->function) && trace_call_failed(call);

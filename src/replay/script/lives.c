@@ -5,6 +5,9 @@
 /* Real objects are made from one another to a depth of five or so. */
 enum { DEEPEST = 32 };
 
+/* No handle is odd. */
+enum { ANY_PLATFORM = 1 };
+
 static bool is_root_type(const struct api_type *type)
 {
     return type == &api_types[API_TYPE_PLATFORM] || type == &api_types[API_TYPE_DEVICE];
@@ -37,12 +40,18 @@ static struct entity *find_root(struct script *script, const struct api_type *ty
     if (type == &api_types[API_TYPE_PLATFORM])
         root->platform = root;
     root->is_absent = !script->surveying && (!described || !described->platform != (root->platform == root));
-    if (root->is_absent || script->surveying)
+    if (root->is_absent || (script->surveying && !script->options->admit))
         return root;
     if (!root->platform)
-        root->platform = find_root(script, &api_types[API_TYPE_PLATFORM], described->platform->handle);
+        root->platform =
+            find_root(script, &api_types[API_TYPE_PLATFORM], described ? described->platform->handle : ANY_PLATFORM);
     script_emit_for(script, STEP_FIND, root);
     return root;
+}
+
+struct entity *lives_any_platform(struct script *script)
+{
+    return find_root(script, &api_types[API_TYPE_PLATFORM], ANY_PLATFORM);
 }
 
 static struct entity *look_up(struct script *script, const struct api_type *type, uint64_t handle)

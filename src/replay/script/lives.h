@@ -14,6 +14,9 @@ void lives_describe_roots(struct script *script, struct trace_value facts, struc
 
 struct entity *lives_platform(const struct entity *entity);
 
+/* That of a rehearsal. */
+struct entity *lives_any_platform(struct script *script);
+
 /* Keeps `held` alive for as long as `holder` is. */
 void lives_hold(struct entity *holder, struct entity *held);
 

@@ -49,6 +49,9 @@ void script_refuse(struct script *script, const char *format, ...)
 {
     if (script->end != SCRIPT_DONE)
         return;
+    script->end = SCRIPT_REFUSED;
+    if (script->options->admit)
+        return;
     va_list args;
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
@@ -60,7 +63,6 @@ void script_refuse(struct script *script, const char *format, ...)
                                   : g_strdup("");
     message("cannot replay %s: call %" G_GUINT64_FORMAT "%s %s%s", script->survey->title, script->seq, name, text,
             advice);
-    script->end = SCRIPT_REFUSED;
 }
 
 void script_flaw(struct script *script, const char *format, ...)
@@ -182,6 +184,8 @@ static void take_records(struct script *script, struct trace_reader *reader)
             (script->options->until && seq > script->options->until) ||
             (!script->surveying && script->ordinal == script->survey->records))
             return;
+        if (script->options->admit && !(call = script->options->admit(script->data, call)))
+            continue;
         script->call = call;
         script->ordinal++;
         waits_catch_up(script, call->start_ns);
@@ -195,6 +199,8 @@ static void take_records(struct script *script, struct trace_reader *reader)
         if (script->touched->len > 0)
             places_sweep(script);
         arena_empty(&script->arena);
+        if (script->options->admit && script->end == SCRIPT_REFUSED)
+            script->end = SCRIPT_DONE;
     }
     waits_catch_up(script, UINT64_MAX - 1);
 }
