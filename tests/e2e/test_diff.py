@@ -164,5 +164,5 @@ def test_stable_dump(box):
 
 def test_a_real_program_is_stable(box):
     for name in "ab":
-        box.run(ROOT / "tests/clients/clinfo.sh", box.command, "record", "-o", box.folder / name, "--")
+        box.run(ROOT / "tests/clients/ffmpeg.sh", box.command, "record", "-o", box.folder / name, "--")
     assert stable(box, "a") == stable(box, "b") and compare(box)["same"]

@@ -29,7 +29,7 @@ static inline struct step step_take(struct cursor *from)
 {
     struct step step = {0};
     const uint8_t *hashes = cursor_take(from, offsetof(struct step, mention_count));
-    if (hashes)
+    if (from->at <= from->end)
         memcpy(&step, hashes, offsetof(struct step, mention_count));
     step.mention_count = (uint32_t)cursor_varint(from);
     step.seq = cursor_varint(from);

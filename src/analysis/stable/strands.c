@@ -130,9 +130,7 @@ static struct strand_thread *find_thread(struct strands *strands, const struct t
 
 static void write_records(struct strand *strand, const struct blob *records)
 {
-    if (records->size == 0)
-        return;
-    for (struct cursor rest = {records->bytes, records->bytes + records->size}; rest.at < rest.end;) {
+    for (struct cursor rest = trace_value_open(trace_value_of_blob(records)); rest.at < rest.end;) {
         struct step step = step_take(&rest);
         for (size_t i = 0; i < step.mention_count; i++)
             mention_take(&rest);
