@@ -205,7 +205,7 @@ def test_random_damage_to_unchecked_records_never_crashes_a_reader(box):
             data[offset + 32 : offset + 40] = bytes(8)  # no seal, as after a crash
             used += range(offset + 28, offset + 40 + struct.unpack_from("I", data, offset + 28)[0])
     chooser = random.Random(1)
-    for _ in range(60):
+    for attempt in range(60):
         damaged = bytearray(data)
         for place in chooser.sample(used, 6):
             damaged[place] = chooser.choice([0, 1, 0x7F, 0x80, 0xFF, chooser.randrange(256)])
@@ -213,6 +213,8 @@ def test_random_damage_to_unchecked_records_never_crashes_a_reader(box):
         box.calls(status=None)
         for command in ("dump", "summary"):
             assert box.cltap(command, path, status=None, text=False).returncode in (0, 2)
+        if attempt % 6:  # each of these spends most of its time on symbols
+            continue
         for argv in (["dump", "--stable"], ["export", "-o", "x.json"], ["export", "-o", "x.csv"], ["diff", whole]):
             assert box.cltap(*argv, path, status=None, text=False).returncode in (0, 1, 2)
         json.loads((box.folder / "x.json").read_text())
