@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static void join_strings(const struct trace_call *call, struct blob *source)
+void source_append(const struct trace_call *call, struct blob *source)
 {
     int strings = api_find_param(call->function, API_TYPE_STRING_ARRAY);
     struct items items = items_of(call->function->fields[strings].type, call->values[strings]);
@@ -13,7 +13,7 @@ static void join_strings(const struct trace_call *call, struct blob *source)
             blob_add(source, item.value.bytes, item.value.word);
 }
 
-static const struct object *made_program(const struct trace_call *call)
+const struct object *source_made_program(const struct trace_call *call)
 {
     const struct api_function *function = call->function;
     bool makes_program =
@@ -35,7 +35,7 @@ bool source_find(struct trace_reader *reader, uint64_t number, uint64_t pid, str
     reader->shows_hidden = true;
     for (const struct trace_call *call = NULL; (call = trace_reader_next(reader));) {
         const struct trace_file *file = &call->process->file;
-        const struct object *program = pid && file->header.pid != pid ? NULL : made_program(call);
+        const struct object *program = pid && file->header.pid != pid ? NULL : source_made_program(call);
         most = word_max(most, program ? program->number : 0);
         if (!program || program->number != number)
             continue;
@@ -44,7 +44,7 @@ bool source_find(struct trace_reader *reader, uint64_t number, uint64_t pid, str
             continue;
         }
         struct blob other = {0};
-        join_strings(call, found ? &other : source);
+        source_append(call, found ? &other : source);
         bool differs = found && !are_equal(&other, source);
         blob_free(&other);
         if (differs)

@@ -3,6 +3,12 @@
 
 #include "trace/read/reader.h"
 
+/* NULL if the call made none. */
+const struct object *source_made_program(const struct trace_call *call);
+
+/* For a call of clCreateProgramWithSource. */
+void source_append(const struct trace_call *call, struct blob *source);
+
 /* Appends the source of program#`number`. Each process has its own numbers, so `pid` must choose one unless
  * they all have the same source; 0 for any. */
 bool source_find(struct trace_reader *reader, uint64_t number, uint64_t pid, struct blob *source,

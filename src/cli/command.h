@@ -14,7 +14,7 @@ struct command {
 };
 
 extern const struct command record_command, mock_command, dump_command, summary_command, check_command, replay_command,
-    extract_command, install_command, uninstall_command, doctor_command, profile_command;
+    extract_command, report_command, install_command, uninstall_command, doctor_command, profile_command;
 
 /* A row of `options`, for a member of the structure that command_parse() fills. */
 #define OPTION(type, member, kind, flag, value_name, help)                                                             \
