@@ -1,6 +1,7 @@
 /* Gathers what `cltap report` shows, in one pass and in bounded memory. */
 #pragma once
 
+#include "analysis/rules/findings.h"
 #include "analysis/summary.h"
 #include "api/function_set.h"
 #include "report/breakdown.h"
@@ -45,5 +46,5 @@ void report_free(struct report *report);
 
 void report_add(struct report *report, const struct trace_call *call);
 
-/* The page's data, but for the findings. Nothing can be added afterwards. */
-json_t *report_describe(struct report *report);
+/* The page's data. `findings` is NULL if the rules could not judge the trace. Nothing can be added afterwards. */
+json_t *report_describe(struct report *report, const struct findings *findings);

@@ -34,8 +34,7 @@ function addNotices() {
 
 function addFigures() {
   const failures = sum(data.errors, (error) => error.count);
-  const { errors, list, dropped, remark } = data.findings;
-  const findings = list.length + dropped;
+  const { errors, list, dropped } = data.findings ?? {};
   const figures = [
     ["Time", duration(data.span_ns)],
     ["Calls", count(data.calls)],
@@ -43,7 +42,7 @@ function addFigures() {
     ["Transferred", size(sum(data.transfers, (row) => row.bytes))],
     ["Peak device memory", size(data.peak_device_bytes)],
     ["Failed calls", make(failures ? "span.bad" : "span", count(failures))],
-    ["Findings", errors ? make("span.bad", counted(errors, "error")) : remark && !findings ? "–" : count(findings)],
+    ["Findings", errors ? make("span.bad", counted(errors, "error")) : list ? count(list.length + dropped) : "–"],
   ];
   byId("figures").append(...figures.map(([name, value]) => make("div", make("dt", name), make("dd", value))));
 }

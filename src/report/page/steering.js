@@ -222,7 +222,8 @@ function describeMerging() {
   return (
     `The ${count(callSpans.size + commandSpans.size)} longest or failed calls and commands are shown singly. ` +
     `The other ${count(merged)}, of at most ${duration(longest_merged_ns)} each unless they failed, are merged into ` +
-    `the thinner blocks, by slots of ${duration(slot_ns)}. The bars and tables count every call.`
+    `the thinner blocks, by slots of ${duration(slot_ns)}. The bars and tables count every call; ` +
+    `cltap export --from TIME --to TIME gives a part in full.`
   );
 }
 

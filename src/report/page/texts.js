@@ -41,10 +41,14 @@ function findingElement(finding) {
 }
 
 function addFindings() {
-  const { list, dropped, remark } = data.findings;
+  if (!data.findings)
+    return byId("findings").append(make("p.faint", "The rules need every call, and this trace was recorded with --only or --skip."));
+  const { list, dropped } = data.findings;
+  const isWhole = !data.has_unreadable && !data.processes.some((p) => p.damaged || p.live || p.killed || p.stopped !== null);
+  const remark = !isWhole && "Where a recording is not whole, leaks are not judged, nor is what follows damage.";
   if (list.length) addList("findings", list, findingElement);
-  else if (!remark) byId("findings").append(make("p.good", "Nothing was found."));
-  if (remark) byId("findings").append(make("p.faint", remark));
+  else byId("findings").append(make(isWhole ? "p.good" : "p", "Nothing was found."));
+  if (remark) byId("findings").append(make("p.remark", remark));
   if (dropped) byId("findings").append(make("p.remark", `${count(dropped)} more are left out; cltap check lists all.`));
 }
 
