@@ -83,15 +83,15 @@ static bool refuse_missing(const struct source *source, const char *name, struct
     if (errno != ENOENT || strchr(name, '/'))
         return problem_set(problem, "cannot read %s: %m", source->name);
     struct suggestion suggestion = {.typed = name};
-    for (const struct built_in *each = built_in_profiles; each->name; each++)
+    for (const struct embedded_file *each = built_in_profiles; each->name; each++)
         suggestion_consider(&suggestion, each->name);
     return problem_set(problem, "there is no built-in profile %s, and no file %s%s", name, source->name,
                        suggestion.text[0] ? suggestion.text : "; `cltap profile list` shows the built-in ones");
 }
 
-const struct built_in *built_in_find(const char *name)
+const struct embedded_file *built_in_find(const char *name)
 {
-    for (const struct built_in *each = built_in_profiles; each->name; each++)
+    for (const struct embedded_file *each = built_in_profiles; each->name; each++)
         if (strcasecmp(each->name, name) == 0)
             return each;
     return NULL;
@@ -100,7 +100,7 @@ const struct built_in *built_in_find(const char *name)
 bool source_init(struct source *source, const char *name, const struct source *extender, struct problem *problem)
 {
     *source = (struct source){.extender = extender};
-    const struct built_in *built_in = built_in_find(name);
+    const struct embedded_file *built_in = built_in_find(name);
     const char *slash = extender && *name != '/' ? strrchr(extender->name, '/') : NULL;
     source->name = built_in ? strdup(built_in->name)
                    : slash  ? path_format("%.*s/%s", (int)(slash - extender->name), extender->name, name)
@@ -108,7 +108,7 @@ bool source_init(struct source *source, const char *name, const struct source *e
     if (!source->name)
         return problem_set(problem, "out of memory");
     if (built_in)
-        return parse(source, built_in->json, strlen(built_in->json), problem) || problem_place(problem, name);
+        return parse(source, built_in->text, strlen(built_in->text), problem) || problem_place(problem, name);
     FILE *file = fopen(source->name, "re");
     if (!file)
         return refuse_missing(source, name, problem) || blame_extender(source, problem);

@@ -4,6 +4,7 @@
 #include "analysis/histogram.h"
 #include "trace/read/reader.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 /* A function, or the launches of a kernel. */
@@ -37,6 +38,9 @@ struct summary {
 void summary_init(struct summary *summary);
 void summary_finish(struct summary *summary);
 void summary_add(struct summary *summary, const struct trace_call *call);
+
+/* What summary_print_json() prints. */
+json_t *summary_describe(const struct summary *summary, const struct trace_reader *reader);
 
 /* These return false if the output failed. */
 bool summary_print_json(const struct summary *summary, const struct trace_reader *reader, FILE *out);

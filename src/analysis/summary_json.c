@@ -85,18 +85,22 @@ static json_t *describe_processes(const struct trace_reader *reader)
     return array;
 }
 
-bool summary_print_json(const struct summary *summary, const struct trace_reader *reader, FILE *out)
+json_t *summary_describe(const struct summary *summary, const struct trace_reader *reader)
 {
     json_t *devices = json_array();
     for (size_t i = 0; i < summary->devices->len; i++)
         json_array_append_new(devices, json_string(summary->devices->pdata[i]));
-    json_t *root =
-        json_pack("{sIsIsIsIsosososososo}", "calls", integer(summary->calls), "unfinished",
-                  integer(summary->unfinished), "span_ns", integer(summary_span_ns(summary, reader)),
-                  "peak_device_bytes", integer(reader->memory.peak_bytes), "processes", describe_processes(reader),
-                  "devices", devices, "functions", describe_rows(summary_sorted_functions(summary), false), "kernels",
-                  describe_rows(summary_sorted_kernels(summary), true), "transfers", describe_transfers(summary),
-                  "errors", describe_errors(summary));
+    return json_pack("{sIsIsIsIsosososososo}", "calls", integer(summary->calls), "unfinished",
+                     integer(summary->unfinished), "span_ns", integer(summary_span_ns(summary, reader)),
+                     "peak_device_bytes", integer(reader->memory.peak_bytes), "processes", describe_processes(reader),
+                     "devices", devices, "functions", describe_rows(summary_sorted_functions(summary), false),
+                     "kernels", describe_rows(summary_sorted_kernels(summary), true), "transfers",
+                     describe_transfers(summary), "errors", describe_errors(summary));
+}
+
+bool summary_print_json(const struct summary *summary, const struct trace_reader *reader, FILE *out)
+{
+    json_t *root = summary_describe(summary, reader);
     bool ok = json_dumpf(root, out, JSON_COMPACT) == 0 && fputc('\n', out) != EOF && fflush(out) == 0;
     json_decref(root);
     return ok;

@@ -1,4 +1,6 @@
 /* `cltap check`: feeds each process of a trace to the rules for misuse. */
+#include "cli/check.h"
+
 #include "analysis/rules/print_findings.h"
 #include "analysis/rules/rules.h"
 #include "analysis/suppressions.h"
@@ -28,9 +30,11 @@ static const struct setting options[] = {
 struct check {
     struct rules_options options;
     struct findings findings;
-    GHashTable *engines; /* struct trace_process to struct rules */
+    GHashTable *engines; /* struct trace_process to struct rules, while the trace is fed */
     uint32_t exited_pid; /* a process that is known to have come to its end, whatever its file shows */
     bool has_filtered;
+    call_observer observe; /* or NULL */
+    void *observer;
 };
 
 /* Traces of earlier releases have no flag for it. */
@@ -57,6 +61,8 @@ static void feed_trace(struct check *check, struct trace_reader *reader)
 {
     struct trace_process *process = NULL;
     struct rules *rules = NULL;
+    g_autoptr(GHashTable) engines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rules_free);
+    check->engines = engines;
     reader->shows_hidden = true;
     for (const struct trace_call *call = NULL; (call = trace_reader_next(reader));) {
         if (call->process != process) {
@@ -67,10 +73,13 @@ static void feed_trace(struct check *check, struct trace_reader *reader)
             if (!rules)
                 g_hash_table_insert(check->engines, process, rules = rules_new(&check->findings, check->options));
         }
-        if (is_filtered(call)) {
-            check->has_filtered = true;
+        if (check->observe && !call->layout->is_hidden)
+            check->observe(check->observer, call);
+        check->has_filtered |= is_filtered(call);
+        if (check->has_filtered && !check->observe)
             return;
-        }
+        if (check->has_filtered)
+            continue;
         if (process->file.is_damaged)
             rules_miss_calls(rules);
         rules_begin(rules, call);
@@ -89,6 +98,17 @@ static bool is_trifle(void *unused, const struct finding *finding)
     (void)unused;
     return (finding->rule == RULE_REPEATED_ALLOCATION || finding->rule == RULE_NEEDLESS_WAIT) &&
            finding->count < LEAST_REPEATS;
+}
+
+bool check_while_reading(struct trace_reader *reader, call_observer observe, void *data, struct findings *findings)
+{
+    struct check check = {.options.takes_notes = true, .observe = observe, .observer = data};
+    feed_trace(&check, reader);
+    findings_remove(&check.findings, is_trifle, NULL);
+    if (check.has_filtered)
+        findings_finish(&check.findings);
+    *findings = check.findings;
+    return !check.has_filtered;
 }
 
 static void add_tally(GString *text, const char *separator, size_t count, const char *noun)
@@ -122,13 +142,11 @@ static int check_trace(const char *path, const struct check_options *chosen, uin
     if (!reading_init(&reader, path))
         return reading_finish(&reader, EXIT_USAGE);
     struct check check = {.options.takes_notes = !chosen->has_no_notes,
-                          .engines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rules_free),
                           .exited_pid = exited_pid};
     feed_trace(&check, &reader);
     if (check.has_filtered)
         message("%s was recorded with --only or --skip, and the rules need every call; record it again without", path);
     int status = check.has_filtered ? EXIT_USAGE : print_findings(&check.findings, chosen);
-    g_hash_table_unref(check.engines);
     findings_finish(&check.findings);
     return reading_finish(&reader, status);
 }

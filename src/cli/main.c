@@ -7,8 +7,8 @@
 #define VERSION "0.1.0"
 
 static const struct command *const commands[] = {
-    &record_command,  &mock_command,    &dump_command,      &summary_command, &report_command, &check_command,  &replay_command,
-    &extract_command, &install_command, &uninstall_command, &doctor_command,  &profile_command};
+    &record_command, &mock_command,    &dump_command,    &summary_command,   &report_command, &check_command,
+    &replay_command, &extract_command, &install_command, &uninstall_command, &doctor_command, &profile_command};
 
 static void print_usage(FILE *out)
 {

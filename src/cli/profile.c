@@ -27,7 +27,7 @@ static int list_profiles(const char *operand, const struct profile_options *chos
 {
     (void)operand;
     (void)chosen;
-    for (const struct built_in *each = built_in_profiles; each->name; each++) {
+    for (const struct embedded_file *each = built_in_profiles; each->name; each++) {
         struct profiles profiles;
         struct problem problem;
         bool ok = profiles_load(&profiles, each->name, &problem);

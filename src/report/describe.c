@@ -4,7 +4,7 @@
 #include "analysis/json_values.h"
 #include "analysis/rules/print_findings.h"
 
-enum { MOST_KERNELS = 2000, MOST_FINDINGS = 500, MOST_FINDING_BYTES = 1 << 19, LONGEST_LATER_COMMAND = 200 };
+enum { MOST_KERNELS = 2000, MOST_FINDING_BYTES = 1 << 19, LONGEST_LATER_COMMAND = 200 };
 
 static void set_number(json_t *object, const char *key, uint64_t number)
 {
@@ -71,14 +71,9 @@ static void limit_kernels(json_t *root)
     set_number(root, "dropped_kernels", count - json_array_size(kernels));
 }
 
-/* Errors come first, then warnings, then the costliest notes. */
-static int compare_findings(const void *a_data, const void *b_data)
+static int errors_first(const void *a, const void *b)
 {
-    const struct finding *a = *(struct finding *const *)a_data;
-    const struct finding *b = *(struct finding *const *)b_data;
-    if (a->is_error != b->is_error || rule_is_note(a->rule) != rule_is_note(b->rule))
-        return a->is_error != b->is_error ? b->is_error - a->is_error : rule_is_note(a->rule) - rule_is_note(b->rule);
-    return rule_is_note(a->rule) ? (a->cost_ns < b->cost_ns) - (a->cost_ns > b->cost_ns) : 0;
+    return (*(struct finding *const *)b)->is_error - (*(struct finding *const *)a)->is_error;
 }
 
 static json_t *describe_findings(const struct findings *findings)
@@ -87,15 +82,14 @@ static json_t *describe_findings(const struct findings *findings)
     if (findings->list)
         g_ptr_array_extend(chosen, findings->list, NULL, NULL);
     size_t count = chosen->len;
-    g_ptr_array_sort(chosen, compare_findings);
-    g_ptr_array_set_size(chosen, (gint)word_min(count, MOST_FINDINGS));
+    g_ptr_array_sort(chosen, errors_first);
     g_autoptr(GString) lines = g_string_new(NULL);
     findings_print_json(&(struct findings){.list = chosen}, lines);
     json_t *list = json_array();
-    for (const char *line = lines->str, *end = NULL; line - lines->str < MOST_FINDING_BYTES && (end = strchr(line, '\n'));
-         line = end + 1)
+    for (const char *line = lines->str, *end = NULL;
+         line - lines->str < MOST_FINDING_BYTES && (end = strchr(line, '\n')); line = end + 1)
         json_array_append_new(list, json_loadb(line, (size_t)(end - line), JSON_DECODE_INT_AS_REAL, NULL));
-    return json_pack("{sososo}", "dropped", value_of_number(count - json_array_size(list)), "errors",
+    return json_pack("{sososososo}", "warnings", value_of_number(findings->warning_count), "notes", value_of_number(findings->note_count), "dropped", value_of_number(count - json_array_size(list)), "errors",
                      value_of_number(findings->error_count), "list", list);
 }
 

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-extern const struct embedded_file page_frame[], page_styles[], page_scripts[];
+extern const struct embedded_file page_frame[], page_style[], page_scripts[];
 
 static char *join(const struct embedded_file *files)
 {
@@ -41,14 +41,12 @@ static int append_inert(const char *text, size_t size, void *out)
 
 bool page_write(const json_t *data, int fd)
 {
-    g_autofree char *style = join(page_styles);
+    const char *style = page_style->text;
     g_autofree char *script = join(page_scripts);
     g_autofree char *style_hash = policy_hash(style);
     g_autofree char *script_hash = policy_hash(script);
-    const char *const parts[][2] = {{"{{style_hash}}", style_hash},
-                                    {"{{script_hash}}", script_hash},
-                                    {"{{style}}", style},
-                                    {"{{script}}", script}};
+    const char *const parts[][2] = {
+        {"{{style_hash}}", style_hash}, {"{{script_hash}}", script_hash}, {"{{style}}", style}, {"{{script}}", script}};
     /* The data comes last, so that no marker is looked for in it. */
     g_auto(GStrv) halves = g_strsplit(page_frame->text, "{{data}}", 2);
     g_autoptr(GString) page = g_string_new(halves[0]);

@@ -8,7 +8,7 @@
 
 enum {
     MOST_PROGRAMS = 1000,
-    MOST_BUILDS = 8,            /* of a program; as many again if they failed */
+    MOST_BUILDS = 8, /* of a program; as many again if they failed */
     MOST_KERNELS = 64,
     LONGEST_SOURCE = 512 << 10,
     LONGEST_LOG = 32 << 10,
@@ -138,7 +138,8 @@ static struct build *find_build(struct programs *programs, struct program *progr
                                 const struct blob *logs)
 {
     int field = api_find_named(call->function, "options");
-    struct trace_value options = field >= 0 && call->values[field].bytes ? call->values[field] : trace_value_of_text("");
+    struct trace_value options =
+        field >= 0 && call->values[field].bytes ? call->values[field] : trace_value_of_text("");
     struct trace_value log = trace_value_of_blob(logs);
     uint64_t hash = hash_bytes(log.bytes, log.word, hash_bytes(options.bytes, options.word, call->function->id));
     for (size_t i = 0; i < program->builds->len; i++) {

@@ -40,7 +40,7 @@ struct report *report_new(const struct trace_reader *reader)
     timeline_init(&report->timeline);
     programs_init(&report->programs);
     struct problem problem;
-    function_set_choose(&report->on_programs, "%program", NULL, &problem);
+    function_set_choose(&report->on_programs, "%program", "clRetain*,clRelease*", &problem);
     function_set_choose(&report->launches, "%launch,clEnqueueCommandBufferKHR", NULL, &problem);
     function_set_choose(&report->transfers, "%transfer,clEnqueueSVM*map*,clEnqueue*Migrate*", NULL, &problem);
     for (uint32_t i = 0; i < reader->processes->len; i++) {
@@ -205,7 +205,8 @@ static void add_creation(struct report *report, struct report_process *process, 
     if (made && made->type == &api_types[API_TYPE_QUEUE] && !made->is_implicit)
         add_queue(report, process, made, trace_call_object(call, api_find_param(call->function, API_TYPE_DEVICE)));
     else if (made && made->type == &api_types[API_TYPE_COMMAND_BUFFER])
-        g_hash_table_insert(process->command_buffers, word_pointer(made->handle), word_pointer(listed_queue(process, call)));
+        g_hash_table_insert(process->command_buffers, word_pointer(made->handle),
+                            word_pointer(listed_queue(process, call)));
     else
         programs_add(&report->programs, call);
 }

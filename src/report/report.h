@@ -15,9 +15,9 @@ struct report_process {
     uint64_t start_ns, end_ns, calls;
     struct shares host;
     GHashTable *command_buffers; /* handle to that of its queue */
-    GHashTable *threads; /* ID to lane + 1 */
-    GHashTable *queues;  /* handle to struct report_queue */
-    GHashTable *devices; /* the object's number to `owner` + 1 */
+    GHashTable *threads;         /* ID to lane + 1 */
+    GHashTable *queues;          /* handle to struct report_queue */
+    GHashTable *devices;         /* the object's number to `owner` + 1 */
     uint32_t recent_tid, recent_lane;
     /* Of threads, and of queues. Those that come too late for a lane of their own share one; it is kept plus 1. */
     uint32_t lane_counts[2], shared_lanes[2];

@@ -155,8 +155,8 @@ static int compare_blocks(const void *a_data, const void *b_data)
 static char *describe_status(int32_t status)
 {
     return status == STATUS_NEVER_RETURNED ? g_strdup("never returned")
-           : status ? summary_status_name(status == STATUS_GAVE_NULL ? CL_SUCCESS : status)
-                    : NULL;
+           : status                        ? summary_status_name(status == STATUS_GAVE_NULL ? CL_SUCCESS : status)
+                                           : NULL;
 }
 
 /* What many stretches have in common is written once, in `kinds`. Returns its position there. */

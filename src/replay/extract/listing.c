@@ -68,7 +68,7 @@ void listing_init(struct listing *listing)
         .conditions = g_hash_table_new(g_str_hash, g_str_equal),
     };
     g_autoptr(GRegex) lint = g_regex_new(" */\\* NOLINT.*\\*/", 0, 0, NULL);
-    g_autofree char *runtime = g_regex_replace_literal(lint, listing_runtime, -1, 0, "", 0, NULL);
+    g_autofree char *runtime = g_regex_replace_literal(lint, listing_runtime->text, -1, 0, "", 0, NULL);
     g_auto(GStrv) paragraphs = g_strsplit(g_strchomp(runtime), "\n\n", -1);
     listing->includes = g_string_chunk_insert(listing->texts, paragraphs[1]);
     for (char **text = paragraphs + 2; *text; text++)

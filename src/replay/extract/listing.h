@@ -1,12 +1,14 @@
 /* A C file in the making: statements, and the definitions that they may need. Only those that are used are printed. */
 #pragma once
 
+#include "base/embedded.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* runtime/runtime.c, which the build embeds. */
-extern const char listing_runtime[];
+extern const struct embedded_file listing_runtime[];
 
 struct listing {
     GStringChunk *texts;

@@ -1,7 +1,9 @@
-// Paints the timeline. Only what is in view is painted, and what is thinner than a pixel only once for each pixel.
+// Paints the timeline.
 
+const OVERVIEW_PX = 28;
 const AXIS_PX = 22;
 const LABEL_PX = 140;
+const THIN_PX = 2;
 const wholeNs = Math.max(data.span_ns, 1);
 const headPx = AXIS_PX + (memorySteps.length ? MEMORY_PX : 0);
 const view = { from: 0, to: wholeNs, hovered: null, selected: null, highlight: "" };
@@ -37,7 +39,8 @@ function prepare(canvas, height) {
 }
 
 function fill(pen, color, x, y, width, height, alpha = 1) {
-  Object.assign(pen, { fillStyle: palette[color], globalAlpha: alpha });
+  pen.fillStyle = palette[color];
+  pen.globalAlpha = alpha;
   pen.fillRect(x, y, width, height);
   pen.globalAlpha = 1;
 }
@@ -60,32 +63,79 @@ function ticks() {
 }
 
 const colorOf = (item) => (item.failure ? "bad" : ACTIVITIES[item.activity].color);
-const isDimmed = (item) => view.highlight !== "" && !item.name?.toLowerCase().includes(view.highlight);
+const isDimmed = (item) => view.highlight !== "" && !item.lowerName?.includes(view.highlight);
 
-// A block is as strong as the share of its time that its calls took.
-function paintBlocks(pen, lane, top, xOf) {
-  eachBetween(lane.blocks, view.from, view.to, (block) => {
-    const x = xOf(block.start);
-    const strength = isDimmed(block) ? 0.1 : 0.3 + 0.55 * Math.min(block.busy / (block.end - block.start || 1), 1);
-    fill(pen, colorOf(block), x, top + 4, Math.max(xOf(block.end) - x, 1), ROW_PX - 9, strength);
-  });
+// For each column of pixels, the share of its time that each activity takes. Dimmed ones count as one more.
+class Columns {
+  static COLORS = [...ACTIVITIES.map((activity) => activity.color), "line"];
+
+  constructor(from, to) {
+    this.from = from;
+    this.width = plotWidth();
+    this.perNs = this.width / (to - from);
+    this.shares = new Float32Array(this.width * Columns.COLORS.length);
+  }
+
+  add(item, dimmed) {
+    const left = (item.start - this.from) * this.perNs;
+    const right = (item.end + 1 - this.from) * this.perNs;
+    const density = item.merged ? (item.busy + 1) / (item.end + 1 - item.start) : 1;
+    const color = dimmed ? ACTIVITIES.length : item.activity;
+    for (let x = Math.max(Math.floor(left), 0); x < right && x < this.width; x++)
+      this.shares[x * Columns.COLORS.length + color] += (Math.min(right, x + 1) - Math.max(left, x)) * density;
+  }
+
+  // A column is pale where anything happened at all, and filled from below by the shares.
+  paint(pen, top, height) {
+    const stride = Columns.COLORS.length;
+    for (let x = 0; x < this.width; x++) {
+      let [total, most] = [0, 0];
+      const shares = this.shares.subarray(x * stride, (x + 1) * stride);
+      for (let i = 0; i < stride; i++) {
+        total += shares[i];
+        if (shares[i] > 0 && (shares[most] === 0 || (i < stride - 1 && shares[i] > shares[most]))) most = i;
+      }
+      if (total === 0) continue;
+      fill(pen, Columns.COLORS[most], LABEL_PX + x, top, 1, height, 0.4);
+      const pixels = clamp(total * height, 2, height) / total;
+      for (let i = 0, y = top + height; i < stride; i++)
+        if (shares[i] > 0) fill(pen, Columns.COLORS[i], LABEL_PX + x, (y -= shares[i] * pixels), 1, shares[i] * pixels);
+    }
+  }
 }
 
-function paintSpans(pen, lane, top, xOf) {
-  const painted = [];
-  const failures = [];
-  eachBetween(lane.spans, view.from, view.to, (span) => {
-    const [x, y] = [xOf(span.start), top + span.level * ROW_PX];
-    const width = xOf(span.end) - x;
-    const dimmed = isDimmed(span);
-    if (span.failure && !dimmed) failures.push([x, y]);
-    if (width < 1 && painted[2 * span.level + dimmed] === Math.floor(x)) return;
-    painted[2 * span.level + dimmed] = Math.floor(x);
-    const [left, shownWidth] = width < 1 ? [Math.floor(x), 1] : [x, width > 4 ? width - 1 : width];
-    fill(pen, colorOf(span), left, y, shownWidth, ROW_PX - 1, dimmed ? 0.15 : 1);
-    if (width > 30 && !dimmed) write(pen, "#10141f", span.name, Math.max(x, LABEL_PX) + 4, y + ROW_PX / 2, width - 10);
-  });
-  for (const [x, y] of failures) fill(pen, "bad", x - 1, y - 2, 3, ROW_PX + 3);
+// A block is as strong as the share of its time that its calls took.
+function paintBlock(pen, block, x, y, width) {
+  const strength = isDimmed(block) ? 0.1 : 0.3 + 0.55 * Math.min(block.busy / (block.end - block.start), 1);
+  fill(pen, colorOf(block), x, y + ROW_PX - 10, width - 1, 9, strength);
+}
+
+function paintSpan(pen, span, x, y, width) {
+  const dimmed = isDimmed(span);
+  fill(pen, colorOf(span), x, y, width > 4 ? width - 1 : width, ROW_PX - 1, dimmed ? 0.15 : 1);
+  if (width < 36 || dimmed) return;
+  const name = pen.measureText(span.name).width > width - 8 ? span.name.replace(/^cl(Enqueue)?(?=[A-Z])/, "") : span.name;
+  write(pen, "#10141f", name, Math.max(x, LABEL_PX) + 4, y + ROW_PX / 2, width - 8);
+}
+
+// Painting thin items one over another would show whichever came last, and make an idle lane look full.
+function paintItems(pen, lane, top, xOf) {
+  const thinNs = THIN_PX * nsPerPixel();
+  const [levels, wide, failures] = [[], [], new Map()];
+  for (const items of [lane.blocks, lane.spans]) {
+    eachBetween(items, view.from, view.to, (item) => {
+      const dimmed = isDimmed(item);
+      if (item.failure && !dimmed) failures.set(Math.floor(xOf(item.start)), item.level);
+      if (item.end - item.start >= (item.merged ? 2 : 1) * thinNs) wide.push(item);
+      else (levels[item.level] ??= new Columns(view.from, view.to)).add(item, dimmed);
+    });
+  }
+  levels.forEach((columns, level) => columns.paint(pen, top + level * ROW_PX, ROW_PX - 1));
+  for (const item of wide) {
+    const x = xOf(item.start);
+    (item.merged ? paintBlock : paintSpan)(pen, item, x, top + item.level * ROW_PX, xOf(item.end) - x);
+  }
+  for (const [x, level] of failures) fill(pen, "bad", x - 1, top + level * ROW_PX - 2, 2, ROW_PX + 3);
 }
 
 function paintRow(pen, row, index, xOf) {
@@ -96,8 +146,7 @@ function paintRow(pen, row, index, xOf) {
     const title = `${processName(row.title)} on ${row.title.host}: ${row.title.command}`;
     return write(pen, palette.ink, title, 6, top + row.height / 2, width - 12);
   }
-  paintBlocks(pen, row, top + LANE_PADDING_PX, xOf);
-  paintSpans(pen, row, top + LANE_PADDING_PX, xOf);
+  paintItems(pen, row, top + LANE_PADDING_PX, xOf);
   fill(pen, "card", 0, top, LABEL_PX, row.height);
   fill(pen, "line", 0, top + row.height - 1, width, 1, index === rows.length - 1 ? 1 : 0.6);
   fill(pen, row.isQueue ? "kernel" : "calling", 0, top + 7, 3, 12);
@@ -167,36 +216,29 @@ function paintChart() {
   fill(pen, "line", 0, headPx - 1, LABEL_PX + plotWidth(), 1);
 }
 
-// For each pixel of the whole run, the activity that took most of it: on all threads, and on all queues.
-let overviewColumns = [[], []];
+// The whole run, on all threads and on all queues. It changes only with the width and the colours.
+const strip = { canvas: document.createElement("canvas") };
 
-function computeOverview(width) {
-  const busy = [0, 1].map(() => Array.from({ length: width }, () => ACTIVITIES.map(() => 0)));
-  for (const lane of lanes) {
-    for (const item of [...lane.blocks, ...lane.spans]) {
-      const [from, to] = [item.start, item.end + 1].map((ns) => (ns / wholeNs) * width);
-      const density = item.merged ? (item.busy + 1) / (item.end + 1 - item.start) : 1;
-      for (let x = Math.floor(from); x < Math.min(to, width); x++)
-        busy[+lane.isQueue][x][item.activity] += (Math.min(to, x + 1) - Math.max(from, x)) * density;
-    }
-  }
-  const winner = (times) => (times.some(Boolean) ? ACTIVITIES[times.indexOf(Math.max(...times))] : null);
-  overviewColumns = busy.map((columns) => columns.map(winner));
+function paintStrip() {
+  const pen = prepare(strip.canvas, OVERVIEW_PX);
+  fill(pen, "stripe", LABEL_PX, 1, plotWidth(), OVERVIEW_PX - 4);
+  const halves = [new Columns(0, wholeNs), new Columns(0, wholeNs)];
+  for (const lane of lanes)
+    for (const items of [lane.blocks, lane.spans]) for (const item of items) halves[+lane.isQueue].add(item, false);
+  halves.forEach((columns, half) => columns.paint(pen, 4 + 10 * half, 8));
+  Object.assign(strip, { width: plotWidth(), ratio: devicePixelRatio, palette });
 }
 
 function paintOverview() {
   const width = plotWidth();
-  if (overviewColumns[0].length !== width) computeOverview(width);
-  const pen = prepare(byId("overview"), 26);
-  fill(pen, "stripe", LABEL_PX, 1, width, 22);
-  for (const [half, columns] of overviewColumns.entries())
-    for (const [x, activity] of columns.entries())
-      if (activity) fill(pen, activity.color, LABEL_PX + x, 5 + 8 * half, 1, 6);
+  if (strip.width !== width || strip.ratio !== devicePixelRatio || strip.palette !== palette) paintStrip();
+  const pen = prepare(byId("overview"), OVERVIEW_PX);
+  pen.drawImage(strip.canvas, 0, 0, LABEL_PX + width, OVERVIEW_PX);
   const [from, to] = [view.from, view.to].map(scaleOf(0, wholeNs));
-  fill(pen, "card", LABEL_PX, 0, from - LABEL_PX, 24, 0.55);
-  fill(pen, "card", to, 0, width, 24, 0.55);
+  fill(pen, "card", LABEL_PX, 0, from - LABEL_PX, OVERVIEW_PX, 0.55);
+  fill(pen, "card", to, 0, width, OVERVIEW_PX, 0.55);
   Object.assign(pen, { strokeStyle: palette.accent, lineWidth: 1.5 });
-  pen.strokeRect(from + 0.75, 1, Math.max(to - from - 1.5, 1), 22);
+  pen.strokeRect(from + 0.75, 1, Math.max(to - from - 1.5, 1), OVERVIEW_PX - 4);
   write(pen, palette.faint, "whole run", 10, 13);
 }
 

@@ -6,14 +6,14 @@ const MEMORY_PX = 54;
 const TITLE_PX = 22;
 const MOST_LEVELS = 6;
 
-// Rows of five numbers, or of `width`, whose first two are the distance from the last start, and the length.
-function unpack(numbers, build, width = 5) {
+// Takes rows of numbers, whose first two are the distance from the last start, and the length.
+function unpack(numbers, width, build) {
   const items = [];
   for (let i = 0, start = 0; i < numbers.length; i += width) {
     start += numbers[i];
-    items.push({ start, end: start + numbers[i + 1], ...build(...numbers.slice(i + 2, i + width)) });
+    items.push(build(start, start + numbers[i + 1], numbers[i + 2], numbers[i + 3], numbers[i + 4]));
   }
-  return items;
+  return markReach(items);
 }
 
 // What overlaps goes to a further level: calls inside a callback, and the commands of an out-of-order queue.
@@ -48,17 +48,24 @@ function eachBetween(items, from, to, visit) {
     if (items[i].end >= from) visit(items[i]);
 }
 
+const kinds = data.timeline.kinds.map((kind) => ({ ...kind, lowerName: kind.name.toLowerCase() }));
+
 function readLane(source) {
   const lane = { label: source.label, process: source.process, isQueue: source.is_queue };
-  const kinds = data.timeline.kinds;
-  lane.spans = markReach(unpack(source.spans, (kind, seq, bytes) => ({ ...kinds[kind], seq, bytes, lane })));
-  lane.blocks = markReach(unpack(source.blocks, (activity, merged, busy) => ({ activity, merged, busy, lane, level: 0 })));
+  lane.spans = unpack(source.spans, 5, (start, end, kind, seq, bytes) => {
+    const { name, lowerName, activity, failure } = kinds[kind];
+    return { start, end, reach: end, level: 0, lane, activity, name, lowerName, failure, seq, bytes };
+  });
+  lane.blocks = unpack(source.blocks, 5, (start, end, activity, merged, busy) => {
+    return { start, end, reach: end, level: 0, lane, activity, merged, busy };
+  });
   lane.height = assignLevels(lane.spans) * ROW_PX + 2 * LANE_PADDING_PX;
   return lane;
 }
 
-const lanes = data.timeline.lanes.map(readLane).sort((a, b) => a.process - b.process || a.isQueue - b.isQueue);
-const memorySteps = markReach(unpack(data.memory, (peak, bytes) => ({ peak, bytes }), 4));
+const rankOf = (lane) => data.processes[lane.process].rank ?? -1;
+const lanes = data.timeline.lanes.map(readLane).sort((a, b) => rankOf(a) - rankOf(b) || a.process - b.process || a.isQueue - b.isQueue);
+const memorySteps = unpack(data.memory, 4, (start, end, peak, bytes) => ({ start, end, peak, bytes }));
 
 // The lanes, with a title before those of each process if there are several.
 const rows = [];

@@ -6,12 +6,12 @@ const MOST_DEVICE_BARS = 8;
 function addHeader() {
   const first = data.processes[0];
   const others = data.processes.length - 1;
-  const name = first.program + (others ? ` and ${counted(others, "more process", "more processes")}` : "");
-  byId("title").textContent = name;
-  document.title = `${name} - cltap report`;
+  const more = others > 0 && make("small", ` and ${counted(others, "more process", "more processes")}`);
+  byId("title").replaceChildren(make("span", first.program, more));
+  document.title = `${first.program} - cltap report`;
   Object.assign(byId("command"), { textContent: first.command, title: first.command });
   for (const section of document.querySelectorAll("section"))
-    byId("contents").append(Object.assign(make("a", section.dataset.name), { href: `#${section.id}` }));
+    byId("scheme").before(Object.assign(make("a", section.dataset.name), { href: `#${section.id}` }));
 }
 
 function addNotices() {
@@ -32,9 +32,14 @@ function addNotices() {
   byId("notices").append(...notices.map((notice) => make("p.notice", notice)));
 }
 
+function worstFindings() {
+  const { errors, warnings, notes } = data.findings;
+  if (errors) return make("span.bad", counted(errors, "error"));
+  return warnings ? counted(warnings, "warning") : notes ? counted(notes, "note") : "none";
+}
+
 function addFigures() {
   const failures = sum(data.errors, (error) => error.count);
-  const { errors, list, dropped } = data.findings ?? {};
   const figures = [
     ["Time", duration(data.span_ns)],
     ["Calls", count(data.calls)],
@@ -42,7 +47,7 @@ function addFigures() {
     ["Transferred", size(sum(data.transfers, (row) => row.bytes))],
     ["Peak device memory", size(data.peak_device_bytes)],
     ["Failed calls", make(failures ? "span.bad" : "span", count(failures))],
-    ["Findings", errors ? make("span.bad", counted(errors, "error")) : list ? count(list.length + dropped) : "–"],
+    ["Findings", data.findings ? worstFindings() : "–"],
   ];
   byId("figures").append(...figures.map(([name, value]) => make("div", make("dt", name), make("dd", value))));
 }
@@ -88,9 +93,10 @@ function addBreakdown() {
   const keys = [[BUILDING, "building_ns"], [CALLING, "calling_ns"], [WAITING, "waiting_ns"]];
   const host = barOf(data.processes, keys, OWN_CODE);
   const devices = data.timed_commands ? deviceBars() : [];
-  const threads = lanes.filter((lane) => !lane.isQueue).length;
+  const threads = lanes.filter((lane) => !lane.isQueue);
+  const threadCount = threads.at(-1)?.label.startsWith("all") ? `over ${threads.length - 1} threads` : counted(threads.length, "thread");
   const isOne = data.processes.length === 1;
-  addBar("Host", isOne ? counted(threads, "thread") : counted(data.processes.length, "process", "processes"), host);
+  addBar("Host", isOne ? threadCount : counted(data.processes.length, "process", "processes"), host);
   for (const device of devices.slice(0, MOST_DEVICE_BARS)) {
     const [, number, name] = device.label.match(/^device(#\d+)? ?(.*)/s);
     addBar(devices.length > 1 && number ? `Device ${number}` : "Device", name, device);

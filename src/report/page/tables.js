@@ -51,7 +51,7 @@ function addTable(id, items, columns, textIfEmpty) {
     const element = make(isText ? "td.text" : "td", content === null ? "–" : show(content, row));
     return Object.assign(element, isText && content ? { title: content } : {});
   };
-  const heads = columns.map((each, i) => make(each.isText ? "th.text" : "th", button("button", each.title, () => toggle(i))));
+  const heads = columns.map((each, i) => make(each.isText ? "th.text" : each.isFirstOrder ? "th.metered" : "th", button("button", each.title, () => toggle(i))));
   function sort(index, direction) {
     const { value, isText } = columns[index];
     const compare = isText ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
@@ -122,7 +122,7 @@ function addProcesses() {
   const deviceTime = (key) => (row) => (row.devices.length ? sum(row.devices, (device) => device[key]) : null);
   const columns = [
     column("Process", (row) => row.pid, String),
-    data.processes.some((row) => row.rank !== null) && column("Rank", (row) => row.rank, String),
+    data.processes.some((row) => row.rank != null) && column("Rank", (row) => row.rank, String),
     textColumn("Host", (row) => row.host),
     textColumn("Command", (row) => row.command),
     column("Start", (row) => row.start_ns, duration),

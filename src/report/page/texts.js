@@ -16,7 +16,7 @@ function addList(id, items, render) {
 
 function frameLine(frame) {
   const place = frame.file ? `${frame.file}:${frame.line}` : `${frame.module ?? "?"}+0x${frame.address.toString(16)}`;
-  return `${frame.function ?? "?"} (${place})`;
+  return frame.function ? `${frame.function} (${place})` : place;
 }
 
 function findingCall(call) {
@@ -31,8 +31,11 @@ function findingCall(call) {
 function findingElement(finding) {
   const badge = make("span.badge", finding.severity);
   badge.classList.add(finding.severity);
+  const stack = finding.calls[0]?.stack ?? [];
+  const frame = stack.find((each) => each.file) ?? stack[0];
+  const place = frame && frameLine({ ...frame, file: frame.file?.replace(/.*\//, ""), module: frame.module?.replace(/.*\//, "") });
   const facts = [finding.count > 1 && counted(finding.count, "time"), finding.cost_ns > 0 && `cost ${duration(finding.cost_ns)}`];
-  const head = [badge, make("b", finding.rule), make("span", finding.message), make("span.faint", facts.filter(Boolean).join(", "))];
+  const head = [badge, make("b", finding.rule), make("span", finding.message), make("span.faint", facts.filter(Boolean).join(", ")), place && make("code.faint", place)];
   const content = () => [
     ...finding.calls.flatMap(findingCall),
     make("p.faint", [`process ${finding.pid}`, ...finding.objects].join(", ")),
@@ -45,7 +48,7 @@ function addFindings() {
     return byId("findings").append(make("p.faint", "The rules need every call, and this trace was recorded with --only or --skip."));
   const { list, dropped } = data.findings;
   const isWhole = !data.has_unreadable && !data.processes.some((p) => p.damaged || p.live || p.killed || p.stopped !== null);
-  const remark = !isWhole && "Where a recording is not whole, leaks are not judged, nor is what follows damage.";
+  const remark = !isWhole && "Where a recording is not whole, leaks are not judged, and findings may be missing.";
   if (list.length) addList("findings", list, findingElement);
   else byId("findings").append(make(isWhole ? "p.good" : "p", "Nothing was found."));
   if (remark) byId("findings").append(make("p.remark", remark));
