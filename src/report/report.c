@@ -211,16 +211,32 @@ static void add_creation(struct report *report, struct report_process *process, 
         programs_add(&report->programs, call);
 }
 
+/* The change is that process's. */
+static void set_memory(struct report *report, struct report_process *process, uint64_t now_ns, uint64_t total_bytes)
+{
+    process->memory_bytes += total_bytes - report->memory_bytes;
+    report->memory_bytes = total_bytes;
+    memory_curve_add(&report->memory, now_ns, total_bytes);
+}
+
+/* What a process has not released goes when it ends, which may be long before the next call of another. */
+static void switch_process(struct report *report, const struct trace_process *source, uint64_t now_ns)
+{
+    struct report_process *last = report->recent_process;
+    if (last && last->memory_bytes && report->recent_source->open_streams == 0)
+        set_memory(report, last, word_min(last->end_ns, now_ns), report->memory_bytes - last->memory_bytes);
+    report->recent_source = source;
+    report->recent_process = g_hash_table_lookup(report->processes, source);
+}
+
 void report_add(struct report *report, const struct trace_call *call)
 {
     const struct api_function *function = call->function;
     summary_add(&report->summary, call);
-    if (call->process != report->recent_source) {
-        report->recent_source = call->process;
-        report->recent_process = g_hash_table_lookup(report->processes, call->process);
-    }
-    struct report_process *process = report->recent_process;
     uint64_t start_ns = since_origin(report, call->start_ns);
+    if (call->process != report->recent_source)
+        switch_process(report, call->process, start_ns);
+    struct report_process *process = report->recent_process;
     struct stretch stretch = {
         .start_ns = start_ns,
         .end_ns = call->is_finished ? word_max(since_origin(report, call->end_ns), start_ns) : start_ns,
@@ -241,5 +257,5 @@ void report_add(struct report *report, const struct trace_call *call)
     else if (call->layout->created_fields || function->facts >= 0 || stretch.activity == ACTIVITY_BUILDING)
         add_creation(report, process, call);
     if (report->reader->memory.bytes != report->memory_bytes)
-        memory_curve_add(&report->memory, start_ns, report->memory_bytes = report->reader->memory.bytes);
+        set_memory(report, process, start_ns, report->reader->memory.bytes);
 }

@@ -13,6 +13,7 @@
 struct report_process {
     uint32_t index; /* among the reader's */
     uint64_t start_ns, end_ns, calls;
+    uint64_t memory_bytes;
     struct shares host;
     GHashTable *command_buffers; /* handle to that of its queue */
     GHashTable *threads;         /* ID to lane + 1 */

@@ -124,6 +124,15 @@ def counted(calls):
     return [call["args"]["arg_value"] for call in named(calls, "clSetKernelArg")]
 
 
+def unsealed(path):
+    """The file without its checksums, as after a crash; and the positions of its records' bytes."""
+    whole, used = bytearray(path.read_bytes()), []
+    for chunk in (offset for offset in range(4096, len(whole), 4096) if whole[offset : offset + 4] == b"CHNK"):
+        whole[chunk + 32 : chunk + 40] = bytes(8)
+        used += range(chunk + 28, chunk + 40 + int.from_bytes(whole[chunk + 28 : chunk + 32], "little"))
+    return whole, used
+
+
 def read_until(stream, text):
     lines = []
     for line in stream:

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import counted, names
+from harness import counted, names, unsealed
 
 
 @pytest.fixture
@@ -193,12 +193,7 @@ def test_damage_costs_only_its_chunks(box, start, junk):
 def test_random_damage_to_unchecked_records_never_crashes_a_reader(box):
     box.record("arguments", "kinds", "--stacks")
     (path,) = box.files()
-    data = bytearray(path.read_bytes())
-    used = []
-    for offset in range(4096, len(data), 4096):
-        if data[offset : offset + 4] == b"CHNK":
-            data[offset + 32 : offset + 40] = bytes(8)  # no seal, as after a crash
-            used += range(offset + 28, offset + 40 + struct.unpack_from("I", data, offset + 28)[0])
+    data, used = unsealed(path)
     chooser = random.Random(1)
     for _ in range(60):
         damaged = bytearray(data)

@@ -11,6 +11,7 @@ import signal
 import pytest
 
 from browser import CONTROL, Browser
+from harness import unsealed
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script>{{data}}{{script}}"
 
@@ -81,6 +82,15 @@ def test_merging_loses_no_call_no_failure_and_no_peak(box):
     assert page.stat().st_size < 3_000_000
 
 
+def test_memory_goes_when_its_process_ends(box):
+    for _ in range(2):
+        box.record("reported", "hostile", "--append")
+    data = data_of(report(box))
+    steps = rows(data["memory"], 4)
+    assert [step[3] for step in steps] == [256, 0, 256]
+    assert steps[0][0] + steps[1][0] == data["processes"][0]["span_ns"]
+
+
 def test_the_findings_are_those_of_check(box):
     box.record("misuse_objects", "double_release_of_a_buffer", "--stacks", status=None)
     expected = [json.loads(line) for line in box.cltap("check", "--json", box.trace, status=1).stdout.splitlines()]
@@ -106,11 +116,7 @@ def test_a_good_file_and_a_trace_are_never_lost(box):
 def test_damage_that_no_checksum_shows_still_gives_a_page(box):
     box.record("reported", "overlapping")
     (path,) = box.files()
-    whole = bytearray(path.read_bytes())
-    used = []
-    for chunk in (offset for offset in range(4096, len(whole), 4096) if whole[offset : offset + 4] == b"CHNK"):
-        whole[chunk + 32 : chunk + 40] = bytes(8)  # no seal, as after a crash
-        used += range(chunk + 40, chunk + 40 + int.from_bytes(whole[chunk + 28 : chunk + 32], "little"))
+    whole, used = unsealed(path)
     chooser = random.Random(1)
     for _ in range(20):
         damaged = bytearray(whole)
@@ -141,11 +147,15 @@ def test_hostile_text_stays_text(box, browser):
     program = box.folder / "<img src=x onerror=alert(2)>"
     program.symlink_to(box.program("reported"))
     box.cltap("record", "--stacks", "-o", box.trace, "--", program, "hostile", MARKUP, "\udcff")
+    (path,) = box.files()
+    path.write_bytes(unsealed(path)[0].replace(b"add\0", b"<hr>"))  # no compiler would take it for a kernel's name
     browser.open(report(box))
+    browser.click("#kernels .link")
+    assert browser.texts("#kernels .link") == browser.texts("#tooltip b") == ["<hr>"]
     assert browser.texts("#title") == [program.name] and browser.texts("#command")[0].endswith(f"{MARKUP} \ufffd")
     assert browser.texts("pre.source") == [f"// {MARKUP} \ufffd\u2028&amp;\n#error {MARKUP}"]
     assert MARKUP in browser.texts("pre.log")[0] and "-DTEXT=</script><b>" in browser.texts("#programs code")
-    assert len(browser.texts("img, script")) == 2
+    assert len(browser.texts("img, hr, script")) == 2
     assert browser.complaints() == []
     # Were any markup to get in, the policy would still stop it.
     assert browser.value("fetch('data:,').then(() => 'fetched', () => 'refused')") == "refused"

@@ -28,7 +28,7 @@ function addNotices() {
   for (const span of callSpans.values())
     if (span.failure === "never returned") notices.push([make("code", span.name), " never returned (", callLink(span.seq), ")."]);
   const rest = notices.splice(MOST_NOTICES);
-  if (rest.length) notices.push([`There are ${count(rest.length)} more such notices; cltap summary prints them.`]);
+  if (rest.length) notices.push([`${counted(rest.length, "more such notice is", "more such notices are")} left out.`]);
   byId("notices").append(...notices.map((notice) => make("p.notice", notice)));
 }
 

@@ -80,7 +80,7 @@ function addKernels() {
   ];
   addTable("kernels", data.kernels, columns, "No kernel was launched.");
   if (data.dropped_kernels)
-    byId("kernels").append(make("p.remark", `The ${counted(data.dropped_kernels, "kernel")} with the least time are left out.`));
+    byId("kernels").append(make("p.remark", `Left out: ${counted(data.dropped_kernels, "kernel")} with less time.`));
 }
 
 function addFunctions() {

@@ -52,7 +52,7 @@ function addFindings() {
   if (list.length) addList("findings", list, findingElement);
   else byId("findings").append(make(isWhole ? "p.good" : "p", "Nothing was found."));
   if (remark) byId("findings").append(make("p.remark", remark));
-  if (dropped) byId("findings").append(make("p.remark", `${count(dropped)} more are left out; cltap check lists all.`));
+  if (dropped) byId("findings").append(make("p.remark", `Left out: ${count(dropped)} more, which cltap check --json lists.`));
 }
 
 function cutRemark(excerpt, where) {
@@ -98,7 +98,7 @@ function programElement(program) {
   const content = () => [
     kernels.length > 4 && make("p.faint", "Kernels: ", make("code", kernels.join(", "))),
     ...builds.flatMap(buildElements),
-    unlisted > 0 && make("p.remark", `${counted(unlisted, "build")} with other options or logs are left out.`),
+    unlisted > 0 && make("p.remark", `Left out: ${counted(unlisted, "build")} with other options or logs.`),
     source?.shown_bytes > 0 && listing(source.text),
     source && cutRemark(source, `cltap dump --pid ${program.pid} --program ${program.number}`),
   ];
@@ -109,5 +109,5 @@ function addPrograms() {
   const { list, dropped } = data.programs;
   if (list.length) addList("programs", [...list].sort((a, b) => b.failed - a.failed), programElement);
   else byId("programs").append(make("p.faint", "No program was made."));
-  if (dropped) byId("programs").append(make("p.remark", `${counted(dropped, "later program")} are left out.`));
+  if (dropped) byId("programs").append(make("p.remark", `Left out: ${counted(dropped, "later program")}.`));
 }
