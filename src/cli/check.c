@@ -4,6 +4,7 @@
 #include "analysis/rules/print_findings.h"
 #include "analysis/rules/rules.h"
 #include "analysis/suppressions.h"
+#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "cli/record.h"
@@ -65,7 +66,7 @@ static void feed_trace(struct check *check, struct trace_reader *reader)
     check->engines = engines;
     reader->shows_hidden = true;
     for (const struct trace_call *call = NULL; (call = trace_reader_next(reader));) {
-        if (call->process != process) {
+        if (!process || call->process != process) {
             if (process && process->open_streams == 0)
                 conclude(check, process, rules);
             process = call->process;
@@ -191,6 +192,7 @@ static int check_program(char **argv, const struct check_options *chosen)
         close(output);
     }
     if (status == 0) {
+        child_keep_signals();
         bool has_trace = visit_folder(folder, false);
         status = has_trace ? check_trace(folder, chosen, WIFEXITED(run.status) ? (uint32_t)run.pid : 0) : EXIT_USAGE;
         if (WIFSIGNALED(run.status))
