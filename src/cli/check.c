@@ -142,8 +142,7 @@ static int check_trace(const char *path, const struct check_options *chosen, uin
     struct trace_reader reader;
     if (!reading_init(&reader, path))
         return reading_finish(&reader, EXIT_USAGE);
-    struct check check = {.options.takes_notes = !chosen->has_no_notes,
-                          .exited_pid = exited_pid};
+    struct check check = {.options.takes_notes = !chosen->has_no_notes, .exited_pid = exited_pid};
     feed_trace(&check, &reader);
     if (check.has_filtered)
         message("%s was recorded with --only or --skip, and the rules need every call; record it again without", path);

@@ -20,7 +20,7 @@ static void set_shares(json_t *object, const struct shares *shares, const char *
 static void extend_process(json_t *object, const struct trace_file *file, const struct report_process *process)
 {
     const char *slash = strrchr(file->header.command, '/');
-    json_object_set_new(object, "program", value_of_text(slash ? slash + 1 : file->header.command, -1));
+    json_object_set_new(object, "program", value_of_text(slash ? slash + 1 : file->header.command));
     const json_t *command = json_object_get(object, "command");
     if (process->index > 0 && json_string_length(command) > LONGEST_LATER_COMMAND) {
         g_autofree char *start = g_utf8_substring(json_string_value(command), 0,
@@ -50,7 +50,7 @@ static void extend_processes(const struct report *report, json_t *root)
     set_number(root, "span_ns", span_ns); /* which, unlike the summary's, lasts until the last command has ended */
     for (size_t i = 0; i < report->breakdown.devices->len; i++) {
         const struct device_use *use = &g_array_index(report->breakdown.devices, struct device_use, i);
-        json_t *device = json_pack("{so}", "label", value_of_text(use->label, -1));
+        json_t *device = json_pack("{so}", "label", value_of_text(use->label));
         set_shares(device, &use->shares, (const char *[]){"kernels_ns", "transfers_ns", "other_ns"});
         json_array_append_new(json_object_get(json_array_get(processes, use->process), "devices"), device);
     }
@@ -89,8 +89,9 @@ static json_t *describe_findings(const struct findings *findings)
     for (const char *line = lines->str, *end = NULL;
          line - lines->str < MOST_FINDING_BYTES && (end = strchr(line, '\n')); line = end + 1)
         json_array_append_new(list, json_loadb(line, (size_t)(end - line), JSON_DECODE_INT_AS_REAL, NULL));
-    return json_pack("{sososososo}", "warnings", value_of_number(findings->warning_count), "notes", value_of_number(findings->note_count), "dropped", value_of_number(count - json_array_size(list)), "errors",
-                     value_of_number(findings->error_count), "list", list);
+    return json_pack("{sososososo}", "warnings", value_of_number(findings->warning_count), "notes",
+                     value_of_number(findings->note_count), "dropped", value_of_number(count - json_array_size(list)),
+                     "errors", value_of_number(findings->error_count), "list", list);
 }
 
 json_t *report_describe(struct report *report, const struct findings *findings)

@@ -213,7 +213,7 @@ static json_t *describe_excerpt(const struct excerpt *excerpt, size_t *room)
         return json_null();
     size_t size = word_min(excerpt->size, *room);
     *room -= size;
-    return json_pack("{sososo}", "text", value_of_text(excerpt->text, (gssize)size), "shown_bytes",
+    return json_pack("{sososo}", "text", value_of_chars(excerpt->text, (gssize)size), "shown_bytes",
                      value_of_number(size), "bytes", value_of_number(excerpt->whole_size));
 }
 
@@ -225,7 +225,7 @@ static json_t *describe_builds(const struct program *program, size_t *room)
         g_autofree char *failure = build->status ? summary_status_name(build->status) : NULL;
         json_t *log = describe_excerpt(&build->log, room);
         json_array_append_new(builds, json_pack("{sssososososo}", "call", build->function, "failure",
-                                                value_of_text(failure, -1), "count", value_of_number(build->count),
+                                                value_of_text(failure), "count", value_of_number(build->count),
                                                 "total_ns", value_of_number(build->total_ns), "options",
                                                 describe_excerpt(&build->options, room), "log", log));
     }

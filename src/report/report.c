@@ -211,20 +211,12 @@ static void add_creation(struct report *report, struct report_process *process, 
         programs_add(&report->programs, call);
 }
 
-/* The change is that process's. */
-static void set_memory(struct report *report, struct report_process *process, uint64_t now_ns, uint64_t total_bytes)
-{
-    process->memory_bytes += total_bytes - report->memory_bytes;
-    report->memory_bytes = total_bytes;
-    memory_curve_add(&report->memory, now_ns, total_bytes);
-}
-
 /* What a process has not released goes when it ends, which may be long before the next call of another. */
 static void switch_process(struct report *report, const struct trace_process *source, uint64_t now_ns)
 {
     struct report_process *last = report->recent_process;
     if (last && last->memory_bytes && report->recent_source->open_streams == 0)
-        set_memory(report, last, word_min(last->end_ns, now_ns), report->memory_bytes - last->memory_bytes);
+        memory_curve_add(&report->memory, word_min(last->end_ns, now_ns), report->memory_bytes -= last->memory_bytes);
     report->recent_source = source;
     report->recent_process = g_hash_table_lookup(report->processes, source);
 }
@@ -256,6 +248,7 @@ void report_add(struct report *report, const struct trace_call *call)
         add_command(report, process, call, &stretch);
     else if (call->layout->created_fields || function->facts >= 0 || stretch.activity == ACTIVITY_BUILDING)
         add_creation(report, process, call);
+    process->memory_bytes = call->process->objects.bytes;
     if (report->reader->memory.bytes != report->memory_bytes)
-        set_memory(report, process, start_ns, report->reader->memory.bytes);
+        memory_curve_add(&report->memory, start_ns, report->memory_bytes = report->reader->memory.bytes);
 }

@@ -170,8 +170,8 @@ static uint64_t find_kind(json_t *kinds, GHashTable *positions, const struct str
     }
     g_hash_table_insert(positions, key, word_pointer(json_array_size(kinds)));
     g_autofree char *failure = describe_status(stretch->status);
-    json_array_append_new(kinds, json_pack("{sosiso}", "name", value_of_text(stretch->name, -1), "activity",
-                                           stretch->activity, "failure", value_of_text(failure, -1)));
+    json_array_append_new(kinds, json_pack("{sosiso}", "name", value_of_text(stretch->name), "activity",
+                                           stretch->activity, "failure", value_of_text(failure)));
     return json_array_size(kinds) - 1;
 }
 
@@ -208,7 +208,7 @@ json_t *timeline_describe(struct timeline *timeline)
     json_t *lanes = json_array();
     for (size_t i = 0; i < timeline->lanes->len; i++) {
         const struct lane *lane = lane_at(timeline, i);
-        json_array_append_new(lanes, json_pack("{sosisbs[]s[]}", "label", value_of_text(lane->label, -1), "process",
+        json_array_append_new(lanes, json_pack("{sosisbs[]s[]}", "label", value_of_text(lane->label), "process",
                                                lane->process, "is_queue", lane->is_queue, "spans", "blocks"));
     }
     json_t *kinds = json_array();

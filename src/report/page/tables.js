@@ -122,7 +122,7 @@ function addProcesses() {
   const deviceTime = (key) => (row) => (row.devices.length ? sum(row.devices, (device) => device[key]) : null);
   const columns = [
     column("Process", (row) => row.pid, String),
-    data.processes.some((row) => row.rank != null) && column("Rank", (row) => row.rank, String),
+    data.processes.some((row) => row.rank !== null) && column("Rank", (row) => row.rank, String),
     textColumn("Host", (row) => row.host),
     textColumn("Command", (row) => row.command),
     column("Start", (row) => row.start_ns, duration),
