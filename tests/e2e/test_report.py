@@ -82,6 +82,22 @@ def test_merging_loses_no_call_no_failure_and_no_peak(box):
     assert page.stat().st_size < 3_000_000
 
 
+def test_lanes_are_bounded_and_each_command_finds_its_queue(box):
+    for rank, run in enumerate(["lifecycle short_threads", "timing failed", "flows_programs command-buffer"]):
+        box.record(*run.split(), "--append", env={"OMPI_COMM_WORLD_RANK": rank})
+    data = data_of(report(box))
+    assert [process["rank"] for process in data["processes"]] == [0, 1, 2]
+    lanes, kinds = data["timeline"]["lanes"], data["timeline"]["kinds"]
+    assert [lane["label"] for lane in lanes if lane["process"] == 0][64:] == ["all later threads"]
+    commands = {
+        (lane["process"], lane["label"], kinds[span[2]]["name"], bool(kinds[span[2]]["failure"]))
+        for lane in lanes
+        for span in rows(lane["spans"])
+        if lane["is_queue"]
+    }
+    assert {(1, "queue#1", "add", True), (2, "queue#1", "clEnqueueCommandBufferKHR", False)} <= commands
+
+
 def test_memory_goes_when_its_process_ends(box):
     for _ in range(2):
         box.record("reported", "hostile", "--append")
@@ -244,6 +260,11 @@ def test_the_page_says_what_a_trace_lacks(box, browser):
     assert "damaged or cut off" in browser.texts("#notices")[0]
     merged = int(re.search(r"The other ([\d,]+),", browser.texts("#merged")[0])[1].replace(",", ""))
     assert merged + 50000 == json.loads(box.cltap("summary", "--json", path, status=2).stdout)["calls"]
+
+    os.truncate(path, 4096)
+    browser.open(report(box, status=2))
+    browser.click("#zoom-in")
+    assert "no calls" in browser.texts("#functions")[0] and "NaN" not in browser.texts("main")[0]
 
 
 def test_a_thousand_processes_make_a_small_page(box, browser):

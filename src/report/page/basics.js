@@ -63,5 +63,5 @@ function moment(ns, stepNs) {
 }
 
 function processName(process) {
-  return `${process.rank === null ? "" : `rank ${process.rank}, `}process ${process.pid}`;
+  return `process ${process.pid}${process.rank === null ? "" : ` (rank ${process.rank})`}`;
 }

@@ -23,7 +23,17 @@ function scaleOf(from, to) {
 
 function readPalette() {
   const style = getComputedStyle(document.body);
-  const names = ["card", "stripe", "line", "ink", "faint", "accent", "bad", "memory", ...ACTIVITIES.map((a) => a.color)];
+  const names = [
+    "card",
+    "stripe",
+    "line",
+    "ink",
+    "faint",
+    "accent",
+    "bad",
+    "memory",
+    ...ACTIVITIES.map((a) => a.color),
+  ];
   palette = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
   palette.font = `12px ${style.fontFamily}`;
 }
@@ -114,7 +124,8 @@ function paintSpan(pen, span, x, y, width) {
   const dimmed = isDimmed(span);
   fill(pen, colorOf(span), x, y, width > 4 ? width - 1 : width, ROW_PX - 1, dimmed ? 0.15 : 1);
   if (width < 36 || dimmed) return;
-  const name = pen.measureText(span.name).width > width - 8 ? span.name.replace(/^cl(Enqueue)?(?=[A-Z])/, "") : span.name;
+  const name =
+    pen.measureText(span.name).width > width - 8 ? span.name.replace(/^cl(Enqueue)?(?=[A-Z])/, "") : span.name;
   write(pen, "#10141f", name, Math.max(x, LABEL_PX) + 4, y + ROW_PX / 2, width - 8);
 }
 

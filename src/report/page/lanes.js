@@ -35,7 +35,7 @@ function markReach(items) {
 
 function firstReaching(items, ns) {
   let low = 0;
-  for (let high = items.length; low < high; ) {
+  for (let high = items.length; low < high;) {
     const middle = (low + high) >> 1;
     if (items[middle].reach < ns) low = middle + 1;
     else high = middle;
@@ -64,7 +64,9 @@ function readLane(source) {
 }
 
 const rankOf = (lane) => data.processes[lane.process].rank ?? -1;
-const lanes = data.timeline.lanes.map(readLane).sort((a, b) => rankOf(a) - rankOf(b) || a.process - b.process || a.isQueue - b.isQueue);
+const lanes = data.timeline.lanes
+  .map(readLane)
+  .sort((a, b) => rankOf(a) - rankOf(b) || a.process - b.process || a.isQueue - b.isQueue);
 const memorySteps = unpack(data.memory, 4, (start, end, peak, bytes) => ({ start, end, peak, bytes }));
 
 // The lanes, with a title before those of each process if there are several.

@@ -19,14 +19,16 @@ function addNotices() {
   if (data.has_unreadable) notices.push(["Some files of the trace cannot be read, and are left out."]);
   for (const process of data.processes) {
     const whose = `of ${processName(process)}`;
-    if (process.damaged) notices.push([`The file ${whose} is damaged or cut off. The report shows what could be read.`]);
+    if (process.damaged)
+      notices.push([`The file ${whose} is damaged or cut off. The report shows what could be read.`]);
     if (process.stopped !== null) notices.push([`The recording ${whose} stopped early: ${process.stopped}`]);
     else if (process.live) notices.push([`The recording ${whose} was still going on.`]);
     else if (process.killed && !process.damaged)
       notices.push([`The recording ${whose} has no orderly end: it crashed, was killed, or called _exit.`]);
   }
   for (const span of callSpans.values())
-    if (span.failure === "never returned") notices.push([make("code", span.name), " never returned (", callLink(span.seq), ")."]);
+    if (span.failure === "never returned")
+      notices.push([make("code", span.name), " never returned (", callLink(span.seq), ")."]);
   const rest = notices.splice(MOST_NOTICES);
   if (rest.length) notices.push([`${counted(rest.length, "more such notice is", "more such notices are")} left out.`]);
   byId("notices").append(...notices.map((notice) => make("p.notice", notice)));
@@ -68,7 +70,13 @@ function addBar(name, detail, { whole, parts }) {
     return segment;
   });
   const legend = shown.map(({ activity, ns }) =>
-    make("span", colored("span.swatch", activity), activity.name, make("b", percent(ns, whole)), make("span.faint", duration(ns))),
+    make(
+      "span",
+      colored("span.swatch", activity),
+      activity.name,
+      make("b", percent(ns, whole)),
+      make("span.faint", duration(ns)),
+    ),
   );
   const who = Object.assign(make("div.who", name, make("small", detail)), { title: detail });
   byId("bars").append(who, make("div", make("div.bar", segments), make("div.legend", legend)));
@@ -78,7 +86,11 @@ function deviceBars() {
   const uses = new Map();
   for (const { devices, span_ns } of data.processes)
     for (const device of devices) uses.set(device.label, [...(uses.get(device.label) ?? []), { ...device, span_ns }]);
-  const keys = [[KERNELS, "kernels_ns"], [TRANSFERS, "transfers_ns"], [OTHER_COMMANDS, "other_ns"]];
+  const keys = [
+    [KERNELS, "kernels_ns"],
+    [TRANSFERS, "transfers_ns"],
+    [OTHER_COMMANDS, "other_ns"],
+  ];
   return [...uses].map(([label, each]) => ({ label, ...barOf(each, keys, IDLE) })).sort((a, b) => b.busy - a.busy);
 }
 
@@ -90,11 +102,17 @@ function verdict(host, device) {
 }
 
 function addBreakdown() {
-  const keys = [[BUILDING, "building_ns"], [CALLING, "calling_ns"], [WAITING, "waiting_ns"]];
+  const keys = [
+    [BUILDING, "building_ns"],
+    [CALLING, "calling_ns"],
+    [WAITING, "waiting_ns"],
+  ];
   const host = barOf(data.processes, keys, OWN_CODE);
   const devices = data.timed_commands ? deviceBars() : [];
   const threads = lanes.filter((lane) => !lane.isQueue);
-  const threadCount = threads.at(-1)?.label.startsWith("all") ? `over ${threads.length - 1} threads` : counted(threads.length, "thread");
+  const threadCount = threads.at(-1)?.label.startsWith("all")
+    ? `over ${threads.length - 1} threads`
+    : counted(threads.length, "thread");
   const isOne = data.processes.length === 1;
   addBar("Host", isOne ? threadCount : counted(data.processes.length, "process", "processes"), host);
   for (const device of devices.slice(0, MOST_DEVICE_BARS)) {
@@ -104,10 +122,14 @@ function addBreakdown() {
   if (host.whole) byId("verdict").textContent = verdict(host, devices[0]);
   const untimed = data.commands - data.timed_commands;
   const remarks = [
-    !isOne && "Times are summed over the processes. For each, a device is idle while it runs none of that one's commands.",
+    !isOne &&
+      "Times are summed over the processes. For each, a device is idle while it runs none of that one's commands.",
     untimed > 0 && !data.timed_commands && "The trace has no device times, so the device's work shows only as waiting.",
-    untimed > 0 && data.timed_commands && `${count(untimed)} of ${count(data.commands)} commands have no device times, and count as idle.`,
-    data.clipped_commands > 0 && `${count(data.clipped_commands)} commands that overtook very many others count as idle.`,
+    untimed > 0 &&
+      data.timed_commands &&
+      `${count(untimed)} of ${count(data.commands)} commands have no device times, and count as idle.`,
+    data.clipped_commands > 0 &&
+      `${count(data.clipped_commands)} commands that overtook very many others count as idle.`,
     devices.length > MOST_DEVICE_BARS && `Only the ${MOST_DEVICE_BARS} busiest of ${devices.length} devices are shown.`,
   ];
   byId("bars-remark").textContent = remarks.filter(Boolean).join(" ");

@@ -8,7 +8,8 @@ function setView(from, to) {
   view.from = clamp((from + to - length) / 2, 0, wholeNs - length);
   view.to = view.from + length;
   const ends = [view.from, view.to].map((ns) => moment(ns, length / 100));
-  byId("view").textContent = length === wholeNs ? `All ${duration(wholeNs)}` : `${duration(length)}, ${ends.join(" to ")}`;
+  byId("view").textContent =
+    length === wholeNs ? `All ${duration(wholeNs)}` : `${duration(length)}, ${ends.join(" to ")}`;
   repaint();
 }
 
@@ -32,17 +33,22 @@ function describeItem(item) {
   const activity = ACTIVITIES[item.activity].name;
   if (item.merged) {
     const what = counted(item.merged, item.lane.isQueue ? "short command" : "short call");
-    return [[swatch, make("b", `${what}, merged`)], `${activity}: ${duration(item.busy)} within ${duration(length)}`, place];
+    return [
+      [swatch, make("b", `${what}, merged`)],
+      `${activity}: ${duration(item.busy)} within ${duration(length)}`,
+      place,
+    ];
   }
   const partner = partnerOf(item);
   const [call, command] = item.lane.isQueue ? [partner, item] : [item, partner];
+  const subject = item.lane.isQueue ? "Started" : "Its command started";
   const rate = item.lane.isQueue && length > 0 && `, ${size((item.bytes / length) * 1e9)}/s`;
   return [
     [swatch, make("b", item.name)],
     item.failure && make("span.bad", item.failure),
     `${duration(length)} · ${activity}`,
     item.bytes > 0 && `${size(item.bytes)}${rate || ""}`,
-    partner && !command.failure && `${command.name} started ${duration(command.start - call.start)} after its call`,
+    partner && !command.failure && `${subject} ${duration(command.start - call.start)} after the call`,
     make("span.faint", `call ${item.seq}, ${place}`),
   ];
 }

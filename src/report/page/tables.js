@@ -20,8 +20,17 @@ function paged(holder, itemsOf, render) {
 // A column has `value`, by which it sorts, and `show`. A value of null is a dash, and sorts last.
 const column = (title, value, show) => ({ title, value, show });
 const textColumn = (title, value, show = (text) => text) => ({ title, value, show, isText: true });
-const nameColumn = (title) => textColumn(title, (row) => row.name, (name) => button("button.link", name, () => revealName(name)));
-const errorsColumn = column("Errors", (row) => row.errors, (errors) => make(errors ? "span.bad" : "span.faint", count(errors)));
+const nameColumn = (title) =>
+  textColumn(
+    title,
+    (row) => row.name,
+    (name) => button("button.link", name, () => revealName(name)),
+  );
+const errorsColumn = column(
+  "Errors",
+  (row) => row.errors,
+  (errors) => make(errors ? "span.bad" : "span.faint", count(errors)),
+);
 
 // The table is sorted by this one at first.
 function meterColumn(title, items, value, show, activityOf) {
@@ -51,7 +60,12 @@ function addTable(id, items, columns, textIfEmpty) {
     const element = make(isText ? "td.text" : "td", content === null ? "–" : show(content, row));
     return Object.assign(element, isText && content ? { title: content } : {});
   };
-  const heads = columns.map((each, i) => make(each.isText ? "th.text" : each.isFirstOrder ? "th.metered" : "th", button("button", each.title, () => toggle(i))));
+  const heads = columns.map((each, i) =>
+    make(
+      each.isText ? "th.text" : each.isFirstOrder ? "th.metered" : "th",
+      button("button", each.title, () => toggle(i)),
+    ),
+  );
   function sort(index, direction) {
     const { value, isText } = columns[index];
     const compare = isText ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
@@ -67,14 +81,26 @@ function addTable(id, items, columns, textIfEmpty) {
   }
   const first = columns.findIndex((each) => each.isFirstOrder);
   if (first >= 0) sort(first, -1);
-  const [more, refill] = paged(body, () => items, (row) => make("tr", columns.map((each) => cell(row, each))));
+  const [more, refill] = paged(
+    body,
+    () => items,
+    (row) =>
+      make(
+        "tr",
+        columns.map((each) => cell(row, each)),
+      ),
+  );
   byId(id).append(make("div.scroller", make("table", make("thead", make("tr", heads)), body)), more);
 }
 
 function addKernels() {
   const columns = [
     nameColumn("Kernel"),
-    ...timeColumns(data.kernels, (row) => row.timed > 0, () => KERNELS),
+    ...timeColumns(
+      data.kernels,
+      (row) => row.timed > 0,
+      () => KERNELS,
+    ),
     column("Launches", (row) => row.count, count),
     errorsColumn,
   ];
@@ -87,7 +113,11 @@ function addFunctions() {
   const activities = new Map([...callSpans.values()].map((span) => [span.name, ACTIVITIES[span.activity]]));
   const columns = [
     nameColumn("Function"),
-    ...timeColumns(data.functions, () => true, (row) => activities.get(row.name) ?? CALLING),
+    ...timeColumns(
+      data.functions,
+      () => true,
+      (row) => activities.get(row.name) ?? CALLING,
+    ),
     column("On the device", (row) => row.device?.total_ns ?? null, duration),
     column("Calls", (row) => row.count, count),
     errorsColumn,
@@ -98,10 +128,20 @@ function addFunctions() {
 function addTransfers() {
   const columns = [
     textColumn("Kind", (row) => row.kind),
-    meterColumn("Bytes", data.transfers, (row) => row.bytes, size, () => TRANSFERS),
+    meterColumn(
+      "Bytes",
+      data.transfers,
+      (row) => row.bytes,
+      size,
+      () => TRANSFERS,
+    ),
     column("Mean size", (row) => row.bytes / row.count, size),
     column("Time", (row) => row.total_ns || null, duration),
-    column("Bandwidth", (row) => row.bytes_per_second, (rate) => `${size(rate)}/s`),
+    column(
+      "Bandwidth",
+      (row) => row.bytes_per_second,
+      (rate) => `${size(rate)}/s`,
+    ),
     column("Count", (row) => row.count, count),
   ];
   addTable("transfers", data.transfers, columns, "Nothing was transferred.");
@@ -110,7 +150,11 @@ function addTransfers() {
 function addErrors() {
   const columns = [
     textColumn("Function", (row) => row.call),
-    textColumn("Result", (row) => row.result, (text) => make("span.bad", text)),
+    textColumn(
+      "Result",
+      (row) => row.result,
+      (text) => make("span.bad", text),
+    ),
     textColumn("Where", (row) => (row.on_device ? "on the device" : "in the call")),
     column("Count", (row) => row.count, count),
     column("First", (row) => row.first_seq, callLink),

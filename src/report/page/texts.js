@@ -33,9 +33,19 @@ function findingElement(finding) {
   badge.classList.add(finding.severity);
   const stack = finding.calls[0]?.stack ?? [];
   const frame = stack.find((each) => each.file) ?? stack[0];
-  const place = frame && frameLine({ ...frame, file: frame.file?.replace(/.*\//, ""), module: frame.module?.replace(/.*\//, "") });
-  const facts = [finding.count > 1 && counted(finding.count, "time"), finding.cost_ns > 0 && `cost ${duration(finding.cost_ns)}`];
-  const head = [badge, make("b", finding.rule), make("span", finding.message), make("span.faint", facts.filter(Boolean).join(", ")), place && make("code.faint", place)];
+  const place =
+    frame && frameLine({ ...frame, file: frame.file?.replace(/.*\//, ""), module: frame.module?.replace(/.*\//, "") });
+  const facts = [
+    finding.count > 1 && counted(finding.count, "time"),
+    finding.cost_ns > 0 && `cost ${duration(finding.cost_ns)}`,
+  ];
+  const head = [
+    badge,
+    make("b", finding.rule),
+    make("span", finding.message),
+    make("span.faint", facts.filter(Boolean).join(", ")),
+    place && make("code.faint", place),
+  ];
   const content = () => [
     ...finding.calls.flatMap(findingCall),
     make("p.faint", [`process ${finding.pid}`, ...finding.objects].join(", ")),
@@ -45,14 +55,18 @@ function findingElement(finding) {
 
 function addFindings() {
   if (!data.findings)
-    return byId("findings").append(make("p.faint", "The rules need every call, and this trace was recorded with --only or --skip."));
+    return byId("findings").append(
+      make("p.faint", "The rules need every call, and this trace was recorded with --only or --skip."),
+    );
   const { list, dropped } = data.findings;
-  const isWhole = !data.has_unreadable && !data.processes.some((p) => p.damaged || p.live || p.killed || p.stopped !== null);
+  const isWhole =
+    !data.has_unreadable && !data.processes.some((p) => p.damaged || p.live || p.killed || p.stopped !== null);
   const remark = !isWhole && "Where a recording is not whole, leaks are not judged, and findings may be missing.";
   if (list.length) addList("findings", list, findingElement);
   else byId("findings").append(make(isWhole ? "p.good" : "p", "Nothing was found."));
   if (remark) byId("findings").append(make("p.remark", remark));
-  if (dropped) byId("findings").append(make("p.remark", `Left out: ${count(dropped)} more, which cltap check --json lists.`));
+  if (dropped)
+    byId("findings").append(make("p.remark", `Left out: ${count(dropped)} more, which cltap check --json lists.`));
 }
 
 function cutRemark(excerpt, where) {
@@ -107,7 +121,12 @@ function programElement(program) {
 
 function addPrograms() {
   const { list, dropped } = data.programs;
-  if (list.length) addList("programs", [...list].sort((a, b) => b.failed - a.failed), programElement);
+  if (list.length)
+    addList(
+      "programs",
+      [...list].sort((a, b) => b.failed - a.failed),
+      programElement,
+    );
   else byId("programs").append(make("p.faint", "No program was made."));
   if (dropped) byId("programs").append(make("p.remark", `Left out: ${counted(dropped, "later program")}.`));
 }
