@@ -1,57 +1,24 @@
 /* libcltap-mock.so as an ICD. */
-#include "mock/arena.h"
-#include "mock/command.h"
-#include "mock/compile/cache.h"
-#include "mock/compile/compile.h"
-#include "mock/reference.h"
+#include "mock/control.h"
+#include "mock/kernel.h"
+#include "mock/platform.h"
+#include "mock/recorded/learner.h"
+#include "mock/stages.h"
 
-#include <stdlib.h>
-
-struct settings mock_settings;
-
-static void before_fork(void)
+static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
 {
-    pthread_mutex_lock(&mock_lock);
-}
-
-static void after_fork_in_parent(void)
-{
-    pthread_mutex_unlock(&mock_lock);
-}
-
-static void after_fork_in_child(void)
-{
-    arena_leave_parent();
-    command_forget_waiting_threads();
-    compile_forget();
-    reference_forget();
-    pthread_mutex_unlock(&mock_lock);
-}
-
-static void start(void)
-{
-    static struct profiles profiles;
-    struct problem problem;
-    if (!settings_from_environment(&mock_settings, &problem) ||
-        !profiles_load(&profiles, mock_settings.profile, &problem)) {
-        message("%s; the mock has no device", problem.text);
-        return;
-    }
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < profiles.count; i++)
-        bytes += word_min(profile_number(&profiles.items[i], CL_DEVICE_GLOBAL_MEM_SIZE), UINT64_MAX / profiles.count);
-    arena_expect(bytes);
-    cache_init(mock_settings.cache_limit);
-    platforms_init(&profiles);
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
-
-static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    mock_start();
     /* Not through the table, where a tracer may have put its own. */
     return mock_clGetPlatformIDs(capacity, platforms, count_ret);
+}
+
+/* Loaders ask for the number first, and then for the list. */
+static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *platforms, cl_uint *count_ret)
+{
+    cl_int status = list_platforms(capacity, platforms, count_ret);
+    if (status == CL_SUCCESS && !platforms)
+        stages_attach((uintptr_t)__builtin_return_address(0));
+    return status;
 }
 
 /* For the tracer. Only the first to ask after a call gets it. */
@@ -85,8 +52,16 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
     const char *name = func_name ? func_name : "";
     if (strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
         return get_platform_ids;
+    if (strcmp(name, API_LIST_PLATFORMS) == 0)
+        return list_platforms;
+    if (strcmp(name, API_GET_PARAM_INFO) == 0)
+        return kernel_get_param_info;
     if (strcmp(name, "clGetPlatformInfo") == 0)
         return mock_table.cl.clGetPlatformInfo;
+    if (strcmp(name, LEARNER_NAME) == 0)
+        return (void *)&mock_learner;
+    if (strcmp(name, MOCK_CONTROL_NAME) == 0)
+        return (void *)&mock_control;
     return strcmp(name, API_TAKE_REASON) == 0 ? take_reason : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/words.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -23,8 +24,13 @@ bool setting_parse_list(const char *text, void *value, struct problem *problem)
 bool setting_parse_kernels(const char *text, void *value, struct problem *problem)
 {
     bool skips = strcasecmp(text, "skip") == 0;
-    *(setting_kernels *)value = skips ? KERNELS_SKIP : KERNELS_RUN;
-    return skips || strcasecmp(text, "run") == 0 || problem_set(problem, "'%s' is neither run nor skip", text);
+    *(setting_kernels *)value = (setting_kernels){skips, skips || strcasecmp(text, "run") == 0 ? NULL : text};
+    return *text || problem_set(problem, "'' is neither run nor skip, and no trace");
+}
+
+bool setting_parse_rules(const char *text, void *value, struct problem *problem)
+{
+    return setting_parse_text(text, value, problem);
 }
 
 bool setting_parse_flag(const char *text, void *value, struct problem *problem)
@@ -40,7 +46,7 @@ bool setting_parse_flag(const char *text, void *value, struct problem *problem)
 }
 
 /* Not strtod(): the program may have set a locale with a decimal comma. */
-static double parse_decimal(const char **text)
+double setting_take_decimal(const char **text)
 {
     double number = 0;
     for (; isdigit((unsigned char)**text); ++*text)
@@ -53,11 +59,11 @@ static double parse_decimal(const char **text)
     return number;
 }
 
-bool setting_parse_size(const char *text, void *value, struct problem *problem)
+bool setting_parse_bytes(const char *text, void *value, struct problem *problem)
 {
     static const char prefixes[] = "KMGT";
     const char *unit = text;
-    double bytes = parse_decimal(&unit);
+    double bytes = setting_take_decimal(&unit);
     unit += strspn(unit, " ");
     const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
     if (prefix) {
@@ -66,9 +72,18 @@ bool setting_parse_size(const char *text, void *value, struct problem *problem)
     }
     if (!isdigit((unsigned char)*text) || (*unit && strcasecmp(unit, "B") != 0) || bytes > 0x1p62)
         return problem_set(problem, "'%s' is not a size such as 500M or 1.5G", text);
-    if (bytes < 64 * 1024)
-        return problem_set(problem, "'%s' is less than 64K, the least that holds a trace", text);
     *(setting_size *)value = (uint64_t)bytes;
+    return true;
+}
+
+bool setting_parse_size(const char *text, void *value, struct problem *problem)
+{
+    setting_size bytes = 0;
+    if (!setting_parse_bytes(text, &bytes, problem))
+        return false;
+    if (bytes < 64 << 10)
+        return problem_set(problem, "'%s' is less than 64K, the least that holds a trace", text);
+    *(setting_size *)value = bytes;
     return true;
 }
 
@@ -79,7 +94,7 @@ bool setting_parse_duration(const char *text, void *value, struct problem *probl
         double ns;
     } units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"\xc2\xb5s", 1e3}, {"ns", 1}, {"min", 60e9}};
     const char *unit = text;
-    double number = parse_decimal(&unit);
+    double number = setting_take_decimal(&unit);
     bool has_number = strcspn(text, "0123456789") < (size_t)(unit - text);
     unit += strspn(unit, " ");
     for (size_t i = 0; has_number && i < COUNT_OF(units); i++) {
@@ -89,6 +104,18 @@ bool setting_parse_duration(const char *text, void *value, struct problem *probl
         }
     }
     return problem_set(problem, "'%s' is not a time such as 1.5s, 20ms or 100us", text);
+}
+
+bool setting_parse_number(const char *text, void *value, struct problem *problem)
+{
+    const char *digits = text + strspn(text, " \t");
+    char *end = NULL;
+    int saved_errno = errno;
+    errno = 0;
+    *(setting_number *)value = strtoull(digits, &end, strncasecmp(digits, "0x", 2) == 0 ? 16 : 10);
+    bool is_good = isdigit((unsigned char)*digits) && errno == 0 && !end[strspn(end, " \t\r\n")];
+    errno = saved_errno;
+    return is_good || problem_set(problem, "'%s' is not a whole number from 0 to 2^64 - 1", text);
 }
 
 bool setting_parse_count(const char *text, void *value, struct problem *problem)

@@ -5,6 +5,7 @@
 #include "cli/installation.h"
 #include "cli/record.h"
 #include "icd/vendors.h"
+#include "testkit/ledger.h"
 
 #include <glib.h>
 
@@ -19,10 +20,11 @@ static struct setting *list_options(void)
     return (struct setting *)g_array_free(options, false);
 }
 
-static bool asks_for_trace(const struct settings *flags)
+static bool asks_for_trace(struct settings flags)
 {
+    flags.fail = NULL;
     bool asks = false;
-#define SETTING(member, ...) asks |= (bool)flags->member;
+#define SETTING(member, ...) asks |= (bool)flags.member;
 #define MOCK_SETTING(...)
 #include "base/settings.def"
     return asks;
@@ -35,19 +37,39 @@ static int run_mock(int argc, char **argv)
     command.options = options;
     struct settings flags = {0};
     char **program = command_parse(&command, argc, argv, &flags);
-    if (asks_for_trace(&flags)) {
-        setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
-        return record_program(program, &flags);
-    }
     struct settings settings;
     struct problem problem;
-    if (!settings_from_environment(&settings, &problem) || !choices_settle_mock(&settings, &problem) ||
-        !installation_activate_mock(&problem))
+    unsetenv("CLTAP_NO_TRACE");
+    bool is_valid = settings_from_environment(&settings, &problem);
+    /* --strict brings its own. */
+    struct ledger *ledger = NULL;
+    if (is_valid && settings.kernels.trace && !settings.strict && !(ledger = ledger_offer(&problem)))
         return command_refuse(&problem);
-    /* The variables alone ask for a trace, as they do under `cltap record`: the library sees to it. */
-    if ((settings.output || settings.live) && !installation_activate_tracer(&problem))
+    /* With rules we stay, to tell which never fired; with --strict, to give the status. */
+    if (asks_for_trace(flags) || settings.fail || settings.strict) {
+        if ((!asks_for_trace(flags) && !settings.output && !settings.live) || (settings.disable && settings.strict)) {
+            setenv("CLTAP_NO_TRACE", "1", 1);
+            unsetenv("CLTAP_DISABLE");
+        }
+        setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
+        struct recorded_run run;
+        int refusal = record_run(program, &flags, &run);
+        if (refusal != 0)
+            return refusal;
+        child_end_alike(ledger_close(ledger, run.status));
+    }
+    if (!is_valid || !choices_settle_mock(&settings, &problem) || !installation_activate_mock(&problem))
         return command_refuse(&problem);
-    child_become(program);
+    if (!ledger)
+        child_become(program);
+    int status = 0;
+    pid_t child = child_start_program(program);
+    if (child < 0) {
+        message("cannot start a process: %m");
+        return EXIT_USAGE;
+    }
+    child_wait(child, true, &status);
+    child_end_alike(ledger_close(ledger, status));
 }
 
 const struct command mock_command = {

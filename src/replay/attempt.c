@@ -1,7 +1,8 @@
 #include "replay/attempt.h"
 
+#include "base/files.h"
+
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -23,20 +24,16 @@ void attempt_free_board(struct board *board)
     munmap(board, sizeof *board);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
-}
-
 G_NORETURN static void be_child(const struct run_order *order, struct board *board, const sigset_t *mask)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, mask, NULL);
     /* The kernels have printed once already. */
-    if (order->kind == RUN_SECOND_LOOK || order->is_repeat)
+    if (run_looks_again(order->kind) || order->is_repeat)
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+    /* What the recorded sources lack on this driver is not what the user asked about. */
+    if (order->kind == RUN_ORIGINAL)
+        dup2(STDOUT_FILENO, STDERR_FILENO);
     run_play(order, board);
     board->has_ended = true;
     fflush(stdout);
@@ -49,7 +46,7 @@ static void show_progress(const struct run_order *order, const struct board *boa
     uint64_t first = survey->numbering->len ? g_array_index(survey->numbering, struct renumbering, 0).seq : 1;
     uint64_t seq = MAX(board->seq, first);
     fprintf(stderr, "\r\033[K%s %.30s: call %" PRIu64 " of %" PRIu64 ", %.0f%%",
-            order->kind == RUN_SECOND_LOOK ? "looking again at" : "replaying", survey->title, seq, survey->last_seq,
+            run_looks_again(order->kind) ? "looking again at" : "replaying", survey->title, seq, survey->last_seq,
             100.0 * (double)(seq - first) / (double)MAX(survey->last_seq - first, 1));
 }
 
@@ -122,7 +119,7 @@ void attempt_run(struct run_order order, struct board *board)
     if (child < 0)
         message("cannot start a process: %m");
     int ending = child < 0 ? 0 : watch(child, &awaited, &order, board, &status);
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    folder_remove(scratch);
     if (ending)
         raise(ending);
     sigprocmask(SIG_SETMASK, &mask, NULL);
