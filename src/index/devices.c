@@ -50,8 +50,8 @@ static void add_facts(struct profile *profile, struct trace_value facts, uint64_
 /* No query tells what a vendor's compiler defines, so a built-in profile of the same platform must. */
 static void add_macros(json_t *object)
 {
-    for (const struct built_in *each = built_in_profiles; each->name; each++) {
-        json_auto_t *known = json_loads(each->json, 0, NULL);
+    for (const struct embedded_file *each = built_in_profiles; each->name; each++) {
+        json_auto_t *known = json_loads(each->text, 0, NULL);
         json_t *macros = json_object_get(known, "macros");
         if (macros &&
             json_equal(json_object_get(known, "CL_PLATFORM_NAME"), json_object_get(object, "CL_PLATFORM_NAME")))
