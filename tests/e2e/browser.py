@@ -71,6 +71,8 @@ class Browser:
 
     def prefer(self, scheme):
         self.send("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        # The page hears of it some frames later, and acts on it in the frame after that.
+        assert any(self.value(f"matchMedia('(prefers-color-scheme: {scheme})').matches") for _ in range(100))
 
     def open(self, path):
         self.events.clear()

@@ -143,7 +143,7 @@ function startScheme() {
     readPalette();
     repaint();
   };
-  wantsDark.onchange = () => apply(wantsDark.matches);
+  wantsDark.onchange = (event) => apply(event.matches);
   byId("scheme").onclick = () => apply(root.dataset.scheme !== "dark");
   apply(wantsDark.matches);
 }
