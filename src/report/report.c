@@ -138,7 +138,7 @@ static struct report_queue *find_queue(struct report *report, struct report_proc
                                        const struct trace_call *call)
 {
     static const struct object unnamed = {0};
-    int field = call->function->queue;
+    int8_t field = call->function->queue;
     uint64_t handle = field >= 0 ? trace_call_number(call, field) : listed_queue(process, call);
     const struct object *queue = objects_find(&call->process->objects, &api_types[API_TYPE_QUEUE], handle, false);
     queue = queue ? queue : &unnamed;
