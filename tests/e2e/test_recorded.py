@@ -64,7 +64,8 @@ def test_the_committed_recording(box):
 
 def test_nvidias_own_code_builds(box):
     source = f"""kernel void k{HEAD} ulong l = __nvvm_read_ptx_sreg_laneid(); float f = 0; short h; double d;
-        asm volatile("%0 %1 %2 %3 %4 %%laneid" : "=l"(l), "+f"(f), "=h"(h), "=d"(d) : "n"(3), "l"(out) : "memory"); }}"""
+        asm volatile("%0 %1 %2 %3 %4 %%laneid" : "=l"(l), "+f"(f), "=h"(h), "=d"(d)
+                     : "n"(3), "l"(out) : "memory"); }}"""
     variables = {"SOURCE": source, "STEPS": "k(a,b,1)", "OPTIONS": "-cl-nv-maxrregcount=32"}
     flags = ("--profile", "nvidia-h100", "--kernels", "skip")
     assert box.cltap("mock", *flags, "--", box.program("recorded"), "steps", env=variables).stdout == ""
@@ -139,6 +140,12 @@ def test_each_way_to_write_is_seen(box, body):
     assert recorded != "0..63\n" and serve(box, "a=0 k(b,a,5) a?", source=source).stdout == recorded
 
 
+def test_a_write_that_nothing_explains_is_told(box):
+    source = f"kernel void k{HEAD} *(global int *)(size_t)(global const int *)in = n; }}"
+    assert record(box, "a=0 k(b,a,5) a?", source=source) == "5..63\n"
+    assert "read bytes that no command was to write" in serve(box, "a=0 k(b,a,5) a?", source=source).stderr
+
+
 def test_a_kernel_is_the_code_that_it_reaches(box):
     def source(step="n", size="2", unused="", table="1"):
         return f"""#include "step.h"
@@ -209,6 +216,7 @@ def test_all_processes_serve_and_the_trace_is_left_alone(box):
     assert "failed" in serve(box, "a=0 add(b,a,2) b?", status=1).stdout
     record(box, "a=0 add(b,a,2) b?", "--append")
     before = [(path, path.read_bytes()) for path in box.files()]
+    assert "cannot be recorded into it" in serve(box, "", "--force", "-o", "trace", status=2).stderr
     variables = {"SOURCE": SOURCE, "STEPS": "a=0 add(b,a,2) add(c,a,1) b? c?", "XDG_CACHE_HOME": box.folder / "cache"}
     command = (box.command, "mock", "--kernels", "trace", "--", box.program("recorded"), "steps")
     for process in [box.start(*command, env=variables) for _ in range(3)]:
