@@ -11,7 +11,6 @@ typedef const char *setting_text;  /* NULL if not given */
 typedef const char *setting_list;  /* separated by colons */
 typedef const char *setting_rules; /* separated by semicolons */
 typedef uint64_t setting_number;
-typedef uint64_t setting_count;
 typedef uint64_t setting_size;
 typedef uint64_t setting_duration;
 typedef struct {

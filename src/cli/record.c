@@ -118,6 +118,7 @@ static bool prepare_folder(struct run *run, struct problem *problem)
     run->folder = realpath(folder, NULL);
     if (!run->folder)
         return problem_set(problem, "cannot find %s: %m", folder);
+    run->receipt = 0;
     if (settings->append)
         leave_receipt(run);
     setenv("CLTAP_OUTPUT", run->folder, 1);
