@@ -109,6 +109,7 @@ bool output_open(struct trace_writer *writer, const struct settings *settings, s
         flags = TRACE_IS_FILTERED;
     if (!trace_writer_init(writer, folder, run, flags, settings->size_limit, problem))
         return false;
+    trace_folder_take_receipt(folder, settings->receipt);
     if (!settings->output) {
         state_folder_watch(writer);
         message("tracing to %s", writer->path);

@@ -25,6 +25,13 @@ static void print_text_head(struct printer *printer, const struct trace_call *ca
     print_text(printer, ".");
     print_padded(printer, us % 1000000, 6, '0');
     print_text(printer, "  ");
+    if (call->process->file.header.rank) {
+        print_text(printer, "r");
+        print_signed(printer, trace_file_rank(&call->process->file));
+        print_text(printer, "@");
+        print_text(printer, call->process->file.host);
+        print_text(printer, ":");
+    }
     print_unsigned(printer, call->process->file.header.pid);
     if (call->tid != call->process->file.header.pid) {
         print_text(printer, "/");

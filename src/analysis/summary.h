@@ -4,6 +4,7 @@
 #include "analysis/histogram.h"
 #include "trace/read/reader.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 /* A function, or the launches of a kernel. */
@@ -38,6 +39,9 @@ void summary_init(struct summary *summary);
 void summary_finish(struct summary *summary);
 void summary_add(struct summary *summary, const struct trace_call *call);
 
+/* What summary_print_json() prints. */
+json_t *summary_describe(const struct summary *summary, const struct trace_reader *reader);
+
 /* These return false if the output failed. */
 bool summary_print_json(const struct summary *summary, const struct trace_reader *reader, FILE *out);
 bool summary_print_text(const struct summary *summary, const struct trace_reader *reader, FILE *out);
@@ -49,4 +53,8 @@ GList *summary_sorted_errors(const struct summary *summary);
 const char *summary_transfer_name(enum api_moves moves);
 char *summary_status_name(cl_int status);
 char *summary_command_line(const struct trace_header *header);
+/* By rank, then by start. The array borrows them. */
+GPtrArray *summary_sorted_processes(const struct trace_reader *reader);
+/* "process 12", or "process 12 (rank 3 on node1)". It needs no escaping. */
+char *summary_process_name(const struct trace_file *file);
 uint64_t summary_span_ns(const struct summary *summary, const struct trace_reader *reader);

@@ -42,6 +42,7 @@ struct object {
 
 struct memory_use {
     uint64_t bytes, peak_bytes;
+    uint64_t released_count; /* of the objects that all processes together keep after their release */
 };
 
 enum { OBJECTS_RECENT = 256 };
@@ -59,6 +60,7 @@ struct objects {
     struct object *recent[OBJECTS_RECENT]; /* a cache of by_handle */
     uint64_t *counts;                      /* for each type */
     struct memory_use *memory;
+    uint64_t bytes; /* this process's part of that */
 };
 
 void objects_init(struct objects *objects, struct memory_use *memory);
