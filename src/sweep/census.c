@@ -5,7 +5,6 @@
 struct counting {
     struct census *census;
     const struct trace_call *call;
-    bool was_refused;
 };
 
 static void keep(void *census)
@@ -28,25 +27,20 @@ static void count_new(void *data, const struct api_type *type, uint64_t handle)
 static void count_gone(void *data, const struct api_type *type, uint64_t handle)
 {
     const struct counting *counting = data;
-    struct objects *objects = &counting->call->process->objects;
-    struct object *object = objects_find(objects, type, handle, false);
-    /* The program has done its part; the leak would be ours. */
-    if (object && counting->was_refused)
-        objects_release(objects, object);
-    if (!object || !object->attached || object->references > 0)
+    struct object *object = objects_find(&counting->call->process->objects, type, handle, false);
+    if (!object || !object->attached || object->references > object->refusals)
         return;
     object->attached = NULL;
     counting->census->live[object->type - api_types]--;
 }
 
-static void count_call(struct census *census, const struct trace_call *call, bool was_refused)
+static void count_call(struct census *census, const struct trace_call *call)
 {
-    const struct api_function *function = call->function;
-    struct counting counting = {census, call, was_refused};
+    struct counting counting = {census, call};
     for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
         trace_call_visit(call, __builtin_ctz(rest), count_new, &counting);
-    if (function->releases || function->freed >= 0)
-        trace_call_visit(call, function->releases ? 0 : function->freed, count_gone, &counting);
+    if (trace_call_given_up(call) >= 0)
+        trace_call_visit(call, trace_call_given_up(call), count_gone, &counting);
 }
 
 void census_take(struct census *census, const char *trace, const char *rule)
@@ -61,7 +55,7 @@ void census_take(struct census *census, const char *trace, const char *rule)
                              memcmp(injection.rule.bytes, rule, injection.rule.word) == 0;
         const struct trace_file *file = &call->process->file;
         if (call->is_finished && !file->is_live && !file->header.stop_ns)
-            count_call(census, call, injection.kind == INJECTION_ANSWER);
+            count_call(census, call);
     }
     trace_reader_finish(&reader);
 }

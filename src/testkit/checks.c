@@ -54,6 +54,9 @@ static const GArray *choose(struct log_choice choice, GString *failure)
 static void append_findings(GString *failure)
 {
     g_autoptr(GPtrArray) objects = kit_list_objects();
+    for (guint i = objects->len; i-- > 0;)
+        if (object_is_excused(objects->pdata[i]))
+            g_ptr_array_remove_index(objects, i);
     feed_settle();
     if (feed.rules && objects->len > 0)
         rules_judge_leaks(feed.rules);

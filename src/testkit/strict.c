@@ -34,21 +34,21 @@ static void count_creation(void *data, const struct api_type *type, uint64_t han
 static void count_release(void *data, const struct api_type *type, uint64_t handle)
 {
     const struct object *object = objects_find(data, type, handle, false);
-    if (object && object->references == 0 && !object->is_implicit && seat->owed[object->type - api_types] > 0)
+    if (object && object->references == object->refusals && !object->is_implicit &&
+        seat->owed[object->type - api_types] > 0)
         seat->owed[object->type - api_types]--;
 }
 
 /* For the command to judge, should this process leave by _exit(). */
 static void count_objects(const struct trace_call *call)
 {
-    const struct api_function *function = call->function;
     if (!seat && !(call->layout->created_fields && (seat = ledger_take_seat(ledger))))
         return;
     struct objects *objects = &call->process->objects;
     for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
         trace_call_visit(call, __builtin_ctz(rest), count_creation, objects);
-    if (call->status == CL_SUCCESS && (function->releases || function->freed >= 0))
-        trace_call_visit(call, function->releases ? 0 : function->freed, count_release, objects);
+    if (trace_call_given_up(call) >= 0)
+        trace_call_visit(call, trace_call_given_up(call), count_release, objects);
 }
 
 void strict_forget_objects(void)

@@ -116,6 +116,15 @@ def test_the_command_judges_what_leaves_by_exit(box):
     assert "double-release" in by_command(box, "abrupt_misuse", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    "scenario, status", [("release_once", 0), ("release_once_abruptly", 0), ("release_again", 0), ("release_too_few", 1)]
+)
+def test_a_release_that_was_made_to_fail_is_no_leak(box, scenario, status):
+    done = by_command(box, scenario, "--fail", "clReleaseMemObject:when=1", "-o", box.trace, status=status)
+    assert "never fired" not in done.stderr and ("error: leak" in done.stderr) == bool(status)
+    box.cltap("check", box.trace, status=status)
+
+
 def test_misuse_in_any_process_fails_the_run_and_not_the_script(box):
     script = '"$0" misused; echo $?; "$0" clean'
     assert box.cltap("mock", "--strict", "--", "sh", "-c", script, box.program("endings"), status=1).stdout == "0\n"

@@ -97,6 +97,31 @@ static void child_misuses(void)
     in_child(misuse);
 }
 
+static void release_once(void)
+{
+    clReleaseMemObject(clCreateBuffer(rig.context, 0, 4, NULL, NULL));
+    release_all();
+}
+
+static void release_once_abruptly(void)
+{
+    release_once();
+    _exit(0);
+}
+
+static void release_again(void)
+{
+    CHECK(clReleaseMemObject(rig.buffer) != CL_SUCCESS);
+    release_all();
+}
+
+static void release_too_few(void)
+{
+    OK(clRetainMemObject(rig.buffer));
+    OK(clRetainMemObject(rig.buffer));
+    release_again();
+}
+
 static void finish(void)
 {
     SHOW(clFinish(rig.queue));
@@ -116,6 +141,10 @@ const struct scenario scenarios[] = {
     {"abrupt_misuse", abrupt_misuse},
     {"child_inherits", child_inherits},
     {"child_misuses", child_misuses},
+    {"release_once", release_once},
+    {"release_once_abruptly", release_once_abruptly},
+    {"release_again", release_again},
+    {"release_too_few", release_too_few},
     {"finish", finish},
     {0},
 };

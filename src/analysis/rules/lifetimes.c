@@ -44,7 +44,8 @@ void lifetimes_unref(void *data)
 
 static bool is_leak(const struct tracked *tracked)
 {
-    return tracked->made.function && !tracked->is_released;
+    /* One that a fault has kept alive is none. */
+    return tracked->made.function && !tracked->is_released && !(tracked->object && object_is_excused(tracked->object));
 }
 
 static void forget(struct tracked *tracked)
@@ -60,8 +61,9 @@ static void forget(struct tracked *tracked)
 static void detach(void *data)
 {
     struct tracked *tracked = data;
+    bool is_kept = is_leak(tracked);
     tracked->object = NULL;
-    if (!is_leak(tracked))
+    if (!is_kept)
         forget(tracked);
 }
 

@@ -55,6 +55,14 @@ static inline struct injection trace_call_injection(const struct trace_call *cal
     return UNLIKELY(call->reason.bytes) ? injection_read(call->reason) : (struct injection){0};
 }
 
+/* The field with what the call releases or frees, or would have but for an injected fault; else -1. */
+static inline int trace_call_given_up(const struct trace_call *call)
+{
+    int field = call->function->releases ? 0 : call->function->freed;
+    return field >= 0 && (call->status == CL_SUCCESS || trace_call_injection(call).kind == INJECTION_ANSWER) ? field
+                                                                                                             : -1;
+}
+
 /* On the trace's clock. Returns false if the call made no command, or its end was not seen. */
 bool trace_process_times(struct trace_process *process, uint64_t slot, struct trace_times *times);
 

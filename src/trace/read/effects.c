@@ -34,6 +34,13 @@ static void free_allocation(void *data, const struct api_type *type, uint64_t ad
         objects_release(data, allocation);
 }
 
+static void count_refusal(void *data, const struct api_type *type, uint64_t handle)
+{
+    struct object *object = objects_find(data, type, handle, false);
+    if (object)
+        object->refusals++;
+}
+
 static void learn_memory(struct objects *objects, struct object *object, const struct trace_fact *fact)
 {
     uint64_t number = trace_value_number(fact->answer);
@@ -111,8 +118,11 @@ void effects_apply(const struct trace_call *call, uint64_t next_start_ns)
         mention_fields(&effect);
     if (call->layout->created_fields || function->facts >= 0)
         apply_creation(&effect);
-    if (call->status != CL_SUCCESS)
+    if (call->status != CL_SUCCESS) {
+        if (trace_call_given_up(call) >= 0)
+            trace_call_visit(call, trace_call_given_up(call), count_refusal, effect.objects);
         return;
+    }
     if (function->freed >= 0)
         trace_call_visit(call, function->freed, free_allocation, effect.objects);
     struct object *subject = function->retains || function->releases ? trace_call_object(call, 0) : NULL;

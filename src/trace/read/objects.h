@@ -23,6 +23,7 @@ struct object {
     const struct api_type *type;
     uint64_t number;
     uint64_t references; /* the program's; 0 once released */
+    uint64_t refusals;   /* of releases, by an injected fault */
     bool is_implicit;    /* its creation is not in the trace */
     uint64_t bound_ns;   /* when its creation returned */
 
@@ -39,6 +40,12 @@ struct object {
     void *attached; /* by the reader's user, with the function that frees it */
     GDestroyNotify detach;
 };
+
+/* A release that was made to fail counts as done, though the program may also try it again. */
+static inline bool object_is_excused(const struct object *object)
+{
+    return object->refusals > 0 && object->refusals >= object->references;
+}
 
 struct memory_use {
     uint64_t bytes, peak_bytes;
