@@ -28,7 +28,7 @@ struct ledger_seat *ledger_take_seat(struct ledger *ledger)
     return NULL;
 }
 
-static bool report_seat(const struct ledger_seat *seat)
+static bool report_seat(const struct ledger_seat *seat, bool has_exited)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < API_TYPE_COUNT; i++)
@@ -36,11 +36,12 @@ static bool report_seat(const struct ledger_seat *seat)
             g_string_append_printf(list, "%s%u %s%s", list->len ? ", " : "", seat->owed[i], api_types[i].name,
                                    seat->owed[i] > 1 ? "s" : "");
     if (list->len)
-        message("error: leak: process %d ended without its exit handlers, and never released %s", seat->pid, list->str);
-    return list->len > 0;
+        message("%s: leak: process %d %s without its exit handlers, and never released %s",
+                has_exited ? "error" : "warning", seat->pid, has_exited ? "ended" : "was killed or ended", list->str);
+    return has_exited && list->len > 0;
 }
 
-int ledger_close(const struct ledger *ledger, int status)
+int ledger_close(const struct ledger *ledger, pid_t program, int status)
 {
     if (!ledger || status != 0)
         return status;
@@ -48,7 +49,7 @@ int ledger_close(const struct ledger *ledger, int status)
     for (size_t i = 0; i < MIN(ledger->seats_used, LEDGER_SEATS); i++) {
         const struct ledger_seat *seat = &ledger->seats[i];
         if (seat->pid > 0 && kill(seat->pid, 0) != 0 && errno == ESRCH)
-            has_misuse |= report_seat(seat);
+            has_misuse |= report_seat(seat, seat->pid == program);
     }
     if (!has_misuse && !ledger->lacks_results)
         return 0;

@@ -7,6 +7,7 @@
 #include "base/shared_memory.h"
 
 #include <stdatomic.h>
+#include <sys/types.h>
 
 #define LEDGER_VARIABLE "CLTAP_STRICT_LEDGER"
 
@@ -28,8 +29,9 @@ struct ledger {
 struct ledger *ledger_offer(struct problem *problem);
 
 /* For the command, when the program has ended with that status of wait(). Reports the leaks of the processes that
- * could not, and returns the status to end with. `ledger` may be NULL. */
-int ledger_close(const struct ledger *ledger, int status);
+ * could not, and returns the status to end with. Only of the program itself do we know that it was not killed.
+ * `ledger` may be NULL. */
+int ledger_close(const struct ledger *ledger, pid_t program, int status);
 
 /* For a process: that of the command, or NULL. */
 static inline struct ledger *ledger_join(void)

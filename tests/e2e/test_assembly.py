@@ -84,6 +84,7 @@ def test_an_installed_tracer_still_traces_a_strict_mock(box):
         ("in_handler", 0, None),
         ("abrupt", 0, None),
         ("child_inherits", 0, None),
+        ("child_execs", 0, None),
         ("leak", 1, "leak"),
         ("misused", 1, "double-release"),
         ("child_misuses", 1, "double-release"),
@@ -123,6 +124,10 @@ def test_a_release_that_was_made_to_fail_is_no_leak(box, scenario, status):
     done = by_command(box, scenario, "--fail", "clReleaseMemObject:when=1", "-o", box.trace, status=status)
     assert "never fired" not in done.stderr and ("error: leak" in done.stderr) == bool(status)
     box.cltap("check", box.trace, status=status)
+
+
+def test_a_worker_that_is_killed_fails_no_run(box):
+    assert "warning: leak: " in by_command(box, "child_is_killed").stderr
 
 
 def test_misuse_in_any_process_fails_the_run_and_not_the_script(box):

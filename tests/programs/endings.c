@@ -97,6 +97,27 @@ static void child_misuses(void)
     in_child(misuse);
 }
 
+static void become_true(void)
+{
+    execlp("true", "true", NULL);
+}
+
+static void child_execs(void)
+{
+    in_child(become_true);
+}
+
+static void hold_until_killed(void)
+{
+    clCreateBuffer(rig.context, 0, 4, NULL, NULL);
+    raise(SIGTERM);
+}
+
+static void child_is_killed(void)
+{
+    in_child(hold_until_killed);
+}
+
 static void release_once(void)
 {
     clReleaseMemObject(clCreateBuffer(rig.context, 0, 4, NULL, NULL));
@@ -141,6 +162,8 @@ const struct scenario scenarios[] = {
     {"abrupt_misuse", abrupt_misuse},
     {"child_inherits", child_inherits},
     {"child_misuses", child_misuses},
+    {"child_execs", child_execs},
+    {"child_is_killed", child_is_killed},
     {"release_once", release_once},
     {"release_once_abruptly", release_once_abruptly},
     {"release_again", release_again},
