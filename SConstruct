@@ -5,6 +5,8 @@
     scons tests              those, and the test programs
     scons bench              those, and the benchmark's programs
     scons sanitize=1 ...     the same with ASan and UBSan, into build/sanitize/
+    scons sanitize=thread    with TSan, into build/thread/
+    scons sanitize=fuzz ...  with clang, for libFuzzer, into build/fuzz/; see tests/fuzz/README.md
     scons install prefix=DIR [destdir=DIR]
     scons compile_commands.json
 
@@ -19,17 +21,31 @@ sys.path.insert(0, Dir("src/api").abspath)
 
 Help(__doc__)
 SetOption("num_jobs", os.cpu_count() or 1)
-SConsignFile("build/sconsign")
 
-sanitize = ARGUMENTS.get("sanitize", "0") == "1"
+CHECKED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
+# Without the check of pointers, since clang's counts the end of an empty array, NULL + 0, as an overflow.
+FUZZED = CHECKED + ["-fno-sanitize=pointer-overflow", "-gline-tables-only", "-fsanitize=fuzzer-no-link"]
+# By the value of sanitize=: the folder, the compiler, and flags for compiling and linking.
+BUILDS = {
+    "0": ("#build", "cc", []),
+    "1": ("#build/sanitize", "cc", CHECKED),
+    "thread": ("#build/thread", "cc", ["-O0", "-g1", "-fsanitize=thread"]),
+    "fuzz": ("#build/fuzz", "clang", FUZZED),
+}
+sanitize = ARGUMENTS.get("sanitize", "0")
+if sanitize not in BUILDS:
+    Exit(f"sanitize={sanitize} is none of {', '.join(BUILDS)}")
+out, compiler, flags = BUILDS[sanitize]
+SConsignFile(f"{out[1:]}/sconsign")
 env = Environment(
     tools=["gcc", "gnulink", "textfile", "compilation_db", "install"],
     ENV=os.environ,
-    CC=os.environ.get("CC", "cc"),
-    OUT="#build/sanitize" if sanitize else "#build",
+    CC=os.environ.get("CC", compiler),
+    OUT=out,
+    SANITIZE="" if sanitize == "0" else sanitize,
     CFLAGS=[
         "-std=c11",
-        "-O1" if sanitize else "-O2",
+        "-O2",
         "-g",
         "-Wall",
         "-Wextra",
@@ -46,9 +62,7 @@ if not os.environ.get("VERBOSE"):
     env.Replace(CCCOMSTR="cc $SOURCE", SHCCCOMSTR="cc $SOURCE", LINKCOMSTR="link $TARGET", SHLINKCOMSTR="link $TARGET")
 if ARGUMENTS.get("werror", "0") == "1":
     env.Append(CFLAGS=["-Werror"])
-if sanitize:
-    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
-    env.Append(CFLAGS=flags, LINKFLAGS=flags)
+env.Append(CFLAGS=flags, LINKFLAGS=flags)
 env.Append(
     CFLAGS=os.environ.get("CPPFLAGS", "").split() + os.environ.get("CFLAGS", "").split(),
     LINKFLAGS=os.environ.get("LDFLAGS", "").split(),
@@ -57,5 +71,5 @@ env.CompilationDatabase("compile_commands.json")
 
 VariantDir(env.subst("$OUT/objects"), ".", duplicate=False)
 product = SConscript(env.subst("$OUT/objects/src/SConscript"), exports="env")
-for part in ("examples", "tests", "bench"):
+for part in ("examples", "tests", "tests/fuzz", "bench"):
     SConscript(env.subst(f"$OUT/objects/{part}/SConscript"), exports=["env", "product"])

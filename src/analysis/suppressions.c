@@ -25,6 +25,8 @@ void suppressions_free(struct suppressions *suppressions)
 
 static bool add_line(struct suppressions *suppressions, char *line, struct problem *problem)
 {
+    if (!g_utf8_validate(line, -1, NULL))
+        return problem_set(problem, "this line is not in UTF-8; save the file as UTF-8");
     char *colon = strchr(line, ':');
     if (colon)
         *colon = 0;
@@ -89,9 +91,10 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     return suppressions;
 }
 
-/* A path matches by its last part too. */
-static bool matches(GPatternSpec *pattern, const char *name)
+/* A path matches by its last part too. It may hold any bytes, but GLib takes only UTF-8. */
+static bool matches(GPatternSpec *pattern, const char *raw_name)
 {
+    g_autofree char *name = raw_name ? g_utf8_make_valid(raw_name, -1) : NULL;
     const char *slash = name ? strrchr(name, '/') : NULL;
     return name &&
            (g_pattern_spec_match_string(pattern, name) || (slash && g_pattern_spec_match_string(pattern, slash + 1)));

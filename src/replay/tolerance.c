@@ -30,7 +30,7 @@ bool setting_parse_tolerance(const char *text, void *value, struct problem *prob
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
     tolerance->is_set = true;
     /* 0,001 would read as 0 ULPs and 1 ULP. */
-    if (g_regex_match_simple("^\\s*\\d+,\\d", text, 0, 0))
+    if (g_regex_match_simple("^\\s*\\d+,\\d", text, G_REGEX_RAW, 0))
         return problem_set(problem, "'%s' could be one number or two; write a decimal point, or a unit after the first",
                            text);
     for (char **part = parts; *part; part++)

@@ -205,7 +205,12 @@ def test_suppressions(box, text, status):
 
 @pytest.mark.parametrize(
     "content, words",
-    [(b"leak\nleek:x", 'known:2: no rule is named "leek"; did you mean leak'), (b"leak:", "colon"), (b"l\0e", "UTF-8")],
+    [
+        (b"leak\nleek:x", 'known:2: no rule is named "leek"; did you mean leak'),
+        (b"leak:", "colon"),
+        (b"l\0e", "UTF-8"),
+        ("# déjà vu\nleak:*/café".encode("latin-1"), "known:2: this line is not in UTF-8"),
+    ],
 )
 def test_bad_suppressions_are_refused_before_the_program_starts(box, content, words):
     (box.folder / "known").write_bytes(content)

@@ -1,0 +1,2 @@
+#include "empty.h"
+#define AMOUNT 6
