@@ -245,7 +245,7 @@ int record_run(char **argv, const struct settings *flags, struct recorded_run *e
 
 int record_program(char **argv, const struct settings *flags)
 {
-    struct recorded_run run;
+    struct recorded_run run = {0};
     int status = record_run(argv, flags, &run);
     if (status != 0)
         return status;

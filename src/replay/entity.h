@@ -101,7 +101,7 @@ struct entity {
 };
 
 struct entity *entity_new(enum entity_kind kind, const char *noun, uint64_t number);
-void entity_unref(void *entity); /* accepts NULL */
+void entity_unref(void *data); /* accepts NULL */
 
 static inline struct entity *entity_ref(struct entity *entity)
 {

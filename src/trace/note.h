@@ -47,7 +47,9 @@ static inline void trace_block_add(struct blob *content, struct trace_block bloc
 static inline bool trace_block_take(struct cursor *content, struct trace_block *block)
 {
     const uint8_t *digest = cursor_take(content, sizeof block->digest);
-    block->digest = digest ? (struct digest){word_at(digest, 0), word_at(digest, 1)} : (struct digest){0};
+    if (!digest)
+        return false;
+    block->digest = (struct digest){word_at(digest, 0), word_at(digest, 1)};
     block->offset = cursor_varint(content);
     block->stored_bytes = cursor_varint(content);
     return content->at <= content->end;

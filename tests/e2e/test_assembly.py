@@ -118,7 +118,8 @@ def test_the_command_judges_what_leaves_by_exit(box):
 
 
 @pytest.mark.parametrize(
-    "scenario, status", [("release_once", 0), ("release_once_abruptly", 0), ("release_again", 0), ("release_too_few", 1)]
+    "scenario, status",
+    [("release_once", 0), ("release_once_abruptly", 0), ("release_again", 0), ("release_too_few", 1)],
 )
 def test_a_release_that_was_made_to_fail_is_no_leak(box, scenario, status):
     done = by_command(box, scenario, "--fail", "clReleaseMemObject:when=1", "-o", box.trace, status=status)

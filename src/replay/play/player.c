@@ -116,16 +116,16 @@ struct outcome player_call(struct player *player, const struct step *step)
     if (step->is_gated && stage->flush_waits && function->id == API_clFlush)
         return (struct outcome){.kind = OUTCOME_LEFT_OUT};
     uint64_t args[API_MAX_FIELDS];
+    uint64_t last = 0;
     for (int i = 0; i < function->param_count; i++)
-        args[i] = realize(player, step->arena, &step->args[i]);
+        last = args[i] = realize(player, step->arena, &step->args[i]);
     for (int i = 0; i < function->param_count && function->extent >= 0 && function->moves != API_MOVES_WRITE; i++)
         hosts_forget(player, step->args[i].entity);
     uint64_t result = invoke(function, theirs, address, args);
     take_results(player, step, args, result);
     struct outcome outcome = {OUTCOME_MADE, CL_SUCCESS, api_fails_by_null(function) && !result};
     if (function->has_status)
-        outcome.status =
-            function->returned < 0 ? (cl_int)result : *(cl_int *)word_pointer(args[function->param_count - 1]);
+        outcome.status = function->returned < 0 ? (cl_int)result : *(cl_int *)word_pointer(last);
     return outcome;
 }
 

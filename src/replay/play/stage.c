@@ -43,18 +43,22 @@ void *stage_ask(const struct stage *stage, cl_device_id device, cl_device_info n
 
 uint64_t stage_number(const struct stage *stage, cl_device_id device, cl_device_info name)
 {
-    g_autofree void *answer = stage_ask(stage, device, name, NULL);
-    return word_at(answer, 0);
+    void *answer = stage_ask(stage, device, name, NULL);
+    uint64_t number = word_at(answer, 0);
+    g_free(answer);
+    return number;
 }
 
 static const struct api_function *find_revision(const struct stage *stage, const struct api_function *function)
 {
     for (guint i = 0; i < stage->devices->len; i++) {
         size_t size = 0;
-        g_autofree void *answer = stage_ask(stage, stage->devices->pdata[i], CL_DEVICE_EXTENSIONS_WITH_VERSION, &size);
+        void *answer = stage_ask(stage, stage->devices->pdata[i], CL_DEVICE_EXTENSIONS_WITH_VERSION, &size);
         const cl_name_version *entry = api_find_versioned(answer, size, function->revision.extension);
+        const struct api_function *revision = entry ? api_find_revision(function->name, entry->version) : NULL;
+        g_free(answer);
         if (entry)
-            return api_find_revision(function->name, entry->version);
+            return revision;
     }
     return NULL;
 }

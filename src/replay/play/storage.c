@@ -171,10 +171,11 @@ static cl_int fill_by_writes(const struct access *access, uint8_t byte)
 {
     uint64_t total = access->root->bytes;
     size_t piece = word_min(total, PIECE_BYTES);
-    g_autofree uint8_t *bytes = memset(g_malloc(piece), byte, piece);
+    uint8_t *bytes = memset(g_malloc(piece), byte, piece);
     cl_int status = CL_SUCCESS;
     for (uint64_t offset = 0; offset < total && status == CL_SUCCESS; offset += piece)
         status = move(access, offset, word_min(piece, total - offset), bytes, true);
+    g_free(bytes);
     return status;
 }
 

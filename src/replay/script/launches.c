@@ -88,10 +88,11 @@ static void record_command(struct script *script, const struct step *step, struc
     const struct api_function *function = step->function;
     const struct entity *kernel = function->kernel >= 0 ? step->args[function->kernel].entity : NULL;
     struct entity *copy = function->returned >= 0 ? step->args[function->returned].entity : NULL;
-    const GArray *uses = kernel ? kernel->kernel.uses : copy ? buffer->kernel.uses : NULL;
-    for (guint i = 0; uses && i < uses->len; i++)
-        record_use(script, copy ? copy : buffer, g_array_index(uses, struct use, i).memory,
-                   g_array_index(uses, struct use, i).may_write);
+    const struct entity *user = kernel ? kernel : buffer;
+    for (guint i = 0; (kernel || copy) && i < user->kernel.uses->len; i++) {
+        struct use use = g_array_index(user->kernel.uses, struct use, i);
+        record_use(script, copy ? copy : buffer, use.memory, use.may_write);
+    }
     record_use(script, buffer, ends->source, false);
     record_use(script, buffer, ends->target, true);
     if (function->id == API_clUpdateMutableCommandsKHR)

@@ -4,9 +4,9 @@
 #include "trace/side.h"
 
 struct roles {
+    const char *refusal; /* why it cannot be replayed, or NULL */
     bool is_known;
     bool is_ignored, is_query;
-    const char *refusal;                          /* why it cannot be replayed, or NULL */
     bool is_usm, is_fine_grained, is_device_only; /* of what it allocates */
     struct side source, target;
     int8_t mapped, il, options, flags, map_flags, events;

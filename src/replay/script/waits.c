@@ -57,7 +57,7 @@ struct entity *waits_emit_with_event(struct script *script, struct step *step)
 
 static void wait_for(struct script *script, struct entity *event, bool must_succeed)
 {
-    static const cl_event none;
+    static cl_event none;
     if (event->event.is_unset)
         script_refuse(script, "waits for " ENTITY_FORMAT ", a user event that the trace has not set",
                       ENTITY_NAME(event));

@@ -80,9 +80,10 @@ GBytes *content_load_whole(struct content content)
                                  content.total_bytes);
         return NULL;
     }
-    g_autofree uint8_t *bytes = g_malloc0(content.total_bytes + 1);
+    uint8_t *bytes = g_malloc0(content.total_bytes + 1);
+    g_autoptr(GBytes) whole = g_bytes_new_take(bytes, content.total_bytes);
     while (content_next(&content))
         if (!content_load(&content, bytes + content.offset))
             return NULL;
-    return g_bytes_new_take(g_steal_pointer(&bytes), content.total_bytes);
+    return g_steal_pointer(&whole);
 }
