@@ -1,0 +1,66 @@
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables
+# Every command on the programs of shapes.c, at two sizes. Ten times the work may take 15 times as long, to allow for
+# the processor's caches; under a quarter of a second, start-up hides the rest.
+
+# shape_cost NAME COMMAND...: adds seconds and MB to the row of that name.
+shape_cost() {
+    quietly /usr/bin/time -f '%e %M' -o "$work/cost" "${@:2}"
+    [[ ${costs[$1]-} ]] || names+=("$1")
+    costs[$1]+="$(tail -n 1 "$work/cost") "
+}
+
+shape_run() {
+    local program=(build/bench/shapes "$1" "$2") plain=$work/plain data=$work/data
+    quietly "${program[@]}"
+    quietly "$cltap" mock -- "${program[@]}"
+    shape_cost "the program, on pocl" "${program[@]}"
+    shape_cost record "$cltap" record -o "$plain" -- "${program[@]}"
+    shape_cost "record --data" "$cltap" record --data -o "$data" -- "${program[@]}"
+    LOAD_UNCHECKED=1 shape_cost "mock --kernels skip" "$cltap" mock --kernels skip -- "${program[@]}"
+    LOAD_UNCHECKED=1 shape_cost "mock --kernels skip --strict" "$cltap" mock --kernels skip --strict -- "${program[@]}"
+    shape_cost "mock --kernels TRACE, with its index made" "$cltap" mock --kernels "$data" -- "${program[@]}"
+    shape_cost replay "$cltap" replay "$data"
+    shape_cost "extract --launch 1" "$cltap" extract "$data" --launch 1 -o "$work/extracted"
+    for command in dump summary check; do
+        shape_cost $command "$cltap" $command "$plain"
+    done
+    shape_cost export "$cltap" export "$plain" --format chrome -o -
+    shape_cost report "$cltap" report "$plain" -o -
+    shape_cost diff "$cltap" diff "$plain" "$plain"
+    rm -rf "$plain" "$data" "$work/extracted"
+}
+
+shape_rows() {
+    local -A costs=()
+    local names=() name small small_kb large large_kb own=0 bound
+    shape_run "$1" "$2"
+    shape_run "$1" $((10 * $2))
+    echo "$3, $2 and $((10 * $2)): seconds, peak MB, and the growth in time"
+    for name in "${names[@]}"; do
+        read -r small small_kb large large_kb <<<"${costs[$name]}"
+        local text growth
+        printf -v text '%-28.28s %5s %5s %4d %4d' "$name" "$small" "$large" $((small_kb / 1024)) $((large_kb / 1024))
+        growth=$(calc "$large / ($small > 0.025 ? $small : 0.025)" 1)
+        # What runs on pocl cannot grow more slowly than pocl does.
+        [[ $name == record* || $name == replay ]] && bound=$(calc "1.5 * ($own > 10 ? $own : 10)" 0) || bound=15
+        if [[ $name == the* ]]; then own=$growth && row "$text" "$growth"; else target "$text" "$growth" '<=' "$bound"; fi
+    done
+}
+
+bench_shapes() {
+    local shape count title
+    has /usr/bin/time || return 0
+    while read -r shape count title <&3; do
+        [[ $1 && $1 != "$shape" ]] || shape_rows "$shape" "$count" "$title"
+    done 3<<-END
+		waits 10000 Events in a wait list
+		threads 2000 Short-lived threads
+		objects 10000 Live buffers
+		queued 100000 Queued commands
+		unordered 5000 Reads in flight, out of order
+		small 10000 Small transfers
+		noise 100 MiB of noise in a transfer
+		ramp 100 MiB of compressible data in a transfer
+		source 100 KiB of source
+	END
+}

@@ -1,0 +1,129 @@
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables
+# What recording adds to a program.
+
+bench_call() {
+    local count=5000000 added added_2
+    for ((i = 0; i < rounds; i++)); do
+        note floor build/bench/floor "$work/floor"
+        note bare "$load" call $count
+        note bare_2 "$load" call $count 2
+        note traced_2 record -- "$load" call $count 2
+        note traced record -- "$load" call $count
+        [[ $intercept ]] || continue
+        note log intercepted CLI_CallLogging=1 "$load" call 500000
+        note counters intercepted CLI_HostPerformanceTiming=1 "$load" call 2000000
+    done
+    added=$(over traced bare) added_2=$(over traced_2 bare_2)
+    echo "A call, in ns added"
+    row floor "$(median floor)"
+    row cltap "$added"
+    row "cltap, two threads" "$added_2"
+    target "cltap / floor" "$(calc "$added / $(median floor)")" '<=' 1.2
+    target "two threads / one" "$(calc "$added_2 / $added")" '<=' 1.25
+    target "bytes on disk" "$(calc "$(trace_bytes) / $count")" '<=' 16
+    if has_lttng; then
+        note lttng record_with_lttng 2000000
+        target "two LTTng tracepoints / cltap" "$(calc "$(median lttng) / $added")" '>=' 2
+    fi
+    [[ $intercept ]] || return 0
+    row "Intercept Layer, call log" "$(over log bare)"
+    row "Intercept Layer, counters only" "$(over counters bare)"
+    target "call log / cltap" "$(calc "($(median log) - $(median bare)) / $added")" '>=' 10
+    target "cltap / counters only" "$(calc "$added / $(over counters bare)")" '<=' 0.5
+}
+
+bench_launch() {
+    local count=100000
+    for ((i = 0; i < 2 * rounds + 1; i++)); do
+        note launch "$load" launch $count
+        note untimed record --no-device-times -- "$load" launch $count
+        note profiled "$load" profiled $count
+        note timed record -- "$load" launch $count
+        [[ $intercept ]] || continue
+        note timeline intercepted "${timeline[@]}" "$load" launch $count
+    done
+    echo "A launch, in ns"
+    row bare "$(median launch)"
+    row "profiling only" "$(median profiled)"
+    row cltap "$(median timed)"
+    row "cltap --no-device-times" "$(median untimed)"
+    target "--no-device-times / bare" "$(ratio untimed launch)" '<=' 1.08
+    [[ $intercept ]] || return 0
+    row "Intercept Layer, timeline" "$(median timeline)"
+    target "added to profiling: cltap / Intercept Layer" \
+        "$(calc "($(median timed) - $(median profiled)) / ($(median timeline) - $(median profiled))")" '<=' 0.2
+}
+
+bench_data() {
+    local count=100 added first_bytes
+    record --data -- "$load" transfer 1 >/dev/null
+    first_bytes=$(trace_bytes)
+    for ((i = 0; i < rounds; i++)); do
+        note transfer "$load" transfer $count
+        rm -rf "$work/trace" "$work/intercept"
+        note captured record --data -- "$load" transfer $count
+        [[ $intercept ]] || continue
+        note replayable intercepted CLI_CaptureReplay=1 "$load" transfer $count
+    done
+    added=$(over captured transfer)
+    echo "A write, a launch and a read of 4 MiB, in ns"
+    row bare "$(median transfer)"
+    row "cltap --data, added" "$added"
+    target "MB a step" "$(calc "($(trace_bytes) - $first_bytes) / ($count - 1) / 1e6")" '<=' 4.3
+    [[ $intercept ]] || return 0
+    row "Intercept Layer, capture, added" "$(over replayable transfer)"
+    row "Intercept Layer, MB a step" "$(calc "$(du -sb "$work/intercept" | cut -f1) / $count / 1e6")"
+    target "added: cltap / Intercept Layer" "$(calc "$added / ($(median replayable) - $(median transfer))")" '<=' 0.5
+}
+
+through() { CLTAP_OUTPUT=$work/trace CLTAP_FORCE=1 env "$@"; }
+live() { record --live "$@" 2>/dev/null; }
+
+bench_routes() {
+    local call=("$load" call 1000000) name
+    for ((i = 0; i < rounds; i++)); do
+        note route_none "${call[@]}"
+        note route_record record -- "${call[@]}"
+        note route_icd through OCL_ICD_VENDORS="$PWD/build/vendors/trace/" "${call[@]}"
+        note route_layer through OPENCL_LAYERS="$PWD/build/lib/libcltap.so" "${call[@]}"
+        note route_--skip record --skip %kernel -- "${call[@]}"
+        note route_--fail record --fail clSetKernelArg:when=99999999 -- "${call[@]}" 2>/dev/null
+        note route_--data record --data -- "${call[@]}"
+        note route_--stacks record --stacks -- "$load" call 200000
+        note route_--live live -- "${call[@]}"
+    done
+    echo "A call by each route, in ns added"
+    for name in record icd layer --skip --fail --data --stacks --live; do
+        row "$name" "$(over "route_$name" route_none)"
+    done
+    has hyperfine clinfo || return 0
+    for ((i = 0; i < rounds; i++)); do
+        note start_none process_ms clinfo --list
+        note start_record process_ms "$cltap" record --force -o "$work/trace" -- clinfo --list
+        OCL_ICD_VENDORS=$PWD/build/vendors/trace/ CLTAP_OUTPUT=$work/trace CLTAP_FORCE=1 note start_icd process_ms clinfo --list
+        [[ ! $intercept ]] || note start_intercept process_ms "${intercepting[@]}" CLI_CallLogging=1 clinfo --list
+    done
+    echo "Start-up of clinfo --list, in ms"
+    row bare "$(calc "$(median start_none)")"
+    row "record, added" "$(over start_record start_none)"
+    row "cltap.icd, added" "$(over start_icd start_none)"
+    [[ ! $intercept ]] || row "Intercept Layer, call log, added" "$(over start_intercept start_none)"
+}
+
+# The noise is the distance between the quartiles of the untraced runs.
+client_row() {
+    local name=$1 noise
+    quietly "${@:2}"
+    for ((i = 0; i < rounds; i++)); do
+        rm -rf "$work/trace"
+        note "bare_$name" seconds "${@:2}"
+        note "traced_$name" seconds record -- "${@:2}"
+    done
+    noise=$(calc "($(quantile "bare_$name" 0.75) - $(quantile "bare_$name" 0.25)) / $(median "bare_$name")")
+    target "$name, $(median "bare_$name") s" "$(ratio "traced_$name" "bare_$name")" '<=' "$(calc "1 + ($noise > 0.02 ? $noise : 0.02)")"
+}
+
+bench_clients() {
+    echo "Real programs, recorded / bare"
+    each_client client_row
+}
