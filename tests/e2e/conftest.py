@@ -8,12 +8,16 @@ from harness import ROOT, Sandbox
 
 
 def pytest_addoption(parser):
-    parser.addoption("--build", default="build", help="the build to test: build or build/sanitize")
+    parser.addoption("--build", default="build", help="the build to test: build, build/sanitize or build/thread")
 
 
 @pytest.fixture(scope="session")
 def build(request):
     return ROOT / request.config.getoption("--build")
+
+
+def runtime(name):
+    return Path(subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()).resolve()
 
 
 @pytest.fixture(scope="session")
@@ -25,10 +29,14 @@ def base_environment(build):
     if build.name == "sanitize":
         # Traced programs load the sanitized library, so the runtime must be there first. Drivers leak, and
         # the tests of crashes need their signals.
-        runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
         kept.update(
-            LD_PRELOAD=f"{Path(runtime).resolve()} libstdc++.so.6",
+            LD_PRELOAD=f"{runtime('libasan.so')} libstdc++.so.6",
             ASAN_OPTIONS="detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0:use_sigaltstack=0",
+        )
+    if build.name == "thread":
+        kept.update(
+            LD_PRELOAD=str(runtime("libtsan.so")),
+            TSAN_OPTIONS="halt_on_error=1:atexit_sleep_ms=0",
         )
     return kept
 

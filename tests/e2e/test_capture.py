@@ -144,6 +144,7 @@ def test_a_result_is_taken_before_polling_shows_it(box):
     assert story(capture(box, "flows polling"))[-3:] == ["GetEventInfo", "ended", "read:101/256"]
 
 
+@pytest.mark.threaded
 def test_a_gate_may_be_opened_while_another_thread_blocks(box):
     told = [word for word in story(capture(box, "flows gate-on-other-thread")) if word[0].islower()]
     assert told == "written:100/256 read:101/256 written:200/256 pending ended read:201/256".split()
@@ -250,6 +251,7 @@ def test_our_event_holds_back_no_destructor(box):
     assert told[-3:] == ["ended", "read:101/256", "mem_destructor"]
 
 
+@pytest.mark.threaded
 def test_a_result_is_taken_before_any_thread_sees_it(box):
     calls = capture(box, "flows threads")
     reads = {call.start: call for call in only(calls, "clEnqueueReadBuffer")}

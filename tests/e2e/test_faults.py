@@ -44,6 +44,7 @@ def test_a_rate_is_drawn_from_its_seed(box):
     assert failed_finishes(box, "clFinish:rate=0.25:seed=8") != first
 
 
+@pytest.mark.threaded
 def test_threads_share_a_count(box):
     assert run(box, "threads", "clFinish:when=1+4").stdout == "1000\n"
 

@@ -42,6 +42,7 @@ def test_the_example_passes_beside_a_real_driver(box, has_layers):
     assert "PASSED  ] 7 test(s)" in box.run(build_example(box, box.build / "lib"), env=variables).stderr
 
 
+@pytest.mark.threaded
 def test_the_functions(box):
     done = box.run(box.build / "tests/kit/test_api", status=None)
     assert done.returncode == 0 and "cltap:" not in done.stderr, done.stdout + done.stderr

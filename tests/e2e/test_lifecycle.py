@@ -58,6 +58,7 @@ def by_key(calls, key):
     return list(groups.values())
 
 
+@pytest.mark.threaded
 def test_threads_keep_their_own_calls(box):
     box.record("lifecycle", "threads")
     calls = box.scenario_calls()
@@ -69,6 +70,7 @@ def test_threads_keep_their_own_calls(box):
         assert {call["args"]["kernel"] for call in rest} == {clone["returned"]}
 
 
+@pytest.mark.threaded
 def test_short_threads_share_their_room(box):
     box.record("lifecycle", "short_threads")
     calls = box.scenario_calls()
@@ -81,6 +83,7 @@ def test_the_order_across_threads_follows_cause_and_effect(box):
     assert counted(box.scenario_calls()) == list(range(2000))
 
 
+@pytest.mark.threaded
 def test_names_follow_objects_through_reused_addresses(box):
     box.record("lifecycle", "churn")
     made = set()
@@ -116,6 +119,7 @@ def test_calls_from_exit_handlers_and_destructors(box):
     assert counted(box.scenario_calls()) == [0, 1, 2, 0, 1]
 
 
+@pytest.mark.threaded
 def test_callbacks_and_their_calls(box):
     assert box.record("lifecycle", "callbacks").stdout == "gone\nfirst = 42\n"
     calls = box.scenario_calls()
@@ -140,6 +144,7 @@ def test_a_filter_keeps_the_calls_inside_a_callback_that_it_drops(box):
     assert [call["args"]["memobj"] for call in box.calls()] == ["buffer#2", "buffer#1"]
 
 
+@pytest.mark.threaded
 def test_a_command_that_only_a_callback_saw_end_has_its_times(box):
     box.record("lifecycle", "called_back")
     assert "device" in named(box.calls(), "clEnqueueNDRangeKernel")[0]

@@ -29,7 +29,11 @@ def run_topic(box, topic, **variables):
     return done
 
 
-@pytest.mark.parametrize("topic", sorted(path.stem[len("test_") :] for path in ROOT.glob("tests/mock/test_*.c")))
+TOPICS = sorted(path.stem[len("test_") :] for path in ROOT.glob("tests/mock/test_*.c"))
+MARKS = {"events": pytest.mark.threaded, "strict": pytest.mark.threaded}
+
+
+@pytest.mark.parametrize("topic", [pytest.param(topic, marks=MARKS.get(topic, ())) for topic in TOPICS])
 def test_host_api(box, topic):
     assert "cltap:" not in run_topic(box, topic).stderr
 

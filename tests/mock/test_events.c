@@ -345,6 +345,9 @@ static int work_in_child(cl_mem inherited)
 static void a_child_works_on_its_own_while_a_thread_of_the_parent_waits(void **state)
 {
     (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* TSan lets no child of a process with threads start one */
+#endif
     cl_mem buffer = fixture_buffer(0, 2);
     cl_event gate = new_gate();
     pthread_t thread = start_waiting(gate);

@@ -1,0 +1,123 @@
+"""Input at and past the limits of docs/limits.md, under a cap on memory and processor time."""
+
+import json
+import resource
+
+import pytest
+
+from forgery import VALUE, WORD, call, chunk, define, note, number, signed, thread, trace, value, zeros
+from notes import BLOCK_BYTES
+
+READERS = ["dump", "dump --json", "dump --stable", "summary", "check", "export -o x.json", "export -o x.csv"]
+READERS += ["report -o x.html", "diff input", "replay --driver mock", "extract --force -o x"]
+FINISH = define(1, "clFinish", [(WORD, "command_queue", "queue")])
+FILE_NOTE = 10
+
+
+def capped(box, content, command, status, mebibytes=256):
+    """The file's name goes last."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+        if box.build.name != "sanitize":  # ASan reserves terabytes
+            resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20, mebibytes << 20))
+
+    (box.folder / "input").write_bytes(content)
+    done = box.cltap(*command.split(), "input", status=None, preexec_fn=cap)
+    assert done.returncode in status, (command, done.stderr[-2000:])
+    return done
+
+
+REFUSED = {
+    "a chunk over 512 MiB": chunk(FINISH, size=(512 << 20) + 4096),
+    "a function's number over 4095": chunk(define(4096, "clLater", [])),
+    "33 fields": chunk(define(1, "clLater", [(WORD, "x", "size")] * 33)),
+    "a value longer than its chunk": chunk(define(1, "clLater", [(VALUE, "x", "bytes")]) + call(1, number(1 << 62))),
+    "a number without an end": chunk(FINISH + b"\xff" * 2000),
+    "16,385 definitions": chunk(b"".join(define(1, f"cl{n}", []) for n in range(16385))),
+    "a chunk that claims 512 MiB": chunk(b"\1\1\0", size=512 << 20, used=500 << 20),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_records_past_a_limit_are_damage(box, name):
+    for command in ("dump", "replay --driver mock"):
+        assert "damaged" in capped(box, trace(REFUSED[name]), command, [2]).stderr
+
+
+def crowd(count, records):
+    return [chunk(records(n), stream=1 + n) for n in range(count)]
+
+
+EMPTY_DEFINITIONS = b"".join(define(n, "", []) for n in range(4096))
+ACCEPTED = {
+    "deep nesting": lambda: [chunk(FINISH + b"".join(thread(1, 2**n - 1) + call(1, signed(16)) for n in range(33)))],
+    "many threads": lambda: [chunk(FINISH + b"".join(thread(n) + call(1, signed(16)) for n in range(10000)))],
+    "many streams": lambda: crowd(2000, lambda n: FINISH + thread(n) + call(1, signed(16)) * 2),
+    "many definitions": lambda: crowd(150, lambda n: EMPTY_DEFINITIONS + thread(n) + call(1) * 2),
+}
+
+
+@pytest.mark.parametrize("name", ACCEPTED)
+def test_large_counts_take_little(box, name):
+    content = trace(*ACCEPTED[name]())
+    assert json.loads(capped(box, content, "summary --json", [0]).stdout)["calls"] > 32
+    for command in READERS:
+        capped(box, content, command, [0, 1, 2])
+
+
+def with_files(*sizes):
+    """Files for a build, of so many blocks of zeros."""
+    first, block = zeros()
+    notes = [note(FILE_NOTE, count * BLOCK_BYTES, b"/%d.h" % n, block * count) for n, count in enumerate(sizes)]
+    return trace(first, chunk(b"".join(notes)))
+
+
+@pytest.mark.parametrize("sizes", [[4097], [1, 4096]])
+def test_sources_unpack_to_at_most_a_gibibyte(box, sizes):
+    assert "the limit is 1 GiB" in capped(box, with_files(*sizes), "replay --driver mock", [2]).stderr
+
+
+def test_equal_sources_are_unpacked_once(box):
+    assert "no difference" in capped(box, with_files(*[64] * 100), "replay --driver mock", [0]).stdout
+
+
+def test_a_source_that_does_not_fit_the_memory(box):
+    if box.build.name == "sanitize":
+        pytest.skip("there is no cap on memory under ASan")
+    assert "no memory for" in capped(box, with_files(4096), "replay --driver mock", [2]).stderr
+
+
+def test_a_long_list_in_one_call(box):
+    fields = [(WORD, "num_events", "uint"), (VALUE, "event_list", "event[]")]
+    events = b"".join((16 * n).to_bytes(8, "little") for n in range(1, 50001))
+    content = trace(chunk(define(1, "clWaitForEvents", fields) + call(1, signed(50000), value(events))))
+    assert len(json.loads(capped(box, content, "dump --json", [0]).stdout)["args"]["event_list"]) == 50000
+    for command in READERS:
+        capped(box, content, command, [0, 1, 2])
+
+
+TEXTS = {
+    "a large profile": ("profile show", b" " * (4 << 20) + b"{}", "over 4 MiB"),
+    "a nested profile": ("profile show", b'{"macros":' + b"[" * 10**6, "depth"),
+    "a profile that extends itself": ("profile show", b'{"extends": "input"}', "cycle"),
+    "many suppressions": ("check none --suppress", b"leak\n" * 300000, "at most 1 MiB"),
+}
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_past_a_limit(box, name):
+    command, content, words = TEXTS[name]
+    assert words in capped(box, content, command, [2]).stderr
+
+
+@pytest.mark.parametrize("key", ["CL_DEVICE_EXTENSIONS", "CL_DEVICE_OPENCL_C_FEATURES", "macros", "keys"])
+def test_a_profile_that_is_one_long_list(box, key):
+    names = [f"cl_x_{n}" for n in range(100000)]
+    profile = {
+        "CL_DEVICE_EXTENSIONS": {key: " ".join(names)},
+        "CL_DEVICE_OPENCL_C_FEATURES": {key: [{"name": name, "version": "3.0"} for name in names[:80000]]},
+        "macros": {key: names},
+        "keys": {f"0x{0x10000 + n:x}": "" for n in range(100000)},
+    }[key]
+    print(capped(box, json.dumps(profile).encode(), "profile show", [0, 2]).stderr)
