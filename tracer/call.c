@@ -2,7 +2,7 @@
 
 uint64_t call_run(enum api_function_id id, const struct binding *binding, const uint64_t *args)
 {
-    return call_run_inline(&api_functions[id], api_invokers[id], thunks[id].hook, binding, args);
+    return call_run_inline(&api_functions[id], api_invokers[id], thunks[id].hook, NULL, binding, args);
 }
 
 uint64_t call_run_with_extras(enum api_function_id id, const struct binding *binding, const uint64_t *args,

@@ -6,7 +6,7 @@
 #include "tracer/commands.h"
 #include "tracer/data/capture.h"
 #include "tracer/faults/inject.h"
-#include "tracer/listener.h"
+#include "tracer/listener_inline.h"
 #include "tracer/reasons.h"
 #include "tracer/record.h"
 #include "tracer/recording.h"
@@ -126,7 +126,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     call_init(&call, function, frame);
     if (capture)
         capture_begin(capture, &call);
-    const struct listener *listener = heard && level ? listener_begin(heard, &call, level) : NULL;
+    const struct listener *listener = heard && level ? listener_begin(heard, &call, function, level) : NULL;
     if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF) &&
         UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN, capture ? call.start_ns : 0))) {
         call.level = heard ? level : NULL;
@@ -149,7 +149,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF))
         record_exit(&call, function, mode == RECORDING_HIDDEN, hook == inject_hook);
     if (listener)
-        listener_end(listener, heard, &call, level);
+        listener_end(listener, heard, &call, function, level);
     if (LIKELY(level))
         level->in_flight = NULL;
     if (hook) {
@@ -181,11 +181,23 @@ ALWAYS_INLINE uint64_t call_pass_on(const struct api_function *function, api_inv
     return result;
 }
 
+/* The test kit's usual case: a listener, and nothing else. */
+ALWAYS_INLINE uint64_t call_run_heard(const struct api_function *function, api_invoker invoke, call_hook hook,
+                                      const struct binding *binding, const uint64_t *args)
+{
+    struct heard_call heard;
+    return call_run_in_mode(function, invoke, hook, binding, args, RECORDING_OFF, NULL, &heard);
+}
+
+/* `run_heard` is the function's own copy of the above, or NULL. */
 ALWAYS_INLINE uint64_t call_run_inline(const struct api_function *function, api_invoker invoke, call_hook hook,
+                                       uint64_t (*run_heard)(const struct binding *, const uint64_t *),
                                        const struct binding *binding, const uint64_t *args)
 {
     enum recording_mode mode = atomic_load_explicit(&recording.modes[function->id], memory_order_relaxed);
     if (UNLIKELY(mode != RECORDING_ON && mode != RECORDING_HIDDEN)) {
+        if (run_heard && mode == RECORDING_WITH_LISTENER)
+            return run_heard(binding, args);
         if (mode != RECORDING_OFF)
             return call_run_with_extras(function->id, binding, args, mode);
         if (call_is_plain(function, hook))

@@ -4,9 +4,6 @@
 
 #include "trace/value.h"
 
-struct call;
-struct level;
-
 /* The values are copies, and last until the listener's end() returns. */
 struct heard_call {
     enum api_function_id function; /* each library has its own copy of the rows */
@@ -27,7 +24,3 @@ struct listener {
 
 /* The listener must last. NULL ends the listening, though calls in flight still come to their end(). */
 void listener_set(const struct listener *listener);
-
-/* For the path of a call. The first returns the listener for the second, or NULL. */
-const struct listener *listener_begin(struct heard_call *heard, struct call *call, struct level *level);
-void listener_end(const struct listener *listener, struct heard_call *heard, struct call *call, struct level *level);

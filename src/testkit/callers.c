@@ -8,7 +8,7 @@
 
 #include <unwind.h>
 
-enum { MOST_STEPS = 10 };
+enum { MOST_STEPS = 10, RECENT_CALLERS = 1024 };
 
 struct route {
     size_t step_count; /* 0 while it is not known */
@@ -16,7 +16,6 @@ struct route {
         size_t word; /* above the frame of callers_note() */
         uintptr_t address;
     } steps[MOST_STEPS]; /* the last one holds the caller, whichever that is */
-    uintptr_t last_caller;
 };
 
 struct walk {
@@ -29,6 +28,7 @@ struct walk {
 };
 
 static struct route routes[API_FUNCTION_COUNT];
+static uintptr_t recent_callers[RECENT_CALLERS]; /* which have their stacks */
 static struct module self;
 
 __attribute__((no_sanitize("address"))) static uintptr_t read_stack(const uintptr_t *base, size_t word)
@@ -80,23 +80,28 @@ static uint64_t add_stack(GHashTable *stacks, const struct tracer_control *trace
     return key;
 }
 
-__attribute__((noinline)) uint64_t callers_note(GHashTable *stacks, const struct tracer_control *tracer,
-                                                enum api_function_id function, bool is_whole)
+__attribute__((noinline)) static uint64_t unwind(GHashTable *stacks, const struct tracer_control *tracer,
+                                                 struct route *route, const uintptr_t *base, size_t most)
 {
-    const uintptr_t *base = __builtin_frame_address(0);
-    struct route *route = &routes[function];
-    uintptr_t caller = is_whole ? 0 : follow_route(route, base);
-    if (caller && caller == route->last_caller)
-        return caller;
-    /* A way through the loader may start like one that has not. */
-    if (caller && !tracer->is_hidden(caller))
-        return route->last_caller = add_stack(stacks, tracer, &caller, 1);
-
     if (!self.high)
         module_find((uintptr_t)visit_frame, &self);
-    struct walk walk = {.tracer = tracer, .base = base, .is_regular = true, .most = is_whole ? TRACE_MAX_FRAMES : 1};
+    struct walk walk = {.tracer = tracer, .base = base, .is_regular = true, .most = most};
     _Unwind_Backtrace(visit_frame, &walk);
     if (walk.count > 0 && walk.is_regular)
         *route = walk.route;
     return walk.count > 0 ? add_stack(stacks, tracer, walk.frames, walk.count) : 0;
+}
+
+__attribute__((noinline)) uint64_t callers_note(GHashTable *stacks, const struct tracer_control *tracer,
+                                                enum api_function_id function, bool is_whole)
+{
+    const uintptr_t *base = __builtin_frame_address(0);
+    uintptr_t caller = is_whole ? 0 : follow_route(&routes[function], base);
+    uintptr_t *recent = &recent_callers[caller % RECENT_CALLERS];
+    if (LIKELY(caller && caller == *recent))
+        return caller;
+    /* A way through the loader may start like one that has not. */
+    if (caller && !tracer->is_hidden(caller))
+        return *recent = add_stack(stacks, tracer, &(uintptr_t){caller}, 1);
+    return unwind(stacks, tracer, &routes[function], base, is_whole ? TRACE_MAX_FRAMES : 1);
 }

@@ -12,7 +12,10 @@ struct feed feed = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static const struct tracer_control *tracer;
 static struct memory_use memory;
 static struct layout layouts[API_FUNCTION_COUNT];
-static uint64_t last_seq;
+static _Atomic uint64_t last_seq;
+
+/* Functions whose calls we may have to take before the driver does. The others cost one turn of the lock, not two. */
+static bool may_be_early[API_FUNCTION_COUNT];
 
 /* A call's mark is 0, or the life of the engine that has seen it begin, or this. */
 enum { MARK_DONE = 1 };
@@ -23,8 +26,6 @@ static char *_Atomic latest_complaint;
 
 const struct layout *feed_layout(enum api_function_id id)
 {
-    if (UNLIKELY(!layouts[id].function))
-        layout_init(&layouts[id], &api_functions[id]);
     return &layouts[id];
 }
 
@@ -123,7 +124,7 @@ ALWAYS_INLINE void fill_call(struct trace_call *call, const struct heard_call *h
     /* Not zeroed as a whole, which would cost as much as all the rest. */
     memset(call, 0, offsetof(struct trace_call, values));
     call->function = &api_functions[heard->function];
-    call->layout = feed_layout(heard->function);
+    call->layout = &layouts[heard->function];
     call->process = &feed.process;
     call->seq = heard->seq;
     call->tid = heard->tid;
@@ -135,7 +136,7 @@ ALWAYS_INLINE void fill_call(struct trace_call *call, const struct heard_call *h
     memcpy(call->values, heard->values, call->function->field_count * sizeof *call->values);
 }
 
-static void finish_call(const struct trace_call *call, bool has_begun)
+ALWAYS_INLINE void finish_call(const struct trace_call *call, bool has_begun)
 {
     effects_apply(call, UINT64_MAX);
     if (feed.rules && !has_begun)
@@ -150,18 +151,26 @@ static void finish_call(const struct trace_call *call, bool has_begun)
         feed.count(call);
 }
 
-static void begin_call(struct heard_call *heard)
+static uint64_t note_caller(enum api_function_id id)
+{
+    if (!feed.rules || api_functions[id].is_callback)
+        return 0;
+    bool wants_stack = feed.takes_stacks && (api_functions[id].event >= 0 || layouts[id].created_fields);
+    return callers_note(feed.process.stacks, tracer, id, wants_stack);
+}
+
+/* Once the driver has freed an address, another thread may get it. Such a call has no outputs to wait for. */
+static bool is_whole_at_start(const struct api_function *function)
+{
+    return function->freed >= 0 && !function->has_status;
+}
+
+__attribute__((noinline)) static void begin_early(struct heard_call *heard)
 {
     struct trace_call call;
-    const struct api_function *function = &api_functions[heard->function];
+    bool is_whole = is_whole_at_start(&api_functions[heard->function]);
     pthread_mutex_lock(&feed.lock);
-    heard->seq = ++last_seq;
-    heard->mark = 0;
-    bool wants_stack = feed.takes_stacks && (function->event >= 0 || feed_layout(function->id)->created_fields);
-    heard->stack =
-        feed.rules && !function->is_callback ? callers_note(feed.process.stacks, tracer, function->id, wants_stack) : 0;
-    /* Once the driver has freed an address, another thread may get it. Such a call has no outputs to wait for. */
-    bool is_whole = function->freed >= 0 && !function->has_status;
+    heard->stack = note_caller(heard->function);
     fill_call(&call, heard, is_whole);
     if (is_whole) {
         finish_call(&call, false);
@@ -174,12 +183,22 @@ static void begin_call(struct heard_call *heard)
     pthread_mutex_unlock(&feed.lock);
 }
 
+static void begin_call(struct heard_call *heard)
+{
+    heard->seq = ++last_seq;
+    heard->mark = 0;
+    if (may_be_early[heard->function])
+        begin_early(heard);
+}
+
 static void end_call(struct heard_call *heard)
 {
     if (heard->mark == MARK_DONE)
         return;
     struct trace_call call;
     pthread_mutex_lock(&feed.lock);
+    if (!may_be_early[heard->function])
+        heard->stack = note_caller(heard->function);
     fill_call(&call, heard, true);
     finish_call(&call, heard->mark == engine_life);
     pthread_mutex_unlock(&feed.lock);
@@ -210,11 +229,23 @@ static void after_fork_in_child(void)
     pthread_mutex_unlock(&feed.lock);
 }
 
+static void study_functions(void)
+{
+    struct trace_call blocking = {0};
+    for (size_t i = 0; i < COUNT_OF(blocking.values); i++)
+        blocking.values[i].word = CL_TRUE;
+    for (size_t id = 0; id < API_FUNCTION_COUNT; id++) {
+        layout_init(&layouts[id], blocking.function = &api_functions[id]);
+        may_be_early[id] = is_whole_at_start(blocking.function) || rules_is_early(&blocking);
+    }
+}
+
 void feed_init(const struct tracer_control *control, const struct mock_control *mock)
 {
     tracer = control;
     feed.process.file.header.pid = (uint32_t)getpid();
     feed.process.stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    study_functions();
     feed_restart();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     mock->set_listener(hear_mock, NULL);

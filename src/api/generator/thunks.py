@@ -28,11 +28,13 @@ def emit_entry(function: Function, name: str, run: str) -> str:
 def emit_hot_runner(function: Function, description: Description) -> str:
     """A copy of the function's row that the compiler can see through."""
     name = function.symbol
+    head = "__attribute__((noinline)) static uint64_t {}(const struct binding *binding, const uint64_t *a)"
+    constants = f"&{name}_row, invoke_{name}, {hook_of(function)}"
     return (
         f"{emit_fields(function, description, f'{name}_fields')}\n"
         f"static const struct api_function {name}_row = {emit_function(function, description, f'{name}_fields')};\n"
-        f"__attribute__((noinline)) static uint64_t run_{name}(const struct binding *binding, const uint64_t *a)\n"
-        f"{{ return call_run_inline(&{name}_row, invoke_{name}, {hook_of(function)}, binding, a); }}"
+        f"{head.format(f'hear_{name}')} {{ return call_run_heard({constants}, binding, a); }}\n"
+        f"{head.format(f'run_{name}')} {{ return call_run_inline({constants}, hear_{name}, binding, a); }}"
     )
 
 
