@@ -50,7 +50,7 @@ struct unit {
     struct cursor provides, needs; /* functions and variables */
     struct cursor with_assembly;   /* kernels and provided functions that reach inline assembly */
     struct cursor codes;
-    uint64_t effects;      /* a sum of hashes of the options and pragmas that change results */
+    uint64_t effects;      /* a sum of hashes of the options that change results */
     size_t constant_bytes; /* of the largest constant variable that is used */
     bool tells_params;     /* -cl-kernel-arg-info */
     bool may_be_uneven;    /* work-groups need not divide the range */

@@ -141,7 +141,6 @@ static void answer(struct cursor request, struct blob *reply)
                                     .needs = span_of(&declarations.needs),
                                     .with_assembly = span_of(&declarations.with_assembly),
                                     .codes = span_of(&declarations.codes),
-                                    .effects = identities_hash_pragmas(span_of(&inclusions.files)),
                                     .constant_bytes = (size_t)declarations.constant_bytes,
                                     .flags = "",
                                     .prelude = "",

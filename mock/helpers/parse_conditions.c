@@ -10,7 +10,7 @@ static enum CXChildVisitResult note_predefined(CXCursor cursor, CXCursor parent,
     CXSourceLocation location = clang_getCursorLocation(cursor);
     CXFile file = NULL;
     clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
-    if (!file || clang_Location_isInSystemHeader(location))
+    if (!file || parse_is_clangs(location))
         g_hash_table_add(names, parse_string(clang_getCursorSpelling(cursor)));
     return CXChildVisit_Continue;
 }
@@ -26,8 +26,9 @@ GHashTable *conditions_list_predefined(CXTranslationUnit unit)
     return names;
 }
 
-void conditions_undefine(struct blob *to, const char *text, GHashTable *settled)
+GPtrArray *conditions_list_names(const char *text)
 {
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
     static GRegex *conditions;
     static GRegex *names;
     if (!conditions) {
@@ -43,8 +44,17 @@ void conditions_undefine(struct blob *to, const char *text, GHashTable *settled)
         g_autoptr(GMatchInfo) word = NULL;
         for (g_regex_match(names, condition, 0, &word); g_match_info_matches(word); g_match_info_next(word, NULL)) {
             g_autofree char *name = g_match_info_fetch(word, 1);
-            if (name && *name && g_hash_table_add(settled, g_strdup(name)))
-                blob_add_format(to, "#undef %s\n", name);
+            if (name && *name)
+                g_ptr_array_add(list, g_steal_pointer(&name));
         }
     }
+    return list;
+}
+
+void conditions_undefine(struct blob *to, const char *text, GHashTable *settled)
+{
+    g_autoptr(GPtrArray) names = conditions_list_names(text);
+    for (guint i = 0; i < names->len; i++)
+        if (g_hash_table_add(settled, g_strdup(names->pdata[i])))
+            blob_add_format(to, "#undef %s\n", (const char *)names->pdata[i]);
 }

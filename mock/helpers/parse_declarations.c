@@ -8,6 +8,7 @@ struct walk {
     GArray *roots;         /* cursors of definitions whose calls count */
     GHashTable *undefined; /* names that the program declares and does not define, other than built-ins */
     GHashTable *seen;      /* of definitions that are in `roots`, and variables that are needed */
+    struct unprinted *unprinted;
     struct identities *identities;
 };
 
@@ -46,7 +47,7 @@ static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, v
         pack_text(&walk->found->provides, name);
         identities_add(walk->identities, &walk->found->codes, cursor);
     }
-    if (cursor.kind != CXCursor_FunctionDecl || clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
+    if (cursor.kind != CXCursor_FunctionDecl || parse_is_clangs(clang_getCursorLocation(cursor)))
         return CXChildVisit_Continue;
     g_autofree char *symbol = parse_string(clang_Cursor_getMangling(cursor));
     if (!clang_isCursorDefinition(cursor)) {
@@ -56,7 +57,7 @@ static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, v
             g_hash_table_add(walk->undefined, g_steal_pointer(&symbol));
         return CXChildVisit_Continue;
     }
-    bool is_kernel = signature_add(&walk->found->signatures, cursor);
+    bool is_kernel = signature_add(&walk->found->signatures, cursor, unprinted_skipped(walk->unprinted));
     bool is_exported = clang_getCursorLinkage(cursor) == CXLinkage_External && !clang_Cursor_isFunctionInlined(cursor);
     if (is_exported && !walk->is_whole)
         pack_text(&walk->found->provides, symbol);
@@ -106,7 +107,8 @@ void declarations_read(struct declarations *found, CXTranslationUnit unit, bool 
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(CXCursor));
     g_autoptr(GHashTable) undefined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct walk walk = {found, is_whole, false, roots, undefined, seen, identities_new()};
+    struct unprinted *unprinted = unprinted_new(unit);
+    struct walk walk = {found, is_whole, false, roots, undefined, seen, unprinted, identities_new(unit, unprinted)};
     clang_visitChildren(clang_getTranslationUnitCursor(unit), note_function, &walk);
     size_t entry_count = roots->len;
     for (size_t i = 0; i < roots->len; i++)
@@ -117,4 +119,5 @@ void declarations_read(struct declarations *found, CXTranslationUnit unit, bool 
             pack_text(&found->with_assembly, name);
     }
     identities_free(walk.identities);
+    unprinted_free(unprinted);
 }

@@ -170,7 +170,7 @@ static bool is_kernel(const char *head)
     return strstr(head, "kernel") && g_regex_match(regex, head, 0, NULL);
 }
 
-bool signature_add(struct blob *signatures, CXCursor function)
+bool signature_add(struct blob *signatures, CXCursor function, const char *skipped)
 {
     if (!clang_Cursor_hasAttrs(function))
         return false;
@@ -188,7 +188,7 @@ bool signature_add(struct blob *signatures, CXCursor function)
     struct signature signature = {.name = name, .attributes = attributes, .param_count = count, .params = params};
     for (unsigned i = 0; i < count; i++)
         params[i] = read_param(clang_Cursor_getArgument(function, i), texts);
-    uses_read(params, count, function);
+    uses_read(params, count, function, skipped);
     char *number = strstr(attributes, "reqd_work_group_size(");
     number = number ? strchr(number, '(') : NULL;
     for (size_t i = 0; number && i < COUNT_OF(signature.required_size); i++)

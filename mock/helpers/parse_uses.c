@@ -246,7 +246,20 @@ static void clear_tree(void *tree)
     g_array_unref(((struct tree *)tree)->nodes);
 }
 
-void uses_read(struct param *params, size_t count, CXCursor kernel)
+/* Code that we have not seen may read anything, and is taken to write what it names. */
+static unsigned use_in_skipped(const char *skipped, const struct param *param, CXCursor parameter)
+{
+    for (size_t at = 0; param->kind == PARAM_BUFFER;) {
+        g_autofree char *word = parse_next_word(skipped, &at);
+        if (!word)
+            break;
+        if (strcmp(word, param->name) == 0)
+            return PARAM_STEERS | use_of_escape(type_of(parameter));
+    }
+    return *skipped ? PARAM_STEERS | PARAM_READS : 0;
+}
+
+void uses_read(struct param *params, size_t count, CXCursor kernel, const char *skipped)
 {
     g_autoptr(GArray) trees = g_array_new(false, false, sizeof(struct tree));
     g_autoptr(GArray) aliases = g_array_new(false, false, sizeof(struct alias));
@@ -261,6 +274,7 @@ void uses_read(struct param *params, size_t count, CXCursor kernel)
             param->use = param->access == CL_KERNEL_ARG_ACCESS_READ_ONLY ? PARAM_READS : PARAM_WRITES;
         else
             param->use = BOTH;
+        param->use |= use_in_skipped(skipped, param, clang_Cursor_getArgument(kernel, i));
     }
     for (unsigned i = 0; i < count; i++)
         if (steers(nodes_of(&analysis, kernel), clang_Cursor_getArgument(kernel, i), params, aliases))

@@ -53,10 +53,10 @@ void inputs_add_memory(struct inputs *inputs, struct view view, uint64_t shape)
     size_t index = count_of(inputs);
     for (size_t i = store->ordinal; store->launch == inputs->serial && i < index; i++) {
         struct view *other = inputs_view(inputs, i);
-        if (!overlap(other, &view) || !((other->use | view.use) & PARAM_WRITES))
+        if (!overlap(other, &view))
             continue;
         shape = hash_bytes((uint64_t[]){i, view.span.address - other->span.address}, 2 * sizeof shape, shape);
-        inputs->is_tangled = true;
+        inputs->is_tangled |= (other->use | view.use) & PARAM_WRITES;
     }
     if (store->launch != inputs->serial) {
         results_look_at(store);

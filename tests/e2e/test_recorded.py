@@ -171,6 +171,67 @@ def test_a_kernel_is_the_code_that_it_reaches(box):
         assert "another body" in serve(box, "k(a,b,1) a?", source=text, OPTIONS=options, status=1).stderr
 
 
+def count_served(box, source, steps, options):
+    return serve(box, steps, source=source, OPTIONS=options, status=None).stdout.count("..")
+
+
+def record_skipped(box, source, steps):
+    """Quicker than pocl, where it matters only whether a launch matches."""
+    program = (box.program("recorded"), "steps")
+    variables = {"SOURCE": source, "STEPS": steps, "OPTIONS": "-DV=0"}
+    box.cltap("mock", "--kernels", "skip", "--data", "-o", box.trace, "--", *program, env=variables)
+
+
+def test_what_libclang_has_no_cursor_for_counts(box):
+    head = """enum { N = 8 << V }; enum e { A, B = 1 - 2 * V }; enum unused { C, D = 1 + V };
+        #if V
+        typedef uint T; typedef char2 W;
+        #else
+        typedef int T; typedef short2 W;
+        #endif
+        typedef int X __attribute__((aligned(N))); int g() { return V; } int f() __asm__("g");
+        # 1 "marked.h" 3
+        int h() { return V; }
+        # 1 "main.cl"
+        """
+    values = ["(enum e)0 - 1 < 0", "__builtin_astype(n, T) / 2", "__builtin_convertvector((int2)(n), W).x", "f()"]
+    values += ["_Generic(n, T: 1, default: 2)", "__alignof__(X)", "h()", "\n#line V\n__builtin_LINE()"]
+    source = head + "".join(f"kernel void k{i}{HEAD} out[i] = {value}; }}" for i, value in enumerate(values))
+    source += f"kernel void same{HEAD} int h = C; out[i] = h; }}"
+    steps = "".join(f"a#0 k{i}(a,b,1) a? " for i in range(len(values))) + "a#0 same(a,b,1) a?"
+    record_skipped(box, source, steps)
+    assert [count_served(box, source, steps, f"-DV={value}") for value in (0, 1)] == [len(values) + 1, 1]
+
+
+@pytest.mark.parametrize(
+    "before, inside",
+    [
+        ("#if V == 1\n#pragma OPENCL FP_CONTRACT OFF\n#endif", ""),
+        ('#define OFF _Pragma("OPENCL FP_CONTRACT OFF")\n#define EXACT OFF', "#if V == 1\nEXACT\n#endif"),
+        ("#ifdef __AMDGCN__\n#define STEP ODD\n#endif", ""),
+        ("constant int odd = ODD;", "#if __AMDGCN__\nout[i] = odd;\n#endif"),
+    ],
+)
+def test_pragmas_and_a_vendors_branch_count(box, before, inside):
+    source = f"""#if V == 1\n#define ODD 1\n#else\n#define ODD 0\n#endif\n{before}
+        kernel void k{HEAD} {{\n{inside}\nout[i] = n; }} }}"""
+    record_skipped(box, source, "k(a,b,1) a?")
+    source += "\nkernel void other() {}"
+    assert [count_served(box, source, "k(a,b,1) a?", f"-DV={value}") for value in (0, 1)] == [1, 0]
+
+
+def test_an_input_that_only_a_vendors_branch_reads_counts(box):
+    source = f"kernel void k{HEAD} out[i] = n;\n#ifdef __AMDGCN__\nout[i] = in[i];\n#endif\n}}"
+    record_skipped(box, source, "b#1 k(a,b,1) a?")
+    assert [count_served(box, source, f"b#{value} k(a,b,1) a?", "-DV=0") for value in (1, 2)] == [1, 0]
+
+
+def test_one_buffer_in_two_inputs_is_not_two_equal_buffers(box):
+    source = f"kernel void k{HEAD} n = out == in; }}"
+    record_skipped(box, source, "k(a,a,1)")
+    assert "overlaps" in serve(box, "k(a,b,1)", source=source, status=1).stderr
+
+
 def test_stubs_take_and_feed_recorded_results(box):
     record(box, "a=0 add(b,a,1) b? c#0 sum(c,b,2) c? add(d,c,5) d? add(b,a,9) sum(c,b,1) c?")
     loop = "for (int i = 0; i < 64; i++) CLTAP_MEMORY(launch, 0, int)[i] += 2 * CLTAP_MEMORY(launch, 1, int)[i];"
