@@ -80,6 +80,7 @@ static gboolean let_go(void *handle, void *data, void *objects)
 {
     (void)handle;
     struct object *object = data;
+    object->refusals = object_is_excused(object) ? object->refusals : 0; /* so that a leak stays one */
     object->references = 0;
     objects_recount_memory(objects, object);
     return false;
