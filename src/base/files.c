@@ -79,6 +79,14 @@ char *folder_in_cache(const char *name)
     return folder_in_xdg("XDG_CACHE_HOME", ".cache", name);
 }
 
+void process_read_name(pid_t pid, char name[PROCESS_NAME_BYTES])
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/comm", pid);
+    if (file_read_start(path, name, PROCESS_NAME_BYTES) < 0)
+        *name = '\0';
+}
+
 bool file_read_all(const char *path, struct blob *to)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

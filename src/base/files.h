@@ -8,6 +8,11 @@
 /* Reads the start of a file and puts a NUL after it. Returns its length, or -1. */
 ssize_t file_read_start(const char *path, char *to, size_t capacity);
 
+enum { PROCESS_NAME_BYTES = 32 };
+
+/* The kernel's name for a process, which an exec changes and a zombie keeps. Empty if it cannot be had. */
+void process_read_name(pid_t pid, char name[PROCESS_NAME_BYTES]);
+
 /* Reads a regular file into an empty blob. */
 bool file_read_all(const char *path, struct blob *to);
 

@@ -1,5 +1,6 @@
 #include "cli/child.h"
 
+#include "base/files.h"
 #include "base/problem.h"
 #include "base/words.h"
 
@@ -15,6 +16,7 @@
 enum { DRIVER_SECONDS = 120 };
 
 static volatile pid_t program;
+static char last_name[PROCESS_NAME_BYTES];
 
 /* A signal does not say whether it was sent to us or to our whole group, where the program has got it already.
  * So one more member of the group, with all signals blocked, tells us whether it has that signal too. */
@@ -114,10 +116,22 @@ pid_t child_start_program(char **argv)
 
 bool child_wait(pid_t child, bool block, int *status)
 {
+    siginfo_t end = {0};
+    if (child == program &&
+        TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child, &end, WEXITED | WNOWAIT | (block ? 0 : WNOHANG))) == 0) {
+        if (end.si_pid == 0)
+            return false;
+        process_read_name(child, last_name);
+    }
     pid_t ended = TEMP_FAILURE_RETRY(waitpid(child, status, block ? 0 : WNOHANG));
     if (ended == program)
         program = 0;
     return ended != 0;
+}
+
+const char *child_last_name(void)
+{
+    return last_name;
 }
 
 void child_end_alike(int status)

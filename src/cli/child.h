@@ -19,6 +19,9 @@ void child_keep_signals(void);
 /* Returns false if the child is still running, which without `block` it may be. */
 bool child_wait(pid_t child, bool block, int *status);
 
+/* What process_read_name() gave for the program when it had ended. */
+const char *child_last_name(void);
+
 /* Exits with the status, or dies of the signal, that a child ended with. */
 _Noreturn void child_end_alike(int status);
 

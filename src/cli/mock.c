@@ -56,7 +56,7 @@ static int run_mock(int argc, char **argv)
         int refusal = record_run(program, &flags, &run);
         if (refusal != 0)
             return refusal;
-        child_end_alike(ledger_close(ledger, run.pid, run.status));
+        child_end_alike(ledger_close(ledger, run.pid, child_last_name(), run.status));
     }
     if (!is_valid || !choices_settle_mock(&settings, &problem) || !installation_activate_mock(&problem))
         return command_refuse(&problem);
@@ -71,7 +71,7 @@ static int run_mock(int argc, char **argv)
         return EXIT_USAGE;
     }
     child_wait(child, true, &status);
-    child_end_alike(ledger_close(ledger, child, status));
+    child_end_alike(ledger_close(ledger, child, child_last_name(), status));
 }
 
 const struct command mock_command = {

@@ -239,7 +239,7 @@ int record_run(char **argv, const struct settings *flags, struct recorded_run *e
         return EXIT_USAGE;
     if (!run.settings.no_trace)
         report(&run);
-    *ended = (struct recorded_run){run.pid, ledger_close(ledger, run.pid, run.status)};
+    *ended = (struct recorded_run){run.pid, ledger_close(ledger, run.pid, child_last_name(), run.status)};
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/api.h"
+#include "base/files.h"
 #include "base/problem.h"
 #include "base/shared_memory.h"
 
@@ -16,6 +17,7 @@ enum { LEDGER_SEATS = 2048, EXIT_MISUSE = 1 };
 /* A process has one until it has judged its own leaks. */
 struct ledger_seat {
     _Atomic int32_t pid;
+    char name[PROCESS_NAME_BYTES];
     uint32_t owed[API_TYPE_COUNT]; /* objects that it has yet to release */
 };
 
@@ -29,9 +31,9 @@ struct ledger {
 struct ledger *ledger_offer(struct problem *problem);
 
 /* For the command, when the program has ended with that status of wait(). Reports the leaks of the processes that
- * could not, and returns the status to end with. Only of the program itself do we know that it was not killed.
- * `ledger` may be NULL. */
-int ledger_close(const struct ledger *ledger, pid_t program, int status);
+ * could not, and returns the status to end with. Only of the program itself do we know that it was not killed, and by
+ * its last name that it called no exec. `ledger` may be NULL. */
+int ledger_close(const struct ledger *ledger, pid_t program, const char *last_name, int status);
 
 /* For a process: that of the command, or NULL. */
 static inline struct ledger *ledger_join(void)

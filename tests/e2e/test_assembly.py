@@ -85,6 +85,8 @@ def test_an_installed_tracer_still_traces_a_strict_mock(box):
         ("abrupt", 0, None),
         ("child_inherits", 0, None),
         ("child_execs", 0, None),
+        ("execs", 0, None),
+        ("child_starts_again", 0, None),
         ("leak", 1, "leak"),
         ("misused", 1, "double-release"),
         ("child_misuses", 1, "double-release"),
@@ -128,7 +130,11 @@ def test_a_release_that_was_made_to_fail_is_no_leak(box, scenario, status):
 
 
 def test_a_worker_that_is_killed_fails_no_run(box):
-    assert "warning: leak: " in by_command(box, "child_is_killed").stderr
+    assert "still held 1 buffer when it was killed" in by_command(box, "child_is_killed").stderr
+
+
+def test_a_leak_after_an_exec_counts_once(box):
+    assert by_command(box, "starts_again_and_leaks", status=1).stderr.count("never released") == 1
 
 
 def test_misuse_in_any_process_fails_the_run_and_not_the_script(box):

@@ -107,6 +107,22 @@ static void child_execs(void)
     in_child(become_true);
 }
 
+static void start_again(void)
+{
+    clCreateBuffer(rig.context, 0, 4, NULL, NULL);
+    execl("/proc/self/exe", "endings", "clean", NULL);
+}
+
+static void child_starts_again(void)
+{
+    in_child(start_again);
+}
+
+static void starts_again_and_leaks(void)
+{
+    execl("/proc/self/exe", "endings", "abrupt_leak", NULL);
+}
+
 static void hold_until_killed(void)
 {
     clCreateBuffer(rig.context, 0, 4, NULL, NULL);
@@ -163,6 +179,9 @@ const struct scenario scenarios[] = {
     {"child_inherits", child_inherits},
     {"child_misuses", child_misuses},
     {"child_execs", child_execs},
+    {"execs", become_true},
+    {"child_starts_again", child_starts_again},
+    {"starts_again_and_leaks", starts_again_and_leaks},
     {"child_is_killed", child_is_killed},
     {"release_once", release_once},
     {"release_once_abruptly", release_once_abruptly},
