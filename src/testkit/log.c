@@ -134,8 +134,8 @@ void log_add(const struct trace_call *call)
     }
     const char *kernel = launched_kernel(call);
     bool has_outcome = call->status != CL_SUCCESS || call->reason.bytes;
-    uint8_t *to = put_word(records.bytes + records.size,
-                           call->function->id << FLAG_BITS | (kernel ? IS_LAUNCH : 0) | (has_outcome ? HAS_OUTCOME : 0));
+    uint8_t *to = put_word(records.bytes + records.size, call->function->id << FLAG_BITS | (kernel ? IS_LAUNCH : 0) |
+                                                             (has_outcome ? HAS_OUTCOME : 0));
     to = put_word(to, call->seq);
     if (kernel)
         to = put_word(to, (uintptr_t)kernel);
