@@ -58,6 +58,18 @@ static const char *paragraph_name(struct listing *listing, const char *text)
     g_assert_not_reached();
 }
 
+static void define_paragraphs(struct listing *listing, const char *source)
+{
+    g_autoptr(GRegex) lint = g_regex_new(" */\\* NOLINT.*\\*/", 0, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(lint, source, -1, 0, "", 0, NULL);
+    g_auto(GStrv) paragraphs = g_strsplit(g_strchomp(plain), "\n\n", -1);
+    char **text = paragraphs + 1;
+    if (!listing->includes)
+        listing->includes = g_string_chunk_insert(listing->texts, *text++);
+    for (; *text; text++)
+        listing_define(listing, paragraph_name(listing, *text), "%s", *text);
+}
+
 void listing_init(struct listing *listing)
 {
     *listing = (struct listing){
@@ -67,12 +79,8 @@ void listing_init(struct listing *listing)
         .statements = g_array_new(false, false, sizeof(struct statement)),
         .conditions = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    g_autoptr(GRegex) lint = g_regex_new(" */\\* NOLINT.*\\*/", 0, 0, NULL);
-    g_autofree char *runtime = g_regex_replace_literal(lint, listing_runtime->text, -1, 0, "", 0, NULL);
-    g_auto(GStrv) paragraphs = g_strsplit(g_strchomp(runtime), "\n\n", -1);
-    listing->includes = g_string_chunk_insert(listing->texts, paragraphs[1]);
-    for (char **text = paragraphs + 2; *text; text++)
-        listing_define(listing, paragraph_name(listing, *text), "%s", *text);
+    for (const struct embedded_file *file = listing_runtime; file->name; file++)
+        define_paragraphs(listing, file->text);
 }
 
 void listing_finish(struct listing *listing)

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* runtime/runtime.c, which the build embeds. */
+/* The files of runtime/, which the build embeds, in order. */
 extern const struct embedded_file listing_runtime[];
 
 struct listing {
