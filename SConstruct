@@ -5,7 +5,8 @@
     scons tests              those, and the test programs
     scons bench              those, and the benchmark's programs
     scons sanitize=1 ...     the same with ASan and UBSan, into build/sanitize/
-    scons install prefix=DIR [destdir=DIR]
+    scons install [prefix=DIR] [destdir=DIR]      by default into /usr/local
+    scons uninstall [prefix=DIR] [destdir=DIR]
     scons compile_commands.json
 
 CC, CFLAGS, CPPFLAGS, LDFLAGS and LLVM_PREFIX are taken from the environment. werror=1 makes warnings errors.
@@ -15,7 +16,10 @@ import os
 import sys
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, Dir("src/api").abspath)
+sys.path[:0] = [Dir("src/api").abspath, Dir("src").abspath]
+
+for name in sorted(set(ARGUMENTS) - {"destdir", "prefix", "sanitize", "werror"}):
+    sys.exit(f"{name}= is not known: there are prefix=, destdir=, sanitize= and werror=. See `scons --help`.")
 
 Help(__doc__)
 SetOption("num_jobs", os.cpu_count() or 1)
@@ -43,6 +47,7 @@ env = Environment(
     LINKFLAGS=["-Wl,--as-needed", "-Wl,--gc-sections"],
 )
 if not os.environ.get("VERBOSE"):
+    env.Replace(INSTALLSTR="copy $TARGET")
     env.Replace(CCCOMSTR="cc $SOURCE", SHCCCOMSTR="cc $SOURCE", LINKCOMSTR="link $TARGET", SHLINKCOMSTR="link $TARGET")
 if ARGUMENTS.get("werror", "0") == "1":
     env.Append(CFLAGS=["-Werror"])
@@ -57,5 +62,7 @@ env.CompilationDatabase("compile_commands.json")
 
 VariantDir(env.subst("$OUT/objects"), ".", duplicate=False)
 product = SConscript(env.subst("$OUT/objects/src/SConscript"), exports="env")
+product["built"] = SConscript(env.subst("$OUT/objects/src/install/SConscript"), exports=["env", "product"])
+Default(product["built"])
 for part in ("examples", "tests", "bench"):
     SConscript(env.subst(f"$OUT/objects/{part}/SConscript"), exports=["env", "product"])

@@ -1,7 +1,7 @@
 /* Which trace the mock serves. */
+#include "icd/ledger.h"
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
-#include "testkit/ledger.h"
 
 #include <errno.h>
 

@@ -239,6 +239,7 @@ const struct command check_command = {
     .name = "check",
     .operands = "[OPTION]... TRACE | [OPTION]... -- PROGRAM [ARGUMENT]...",
     .purpose = "Find leaks, races and other misuse of OpenCL",
+    .page = "check.md",
     .example = "cltap check -- ./blur in.png out.png",
     .options = options,
     .most_operands = INT_MAX,

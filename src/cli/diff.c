@@ -54,6 +54,7 @@ const struct command diff_command = {
     .name = "diff",
     .operands = "TRACE TRACE [OPTION]...",
     .purpose = "Show the calls in which two runs differ, and what became slower",
+    .page = "diff.md",
     .example = "cltap diff before after --skip %info",
     .options = options,
     .least_operands = 2,

@@ -4,7 +4,7 @@
 #include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/find_loader.h"
-#include "cli/installation.h"
+#include "icd/installation.h"
 #include "icd/vendors.h"
 #include "trace/folder.h"
 #include "trace/read/reader.h"
@@ -85,21 +85,34 @@ static int examine_reference(const void *unused)
     return 0;
 }
 
-static void examine_mock(void)
+/* Returns whether it is there. */
+static bool examine_library(const char *topic, const struct icd *icd)
 {
-    static const char *const helpers[] = {"cltap-compiler", "cltap-runner"};
     struct problem problem;
-    g_autofree char *library = installation_library(&mock_icd, &problem);
-    say(library ? "mock" : "PROBLEM", "%s", library ? library : problem.text);
-    if (!library)
-        return;
-    child_isolate(examine_reference, NULL);
-    g_autofree char *folder = g_path_get_dirname(library);
-    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
-        g_autofree char *path = g_build_filename(folder, "cltap", helpers[i], NULL);
-        if (access(path, X_OK) != 0)
-            say("PROBLEM", "the mock cannot run %s: %m", path);
+    g_autofree char *library = installation_library(icd, &problem);
+    say(library ? topic : "PROBLEM", "%s", library ? library : problem.text);
+    g_autofree char *stale = installation_stale_folder(icd);
+    g_autofree char *quoted = stale ? command_quote(stale) : NULL;
+    if (stale)
+        say("",
+            "cltap has been moved. Before you name its own %s in OCL_ICD_VENDORS, run: cltap install%s --vendors %s",
+            icd->file, icd == &mock_icd ? " --mock" : "", quoted);
+    return library != NULL;
+}
+
+/* Returns whether there is a tracer to try. */
+static bool examine_installation(void)
+{
+    bool has_tracer = examine_library("library", &tracer_icd);
+    if (examine_library("mock", &mock_icd))
+        child_isolate(examine_reference, NULL);
+    for (const char *const *part = installation_parts; *part; part++) {
+        g_autofree char *path = installation_path(*part);
+        bool is_library = path_has_suffix(path, ".so");
+        if (g_str_has_prefix(*part, "lib/cltap/") && access(path, is_library ? R_OK : X_OK) != 0)
+            say("PROBLEM", "the mock cannot %s %s: %m", is_library ? "load" : "run", path);
     }
+    return has_tracer;
 }
 
 static void examine_driver(const struct driver *driver)
@@ -259,14 +272,11 @@ static int run_doctor(int argc, char **argv)
         message("no program is named %s", program);
         return EXIT_USAGE;
     }
-    struct problem problem;
-    g_autofree char *library = installation_library(&tracer_icd, &problem);
-    say(library ? "library" : "PROBLEM", "%s", library ? library : problem.text);
-    examine_mock();
+    bool has_tracer = examine_installation();
     g_autofree char *linked = path ? examine_program(path) : NULL;
     examine_settings();
     int status = child_isolate(examine_loader, linked);
-    if (library && (status == 0 || status == EXIT_FOUND))
+    if (has_tracer && (status == 0 || status == EXIT_FOUND))
         try_recording(linked);
     has_fault |= status != 0;
     puts(has_fault ? "Something is wrong: see above." : "Nothing is wrong.");
@@ -277,8 +287,8 @@ const struct command doctor_command = {
     .name = "doctor",
     .operands = "[PROGRAM]",
     .purpose = "Tell which loader, drivers and route apply, and what is wrong",
+    .page = "tracing.md",
     .example = "cltap doctor darktable",
-    .options = (const struct setting[]){{0}},
     .most_operands = 1,
     .run = run_doctor,
 };

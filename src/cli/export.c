@@ -10,8 +10,8 @@ struct export_options {
 };
 
 static const struct setting options[] = {
-    OPTION(struct export_options, format, text, "format", "FORMAT",
-           "chrome or csv (default: by FILE's ending, .json or .csv)"),
+    OPTION(struct export_options, format, text, "format", "chrome|csv",
+           "a timeline or a table (default: by FILE's ending, .json or .csv)"),
     {"output", 'o', NULL, "FILE", NULL, "the file to write, or - for stdout", offsetof(struct export_options, output),
      setting_parse_text},
     FILTER_OPTIONS(struct export_options),
@@ -73,6 +73,7 @@ const struct command export_command = {
     .name = "export",
     .operands = "TRACE --format chrome|csv -o FILE [OPTION]...",
     .purpose = "Write a timeline for Perfetto, or a table of the calls",
+    .page = "export.md",
     .example = "cltap export blur --format chrome -o blur.json --from 1s --to 2s",
     .options = options,
     .least_operands = 1,

@@ -63,6 +63,7 @@ const struct command extract_command = {
     .name = "extract",
     .operands = "TRACE [--launch N] [OPTION]... -o DIR",
     .purpose = "Write a trace, or one launch, as a C program that checks its own results",
+    .page = "extract.md",
     .example = "cltap extract blur --launch 3 -o bug && cd bug && cc *.c -lOpenCL && ./a.out",
     .options = options,
     .least_operands = 1,

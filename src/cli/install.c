@@ -1,12 +1,14 @@
 #include "base/files.h"
 #include "cli/command.h"
-#include "cli/installation.h"
+#include "icd/installation.h"
 #include "icd/loader.h"
 
 #include <errno.h>
 #include <glib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define COPIES "/var/lib/cltap"
 
 struct install_options {
     const char *folder;
@@ -42,6 +44,62 @@ static int refuse_with_hint(const struct problem *problem, const char *folder)
     return EXIT_USAGE;
 }
 
+/* Where the libraries are copied for an .icd file at this path, to be freed; NULL unless every program reads it. */
+static char *copy_folder(const char *path, const struct icd *icd)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    return strcmp(folder, LOADER_USUAL_FOLDER) == 0 ? g_build_filename(COPIES, icd->folder, NULL) : NULL;
+}
+
+static void remove_copy(const char *top)
+{
+    folder_remove(top);
+    rmdir(COPIES);
+}
+
+/* Whether every user can load the file, and none but root can put another in its place. */
+static bool suits_everyone(const char *file)
+{
+    g_autofree char *path = g_strdup(file);
+    for (bool is_top = false; !is_top;) {
+        struct stat status;
+        if (stat(path, &status) != 0 || status.st_uid != 0 ||
+            !(status.st_mode & (S_ISDIR(status.st_mode) ? S_IXOTH : S_IROTH)))
+            return false;
+        bool is_open = (status.st_mode & S_IWOTH) || ((status.st_mode & S_IWGRP) && status.st_gid != 0);
+        if (is_open && !(status.st_mode & S_ISVTX))
+            return false;
+        is_top = strcmp(path, "/") == 0;
+        g_autofree char *child = path;
+        path = g_path_get_dirname(child);
+    }
+    return true;
+}
+
+static bool copy_part(const char *part, const char *top, struct problem *problem)
+{
+    g_autofree char *from = installation_path(part);
+    g_autofree char *to = g_build_filename(top, part, NULL);
+    g_autofree char *folder = g_path_get_dirname(to);
+    g_autofree char *content = NULL;
+    gsize size = 0;
+    g_autoptr(GError) error = NULL;
+    return (g_file_get_contents(from, &content, &size, &error) && folder_make(folder, 0755) &&
+            g_file_set_contents_full(to, content, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0755, &error)) ||
+           problem_set(problem, "cannot copy %s to %s: %s", from, to, error ? error->message : g_strerror(errno));
+}
+
+/* Returns the library's copy, to be freed; or NULL. */
+static char *copy_tree(const char *top, const struct icd *icd, struct problem *problem)
+{
+    for (const char *const *part = installation_parts; *part; part++)
+        if (!copy_part(*part, top, problem))
+            return NULL;
+    message("this build is in a user's folder, so programs get a copy in %s; install again after a new build", top);
+    return g_build_filename(top, "lib", icd->library, NULL);
+}
+
 static int run_install(int argc, char **argv)
 {
     const struct icd *icd = NULL;
@@ -53,18 +111,19 @@ static int run_install(int argc, char **argv)
     if (!library)
         return command_refuse(&problem);
     g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *top = copy_folder(path, icd);
+    g_autofree char *copy = NULL;
     umask(022); /* every user's loader reads the folder */
-    bool has_folder = folder_make(folder, 0755) || problem_set(&problem, "cannot make the folder %s: %m", folder);
-    if (!has_folder || !icd_file_write(path, library, &problem))
+    bool ok = folder_make(folder, 0755) || problem_set(&problem, "cannot make the folder %s: %m", folder);
+    if (ok && top && geteuid() == 0 && !suits_everyone(library))
+        ok = (copy = copy_tree(top, icd, &problem)) != NULL;
+    if (!ok || !icd_file_write(path, copy ? copy : library, &problem))
         return refuse_with_hint(&problem, folder);
+    if (top && !copy && !g_str_has_prefix(library, top))
+        remove_copy(top);
     message("installed %s: programs whose loader reads that folder %s", path,
             icd == &mock_icd ? "have the mock's device until `cltap uninstall --mock`"
                              : "are traced until `cltap uninstall`");
-    struct stat status;
-    if (geteuid() == 0 && stat(library, &status) == 0 && status.st_uid != 0)
-        message("root's programs will load %s too, which belongs to user %u; on a shared machine, use `scons install` "
-                "first",
-                library, status.st_uid);
     return 0;
 }
 
@@ -77,6 +136,9 @@ static int run_uninstall(int argc, char **argv)
     bool is_removed = unlink(path) == 0;
     if (is_removed || errno == ENOENT) {
         message(is_removed ? "removed %s" : "there is no %s", path);
+        g_autofree char *top = copy_folder(path, icd);
+        if (top)
+            remove_copy(top);
         return 0;
     }
     struct problem problem;
@@ -89,6 +151,7 @@ const struct command install_command = {
     .name = "install",
     .operands = "[--mock] [--vendors DIR]",
     .purpose = "Trace every OpenCL program, or give it the mock, by a file beside the drivers' files",
+    .page = "installing.md",
     .example = "sudo cltap install",
     .options = options,
     .run = run_install,
@@ -97,7 +160,8 @@ const struct command install_command = {
 const struct command uninstall_command = {
     .name = "uninstall",
     .operands = "[--mock] [--vendors DIR]",
-    .purpose = "Remove that file again",
+    .purpose = "Remove what `cltap install` wrote",
+    .page = "installing.md",
     .example = "sudo cltap uninstall",
     .options = options,
     .run = run_uninstall,

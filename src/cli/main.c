@@ -1,47 +1,51 @@
 #include "base/suggestion.h"
-#include "base/words.h"
 #include "cli/command.h"
+#include "cli/help.h"
+#include "cli/version.h"
 
 #include <stdio.h>
+#include <string.h>
 
-#define VERSION "0.1.0"
+const struct command *const commands[] = {
+    &record_command, &dump_command,    &summary_command,   &report_command, &export_command,   &diff_command,
+    &check_command,  &mock_command,    &profile_command,   &sweep_command,  &replay_command,   &extract_command,
+    &doctor_command, &install_command, &uninstall_command, &manual_command, &complete_command, NULL};
 
-static const struct command *const commands[] = {
-    &record_command,  &mock_command,    &sweep_command,     &dump_command,   &summary_command,
-    &report_command,  &check_command,   &export_command,    &diff_command,   &replay_command,
-    &extract_command, &install_command, &uninstall_command, &doctor_command, &profile_command};
-
-static void print_usage(FILE *out)
+static bool asks_for_help(const char *word)
 {
-    fputs("usage: cltap COMMAND [OPTION]... [ARGUMENT]...\n\n", out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->purpose);
-    fputs("\n`cltap COMMAND --help` describes a command.\n", out);
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+static int refuse_command(const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (const struct command *const *each = commands; *each; each++)
+        if ((*each)->purpose)
+            suggestion_consider(&suggestion, (*each)->name);
+    suggestion_consider(&suggestion, name[0] == '-' ? "--help" : "help");
+    suggestion_consider(&suggestion, "--version");
+    message("no command is named %s%s", name, suggestion.text[0] ? suggestion.text : "; `cltap --help` lists them");
+    return EXIT_USAGE;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        print_usage(stderr);
+        help_print_overview(stderr);
         return EXIT_USAGE;
-    }
-    bool is_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
-    if (is_help && argc == 2) {
-        print_usage(stdout);
-        return 0;
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts("cltap " VERSION);
-        return 0;
+        return command_flush_output();
     }
-    struct suggestion suggestion = {.typed = argv[is_help ? 2 : 1]};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(suggestion.typed, commands[i]->name) == 0)
-            return is_help ? commands[i]->run(2, (char *[]){argv[2], "--help", NULL})
-                           : commands[i]->run(argc - 1, argv + 1);
-        suggestion_consider(&suggestion, commands[i]->name);
+    bool is_help = asks_for_help(argv[1]);
+    if (is_help && (argc == 2 || asks_for_help(argv[2]))) {
+        help_print_overview(stdout);
+        return command_flush_output();
     }
-    message("no command is named %s%s", suggestion.typed,
-            suggestion.text[0] ? suggestion.text : "; `cltap --help` lists them");
-    return EXIT_USAGE;
+    const char *name = argv[is_help ? 2 : 1];
+    const struct command *command = command_find(name);
+    if (!command || (is_help && !command->purpose))
+        return refuse_command(name);
+    return is_help ? help_print_command(command) : command->run(argc - 1, argv + 1);
 }

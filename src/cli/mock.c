@@ -2,22 +2,16 @@
 #include "cli/child.h"
 #include "cli/choices.h"
 #include "cli/command.h"
-#include "cli/installation.h"
 #include "cli/record.h"
+#include "icd/installation.h"
+#include "icd/ledger.h"
 #include "icd/vendors.h"
-#include "testkit/ledger.h"
 
 #include <glib.h>
 
-/* Those of `record` without --driver, and the mock's own first. */
-static struct setting *list_options(void)
+static bool takes_setting(const struct setting *row)
 {
-    GArray *options = g_array_new(true, true, sizeof(struct setting));
-    guint own_count = 0;
-    for (const struct setting *each = setting_table; each->parse; each++)
-        if (each->offset != offsetof(struct settings, driver))
-            g_array_insert_vals(options, setting_is_for_mock(each) ? own_count++ : options->len, each, 1);
-    return (struct setting *)g_array_free(options, false);
+    return row->offset != offsetof(struct settings, driver);
 }
 
 static bool asks_for_trace(struct settings flags)
@@ -32,11 +26,8 @@ static bool asks_for_trace(struct settings flags)
 
 static int run_mock(int argc, char **argv)
 {
-    g_autofree struct setting *options = list_options();
-    struct command command = mock_command;
-    command.options = options;
     struct settings flags = {0};
-    char **program = command_parse(&command, argc, argv, &flags);
+    char **program = command_parse(&mock_command, argc, argv, &flags);
     struct settings settings;
     struct problem problem;
     unsetenv("CLTAP_NO_TRACE");
@@ -78,7 +69,9 @@ const struct command mock_command = {
     .name = "mock",
     .operands = "[OPTION]... -- PROGRAM [ARGUMENT]...",
     .purpose = "Run a program on a mock device; with an option of `record`, also record it",
+    .page = "mock.md",
     .example = "cltap mock --profile nvidia-h100 -- clinfo",
+    .takes_setting = takes_setting,
     .least_operands = 1,
     .most_operands = INT_MAX,
     .takes_program = true,

@@ -38,7 +38,7 @@ static int list_profiles(const char *operand, const struct profile_options *chos
         if (!ok)
             return command_refuse(&problem);
     }
-    return fflush(stdout) == 0 ? 0 : command_output_failed();
+    return command_flush_output();
 }
 
 bool profile_choose_device(const struct profile_options *chosen, const char *const *names, size_t count, size_t *index)
@@ -147,6 +147,7 @@ const struct command profile_command = {
     .name = "profile",
     .operands = "list | show NAME|FILE | capture [OPTION]...",
     .purpose = "List, show or capture the devices that the mock stands in for",
+    .page = "profiles.md",
     .example = "cltap profile capture --driver nvidia -o my-gpu.json",
     .options = options,
     .least_operands = 1,

@@ -9,9 +9,9 @@
 #include "cli/command.h"
 #include "cli/find_loader.h"
 #include "cli/follow.h"
-#include "cli/installation.h"
+#include "icd/installation.h"
+#include "icd/ledger.h"
 #include "icd/vendors.h"
-#include "testkit/ledger.h"
 #include "trace/folder.h"
 #include "trace/writer.h"
 #include "tracer/faults/tally.h"
@@ -259,12 +259,19 @@ static int run_record(int argc, char **argv)
     return record_program(command_parse(&record_command, argc, argv, &flags), &flags);
 }
 
+static bool takes_setting(const struct setting *row)
+{
+    (void)row;
+    return true;
+}
+
 const struct command record_command = {
     .name = "record",
     .operands = "[OPTION]... -- PROGRAM [ARGUMENT]...",
     .purpose = "Run a program and record its OpenCL calls",
-    .example = "cltap record -o blur --stacks -- ffmpeg -init_hw_device opencl ...",
-    .options = setting_table,
+    .page = "tracing.md",
+    .example = "cltap record -o blur --stacks -- ./blur in.png out.png",
+    .takes_setting = takes_setting,
     .least_operands = 1,
     .most_operands = INT_MAX,
     .takes_program = true,

@@ -48,6 +48,7 @@ const struct command replay_command = {
     .name = "replay",
     .operands = "TRACE [OPTION]...",
     .purpose = "Run a trace's calls and kernels again, and compare the results",
+    .page = "replay.md",
     .example = "cltap record --data -o blur -- ./blur && cltap replay blur --driver pocl --tolerance 4ulp",
     .options = options,
     .least_operands = 1,

@@ -70,6 +70,7 @@ const struct command report_command = {
     .name = "report",
     .operands = "TRACE -o FILE.html [--suppress FILE]",
     .purpose = "Write one web page with the timeline, the totals and the findings",
+    .page = "report.md",
     .example = "cltap report blur -o blur.html",
     .options = options,
     .least_operands = 1,

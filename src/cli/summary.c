@@ -33,6 +33,7 @@ const struct command summary_command = {
     .name = "summary",
     .operands = "TRACE [--json]",
     .purpose = "Show where the time and the memory went, and what failed",
+    .page = "reading.md",
     .example = "cltap summary blur",
     .options = options,
     .least_operands = 1,

@@ -26,6 +26,7 @@ static const struct setting own_options[] = {
     {"jobs", 'j', NULL, "N", NULL, "runs at a time (default: one for each processor)",
      offsetof(struct sweep_options, request.jobs), setting_parse_count},
     OWN(request.json, flag, "json", NULL, "one object a line for each call that was failed"),
+    {0},
 };
 
 static bool is_taken(const struct setting *setting)
@@ -34,26 +35,13 @@ static bool is_taken(const struct setting *setting)
                              setting->offset == offsetof(struct settings, fail));
 }
 
-static struct setting *list_options(void)
-{
-    GArray *options = g_array_new(true, true, sizeof(struct setting));
-    g_array_append_vals(options, own_options, G_N_ELEMENTS(own_options));
-    for (const struct setting *each = setting_table; each->parse; each++)
-        if (is_taken(each))
-            g_array_append_vals(options, each, 1);
-    return (struct setting *)g_array_free(options, false);
-}
-
 /* Returns the name of one of the mock's options that the command line has, or NULL. */
 static const char *parse(int argc, char **argv, struct sweep_options *chosen)
 {
-    g_autofree struct setting *options = list_options();
-    struct command command = sweep_command;
-    command.options = options;
     g_autoptr(GPtrArray) before = g_ptr_array_new();
     for (const struct setting *each = setting_table; each->parse; each++)
         g_ptr_array_add(before, getenv(each->variable));
-    chosen->request.argv = command_parse(&command, argc, argv, chosen);
+    chosen->request.argv = command_parse(&sweep_command, argc, argv, chosen);
     for (const struct setting *each = setting_table; each->parse; each++)
         if (setting_is_for_mock(each) && getenv(each->variable) != before->pdata[each - setting_table])
             return each->flag;
@@ -152,7 +140,10 @@ const struct command sweep_command = {
     .name = "sweep",
     .operands = "[OPTION]... -- PROGRAM [ARGUMENT]...",
     .purpose = "Fail each of a program's OpenCL calls in turn, and see what it does",
+    .page = "faults.md",
     .example = "cltap sweep --kernels skip --skip 'clRelease*' -- ./blur in.png",
+    .options = own_options,
+    .takes_setting = is_taken,
     .least_operands = 1,
     .most_operands = INT_MAX,
     .takes_program = true,

@@ -3,7 +3,7 @@
 
 #include "base/module.h"
 #include "base/settings.h"
-#include "cli/installation.h"
+#include "icd/installation.h"
 #include "icd/vendors.h"
 #include "testkit/log.h"
 #include "testkit/strict.h"

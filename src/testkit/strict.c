@@ -1,8 +1,8 @@
 #include "testkit/strict.h"
 
 #include "analysis/symbols.h"
+#include "icd/ledger.h"
 #include "testkit/feed.h"
-#include "testkit/ledger.h"
 #include "testkit/report.h"
 
 #include <sys/mman.h>

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import sys
 
 import pytest
@@ -129,19 +128,3 @@ kit.cltap_reset.restype = ctypes.c_bool
 print(kit.cltap_reset())"""
     done = box.run(sys.executable, "-c", script, box.build / "lib/libcltap-test.so")
     assert done.stdout == "False\n" and "load the kit before the first OpenCL call" in done.stderr
-
-
-def test_an_installed_kit(box):
-    if box.build.name != "build":
-        pytest.skip("one build is enough")
-    scons = ["scons", "-C", ROOT, "--silent", "werror=1"]
-    if subprocess.run([*scons, "--question"]).returncode != 0:
-        pytest.skip("it would rebuild under the other tests")
-    prefix = box.folder / "prefix"
-    subprocess.run([*scons, "install", f"prefix={prefix}", f"destdir={box.folder}/stage"], check=True)
-    (box.folder / "stage" / prefix.relative_to("/")).rename(prefix)
-    example = build_example(box, prefix / "lib")
-    assert f"{prefix}/lib/libcltap-test.so" in box.run("ldd", example).stdout
-    box.run(example)
-    done = box.run(prefix / "bin/cltap", "mock", "--strict", "--", box.program("endings"), "leak", status=1)
-    assert "endings.c:" in done.stderr

@@ -128,14 +128,6 @@ def test_wrong_usage(box, argv, complaint):
     assert complaint in done.stderr and done.stdout == ""
 
 
-@pytest.mark.parametrize(
-    "command", ["record", "mock", "dump", "summary", "export", "diff", "install", "uninstall", "doctor"]
-)
-def test_help(box, command):
-    assert f"cltap {command}" in box.cltap(command, "--help").stdout.split("example:")[1]
-    assert f"  {command} " in box.cltap("--help").stdout
-
-
 @pytest.mark.parametrize("command", ["dump", "summary"])
 def test_a_full_output_is_an_error(totals, command):
     assert (

@@ -1,4 +1,4 @@
-#include "cli/installation.h"
+#include "icd/installation.h"
 
 #include "base/files.h"
 #include "base/module.h"
@@ -12,17 +12,28 @@
 const struct icd tracer_icd = {"libcltap.so", "cltap.icd", "trace"};
 const struct icd mock_icd = {VENDORS_MOCK_LIBRARY, "cltap-mock.icd", "mock"};
 
-static char *root_folder(void)
+const char *const installation_parts[] = {"bin/cltap",
+                                          "lib/libcltap.so",
+                                          "lib/libcltap-mock.so",
+                                          "lib/cltap/cltap-compiler",
+                                          "lib/cltap/cltap-runner",
+                                          "lib/cltap/cltap-indexer",
+                                          "lib/cltap/libcltap-strict.so",
+                                          "lib/cltap/libcltap-symbols.so",
+                                          NULL};
+
+char *installation_path(const char *part)
 {
-    g_autofree char *command = module_own_path();
-    g_autofree char *bin = g_path_get_dirname(command ? command : "");
-    return g_path_get_dirname(bin);
+    g_autofree char *self = module_own_path();
+    g_autofree char *folder = g_path_get_dirname(self ? self : "");
+    g_autofree char *top = g_path_get_dirname(folder);
+    return g_build_filename(top, part, NULL);
 }
 
 char *installation_library(const struct icd *icd, struct problem *problem)
 {
-    g_autofree char *root = root_folder();
-    g_autofree char *path = g_build_filename(root, "lib", icd->library, NULL);
+    g_autofree char *part = g_build_filename("lib", icd->library, NULL);
+    g_autofree char *path = installation_path(part);
     char *library = realpath(path, NULL);
     if (!library)
         problem_set(problem, "cannot find %s, which belongs beside this command: %m", path);
@@ -56,17 +67,32 @@ static bool names_library(const struct icd *icd, const char *folder, const char 
     return g_strcmp0(real, library) == 0;
 }
 
-/* A folder with nothing but our .icd file. It must outlast this command, as the program's children may.
- * Its path ends in a slash, as CUDA's loader adds none of its own. */
-static char *find_private_folder(const struct icd *icd, const char *library, struct problem *problem)
+/* In a build or under a prefix; NULL if there is none. The path ends in a slash, as CUDA's loader adds none. */
+static char *own_folder(const struct icd *icd)
 {
-    static const char *const places[] = {"vendors", "share/cltap/vendors"};
-    g_autofree char *root = root_folder();
+    static const char *const places[] = {"share/cltap/vendors", "vendors"};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *folder = g_build_filename(root, places[i], icd->folder, "/", NULL);
-        if (names_library(icd, folder, library))
+        g_autofree char *part = g_build_filename(places[i], icd->folder, "/", NULL);
+        g_autofree char *folder = installation_path(part);
+        if (g_file_test(folder, G_FILE_TEST_IS_DIR))
             return g_steal_pointer(&folder);
     }
+    return NULL;
+}
+
+char *installation_stale_folder(const struct icd *icd)
+{
+    g_autofree char *library = installation_library(icd, &(struct problem){""});
+    g_autofree char *folder = own_folder(icd);
+    return library && folder && !names_library(icd, folder, library) ? g_steal_pointer(&folder) : NULL;
+}
+
+/* A folder with nothing but our .icd file. It must outlast this command, as the program's children may. */
+static char *find_private_folder(const struct icd *icd, const char *library, struct problem *problem)
+{
+    g_autofree char *own = own_folder(icd);
+    if (own && names_library(icd, own, library))
+        return g_steal_pointer(&own);
     /* The tree has been moved, and its .icd file names the old place. */
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, library, -1);
     g_autofree char *name = g_build_filename("vendors", hash, "/", NULL);

@@ -1,4 +1,4 @@
-#include "testkit/ledger.h"
+#include "icd/ledger.h"
 
 #include <errno.h>
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* The files that belong to this command, found from where it is, so that the tree can be moved. */
+/* The files of this installation, found from where the command or the test kit is, so that the tree can be moved. */
 #pragma once
 
 #include "base/problem.h"
@@ -13,6 +13,16 @@ extern const struct icd tracer_icd, mock_icd;
 
 /* The library's path, to be freed; or NULL. */
 char *installation_library(const struct icd *icd, struct problem *problem);
+
+/* The programs and libraries, by their paths from the tree's top. Ends with NULL. */
+extern const char *const installation_parts[];
+
+/* From such a path to a whole one, to be freed. */
+char *installation_path(const char *part);
+
+/* The tree's folder of that .icd file, to be freed, if the tree has been moved and the file names the old place. Else
+ * NULL. */
+char *installation_stale_folder(const struct icd *icd);
 
 /* What an .icd file names, to be freed; or NULL if it cannot be read. */
 char *icd_file_read(const char *path);

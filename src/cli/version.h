@@ -1,0 +1,4 @@
+#pragma once
+
+/* The build reads this line too. */
+#define VERSION "0.2.0"
