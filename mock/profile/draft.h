@@ -9,6 +9,9 @@
 
 enum { DRAFT_MOST_LAYERS = 32 };
 
+/* Far above any device's. Settling compares each name of one list with each of another. */
+enum { DRAFT_LARGEST_ANSWER = 64 << 10, DRAFT_MOST_NAMES = DRAFT_LARGEST_ANSWER / sizeof(cl_name_version) };
+
 struct draft {
     struct profile profile;
     char *files[DRAFT_MOST_LAYERS + 1]; /* of each layer; they count from 1 */

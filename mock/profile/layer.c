@@ -81,6 +81,8 @@ static bool read_macros(struct layer *layer, const json_t *json, struct problem 
     struct profile *profile = &layer->draft->profile;
     if (!json_is_array(json) && !json_is_null(json))
         return value_refuse(json, "a list", problem);
+    if (json_array_size(json) > DRAFT_MOST_NAMES)
+        return problem_set(problem, "there are more than %d", DRAFT_MOST_NAMES);
     layer->states_values = true;
     while (profile->macro_count)
         free(profile->macros[--profile->macro_count]);
@@ -149,6 +151,8 @@ static bool read_answer(struct layer *layer, const struct api_member *query, con
     bool ok = json_is_array(json) && path_has_suffix(query->name, "_EXTENSIONS")
                   ? join_names(json, &bytes, problem)
                   : value_from_json(query->type, json, &bytes, problem);
+    if (ok && bytes.size > DRAFT_LARGEST_ANSWER)
+        ok = problem_set(problem, "this answer has %zu bytes; the limit is 64 KiB", bytes.size);
     if (ok && (bytes.failed || !profile_set(&draft->profile, query->value, bytes.bytes, bytes.size)))
         ok = problem_set(problem, "out of memory");
     blob_free(&bytes);

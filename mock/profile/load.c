@@ -94,6 +94,8 @@ static bool add_clinfo_profiles(struct profiles *profiles, const struct source *
 {
     json_t *devices = clinfo_to_profiles(source->json);
     bool ok = json_array_size(devices) > 0 || problem_set(problem, "%s: clinfo found no device", source->name);
+    if (json_array_size(devices) > CLINFO_MOST_DEVICES)
+        ok = problem_set(problem, "%s: it lists more than %d devices", source->name, CLINFO_MOST_DEVICES);
     for (size_t i = 0; ok && i < json_array_size(devices); i++)
         ok = add_profile(profiles, source, json_array_get(devices, i), problem);
     json_decref(devices);

@@ -119,6 +119,11 @@ static bool echo_names(struct draft *draft, struct echo echo, struct problem *pr
     const cl_name_version *stated = profile_names(&draft->profile, echo.key, &stated_count);
     struct blob list = {0};
     for (struct word word = {profile_text(&draft->profile, echo.string), 0}; word_next(&word);) {
+        if (list.size == DRAFT_MOST_NAMES * sizeof *stated) {
+            blob_free(&list);
+            problem_set(problem, "there are more than %d names", DRAFT_MOST_NAMES);
+            return draft_blame(draft, echo.string, problem);
+        }
         cl_name_version entry = name_with_version(echo, word);
         size_t i = 0;
         while (i < stated_count &&

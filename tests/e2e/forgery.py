@@ -51,14 +51,16 @@ def note(kind, size, text, content, address=0):
 def chunk(records, stream=1, size=None, used=None):
     whole = -(-(40 + len(records)) // PAGE) * PAGE
     start = struct.pack("<4sIIIQ", b"CHNK", size or whole, stream, 0, 1)
-    return (start + check(start) + struct.pack("<IQ", len(records) if used is None else used, 0) + records).ljust(whole, b"\0")
+    header = start + check(start) + struct.pack("<IQ", len(records) if used is None else used, 0)
+    return (header + records).ljust(whole, b"\0")
 
 
 def zeros():
     """A chunk to put first, and how a note names the block of zeros in it."""
     room = ctypes.create_string_buffer(PAGE)
     stored = LZ4.LZ4_compress_default(bytes(BLOCK_BYTES), room, BLOCK_BYTES, PAGE)
-    return chunk(room.raw[:stored], BLOCKS_STREAM, used=0), digest(bytes(BLOCK_BYTES)) + number(PAGE + 40) + number(stored)
+    block = digest(bytes(BLOCK_BYTES)) + number(PAGE + 40) + number(stored)
+    return chunk(room.raw[:stored], BLOCKS_STREAM, used=0), block
 
 
 def trace(*chunks):

@@ -35,7 +35,6 @@ REFUSED = {
     "a value longer than its chunk": chunk(define(1, "clLater", [(VALUE, "x", "bytes")]) + call(1, number(1 << 62))),
     "a number without an end": chunk(FINISH + b"\xff" * 2000),
     "16,385 definitions": chunk(b"".join(define(1, f"cl{n}", []) for n in range(16385))),
-    "a chunk that claims 512 MiB": chunk(b"\1\1\0", size=512 << 20, used=500 << 20),
 }
 
 
@@ -43,6 +42,12 @@ REFUSED = {
 def test_records_past_a_limit_are_damage(box, name):
     for command in ("dump", "replay --driver mock"):
         assert "damaged" in capped(box, trace(REFUSED[name]), command, [2]).stderr
+
+
+def test_a_chunk_takes_no_more_memory_than_the_file_has_of_it(box):
+    content = trace(chunk(FINISH + call(1, signed(16)), size=512 << 20, used=500 << 20))
+    done = capped(box, content, "dump", [2])
+    assert "clFinish" in done.stdout and "cut off" in done.stderr
 
 
 def crowd(count, records):
@@ -97,10 +102,18 @@ def test_a_long_list_in_one_call(box):
         capped(box, content, command, [0, 1, 2])
 
 
+def extensions(count):
+    return json.dumps({"CL_DEVICE_EXTENSIONS": [f"cl_x_{n}" for n in range(count)]}).encode()
+
+
 TEXTS = {
     "a large profile": ("profile show", b" " * (4 << 20) + b"{}", "over 4 MiB"),
     "a nested profile": ("profile show", b'{"macros":' + b"[" * 10**6, "depth"),
     "a profile that extends itself": ("profile show", b'{"extends": "input"}', "cycle"),
+    "a long answer": ("profile show", extensions(100000), "the limit is 64 KiB"),
+    "many names": ("profile show", extensions(964), "CL_DEVICE_EXTENSIONS: there are more than 963 names"),
+    "many macros": ("profile show", json.dumps({"macros": ["A"] * 964}).encode(), "macros: there are more than 963"),
+    "many devices": ("profile show", b'{"platforms": [{}], "devices": [{"online": [%s{}]}]}' % (b"{}," * 10**5), "256"),
     "many suppressions": ("check none --suppress", b"leak\n" * 300000, "at most 1 MiB"),
 }
 
@@ -111,13 +124,5 @@ def test_text_past_a_limit(box, name):
     assert words in capped(box, content, command, [2]).stderr
 
 
-@pytest.mark.parametrize("key", ["CL_DEVICE_EXTENSIONS", "CL_DEVICE_OPENCL_C_FEATURES", "macros", "keys"])
-def test_a_profile_that_is_one_long_list(box, key):
-    names = [f"cl_x_{n}" for n in range(100000)]
-    profile = {
-        "CL_DEVICE_EXTENSIONS": {key: " ".join(names)},
-        "CL_DEVICE_OPENCL_C_FEATURES": {key: [{"name": name, "version": "3.0"} for name in names[:80000]]},
-        "macros": {key: names},
-        "keys": {f"0x{0x10000 + n:x}": "" for n in range(100000)},
-    }[key]
-    print(capped(box, json.dumps(profile).encode(), "profile show", [0, 2]).stderr)
+def test_a_profile_near_the_limit_of_names(box):
+    assert '"cl_x_949"' in capped(box, extensions(950), "profile show", [0]).stdout

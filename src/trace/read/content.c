@@ -73,17 +73,62 @@ bool content_load(const struct content *content, uint8_t *to)
     return is_whole;
 }
 
-GBytes *content_load_whole(struct content content)
+/* Content that is in memory. A few bytes of a note can name a block again, so its size is no bound on theirs. */
+struct whole {
+    GBytes *blocks; /* as its note has them */
+    GBytes *shared; /* not a reference */
+    size_t size;
+    uint8_t bytes[];
+};
+
+static GHashTable *wholes; /* by their blocks */
+static uint64_t held_bytes;
+
+static void free_whole(void *data)
 {
-    if (content.total_bytes > CONTENT_WHOLE_LIMIT) {
-        trace_file_report_damage(content.file, "a source or a binary has %" PRIu64 " bytes; the limit is 1 GiB",
-                                 content.total_bytes);
+    struct whole *whole = data;
+    if (g_hash_table_lookup(wholes, whole->blocks) == whole)
+        g_hash_table_remove(wholes, whole->blocks);
+    held_bytes -= whole->size;
+    g_bytes_unref(whole->blocks);
+    g_free(whole);
+}
+
+static struct whole *new_whole(const struct content *content, GBytes *blocks)
+{
+    uint64_t size = content->total_bytes;
+    if (size > CONTENT_WHOLE_LIMIT - held_bytes) {
+        trace_file_report_damage(content->file,
+                                 "with one of %" PRIu64 " bytes, too many included files and binaries are in use; the "
+                                 "limit is 1 GiB", size);
         return NULL;
     }
-    uint8_t *bytes = g_malloc0(content.total_bytes + 1);
-    g_autoptr(GBytes) whole = g_bytes_new_take(bytes, content.total_bytes);
+    struct whole *whole = g_try_malloc0(sizeof *whole + size + 1);
+    if (!whole) {
+        trace_file_report_damage(content->file, "there is no memory for a file or a binary of %" PRIu64 " bytes", size);
+        return NULL;
+    }
+    whole->blocks = g_bytes_ref(blocks);
+    whole->size = size;
+    whole->shared = g_bytes_new_with_free_func(whole->bytes, size, free_whole, whole);
+    held_bytes += size;
+    return whole;
+}
+
+GBytes *content_load_whole(struct content content)
+{
+    if (!wholes)
+        wholes = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_autoptr(GBytes) blocks = g_bytes_new(content.rest.at, (size_t)(content.rest.end - content.rest.at));
+    struct whole *whole = g_hash_table_lookup(wholes, blocks);
+    if (whole && whole->size == content.total_bytes)
+        return g_bytes_ref(whole->shared);
+    if (!(whole = new_whole(&content, blocks)))
+        return NULL;
+    g_autoptr(GBytes) shared = whole->shared;
     while (content_next(&content))
-        if (!content_load(&content, bytes + content.offset))
+        if (!content_load(&content, whole->bytes + content.offset))
             return NULL;
-    return g_steal_pointer(&whole);
+    g_hash_table_replace(wholes, whole->blocks, whole);
+    return g_steal_pointer(&shared);
 }

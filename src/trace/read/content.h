@@ -34,6 +34,7 @@ bool content_equals(const struct content *content, const uint8_t *bytes);
 /* Copies the current block. If it is damaged, tells the user and returns false. */
 bool content_load(const struct content *content, uint8_t *to);
 
-/* For sources and binaries. NULL, and the user has been told, if it is damaged or longer than CONTENT_WHOLE_LIMIT. */
+/* For included files and binaries; equal ones share their memory. NULL, and the user has been told, if it is damaged,
+ * or if all that are in use would pass CONTENT_WHOLE_LIMIT. They belong to one thread. */
 enum { CONTENT_WHOLE_LIMIT = 1 << 30 };
 GBytes *content_load_whole(struct content content);

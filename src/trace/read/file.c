@@ -154,10 +154,13 @@ void trace_file_scan(struct trace_file *file, GArray *places)
         trace_file_read(file, file->scanned_bytes, &chunk, sizeof chunk);
         if (is_chunk(&chunk)) {
             end_gap(file, &gap_start);
-            struct chunk_place place = {file->scanned_bytes, chunk.base_ns, chunk.bytes, chunk.stream, chunk.sequence};
+            struct chunk_place place = {file->scanned_bytes, chunk.base_ns, chunk.bytes, chunk.stream, chunk.sequence,
+            (uint32_t)word_min(chunk.bytes, size - file->scanned_bytes)};
             if (chunk.stream != TRACE_TIMES_STREAM && chunk.stream != TRACE_BLOCKS_STREAM)
                 g_array_append_val(places, place);
             file->scanned_bytes += chunk.bytes;
+            if (place.offset < promised)
+                promised = word_max(promised, file->scanned_bytes);
             continue;
         }
         /* Past the promised size lies only a chunk that the process did not live to start. */

@@ -9,6 +9,7 @@
 struct chunk_place {
     uint64_t offset, base_ns;
     uint32_t bytes, stream, sequence;
+    uint32_t present_bytes; /* fewer if the file is cut off */
 };
 
 struct trace_file {

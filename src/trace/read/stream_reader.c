@@ -5,8 +5,13 @@
 struct definition {
     const struct layout *layout;
     size_t chunk; /* the value of next_place while it holds */
-    uint64_t entry_words[TRACE_MAX_FIELDS], exit_words[TRACE_MAX_FIELDS];
+    uint64_t words[]; /* the last value of each field of the entry, then of the exit */
 };
+
+ALWAYS_INLINE uint64_t *exit_words(struct definition *definition)
+{
+    return definition->words + definition->layout->entry.count;
+}
 
 struct stream_reader *stream_reader_new(struct trace_process *process, struct layouts *layouts)
 {
@@ -80,8 +85,8 @@ static void load_records(struct stream_reader *stream)
     size_t loaded = (size_t)(stream->rest.end - stream->buffer);
     size_t sealed = (uint32_t)chunk.seal;
     size_t used = word_min(word_max(word_max(chunk.used, sealed), loaded), place->bytes - sizeof chunk);
-    size_t size =
-        loaded + trace_file_read(file, place->offset + sizeof chunk + loaded, stream->buffer + loaded, used - loaded);
+    size_t size = loaded + trace_file_read(file, place->offset + sizeof chunk + loaded, stream->buffer + loaded,
+                                           word_min(used, place->present_bytes) - loaded);
     stream->rest.end = stream->buffer + size;
     stream->is_cut = size < used;
     file->is_unsealed |= chunk.seal == 0;
@@ -100,7 +105,7 @@ static void start_chunk(struct stream_reader *stream)
     }
     stream->next_place++;
     const struct chunk_place *place = current_place(stream);
-    stream->buffer = g_realloc(stream->buffer, place->bytes);
+    stream->buffer = g_realloc(stream->buffer, place->present_bytes);
     stream->rest = (struct cursor){stream->buffer, stream->buffer};
     stream->last_ns = place->base_ns + stream->call.process->shift_ns;
     load_records(stream);
@@ -155,7 +160,7 @@ ALWAYS_INLINE void take_exit(struct stream_reader *stream, struct definition *de
     struct cursor cursor = stream->rest;
     call->end_ns = stream->last_ns += cursor_varint(&cursor);
     call->status = take_outcome(&cursor, &call->reason);
-    take_values(&cursor, &definition->layout->exit, definition->exit_words, call->values);
+    take_values(&cursor, &definition->layout->exit, exit_words(definition), call->values);
     stream->rest = cursor;
     stream->state = STREAM_BETWEEN_CALLS;
     call->is_finished = (LIKELY(cursor.at <= cursor.end && call->end_ns >= call->start_ns) || reject_record(stream));
@@ -178,7 +183,7 @@ ALWAYS_INLINE bool take_entry(struct stream_reader *stream, uint64_t id)
     call->function = call->layout->function;
     if (UNLIKELY(call->layout->is_partial))
         memset(call->values, 0, sizeof call->values);
-    take_values(&cursor, &call->layout->entry, definition->entry_words, call->values);
+    take_values(&cursor, &call->layout->entry, definition->words, call->values);
     call->start_ns = stream->last_ns += cursor_varint(&cursor);
     call->tid = stream->tid;
     call->depth = stream->depth;
@@ -204,9 +209,11 @@ static bool take_definition(struct stream_reader *stream)
         memset(&stream->definitions[stream->definition_count], 0, (id + 1 - stream->definition_count) * sizeof(void *));
         stream->definition_count = id + 1;
     }
-    if (!stream->definitions[id])
-        stream->definitions[id] = g_new(struct definition, 1);
-    *stream->definitions[id] = (struct definition){.layout = layout, .chunk = stream->next_place};
+    g_free(stream->definitions[id]);
+    stream->definitions[id] =
+        g_malloc0(sizeof(struct definition) + ((size_t)layout->entry.count + layout->exit.count) * sizeof(uint64_t));
+    stream->definitions[id]->layout = layout;
+    stream->definitions[id]->chunk = stream->next_place;
     return true;
 }
 
@@ -236,7 +243,7 @@ static bool take_resume(struct stream_reader *stream)
     struct trace_value ignored[TRACE_MAX_FIELDS + 1];
     stream->last_ns += cursor_varint(&stream->rest);
     take_outcome(&stream->rest, ignored);
-    take_values(&stream->rest, &definition->layout->exit, definition->exit_words, ignored);
+    take_values(&stream->rest, &definition->layout->exit, exit_words(definition), ignored);
     return true;
 }
 
