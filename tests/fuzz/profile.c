@@ -17,7 +17,8 @@ static void write_and_compare(const struct profile *profile)
         g_error("%s", problem.text);
     g_assert_cmpuint(again.items->answer_count, ==, profile->answer_count);
     g_assert_cmpuint(again.items->format_count, ==, profile->format_count);
-    for (const struct profile_answer *each = profile->answers; each < profile->answers + profile->answer_count; each++) {
+    for (const struct profile_answer *each = profile->answers; each < profile->answers + profile->answer_count;
+         each++) {
         const struct profile_answer *other = profile_find(again.items, each->key);
         if (!other || other->size != each->size || (each->size && memcmp(other->bytes, each->bytes, each->size) != 0))
             g_error("the answer to 0x%x has changed", each->key);

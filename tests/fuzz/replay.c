@@ -24,7 +24,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     setenv("CLTAP_KERNELS", "skip", 1);
     struct problem problem;
     driver_look_up look_up = NULL;
-    *(void **)&look_up = module_load_beside("../lib/" VENDORS_MOCK_LIBRARY, 0, "clGetExtensionFunctionAddress", &problem);
+    *(void **)&look_up =
+        module_load_beside("../lib/" VENDORS_MOCK_LIBRARY, 0, "clGetExtensionFunctionAddress", &problem);
     if (!look_up)
         g_error("%s", problem.text);
     mock = look_up(MOCK_CONTROL_NAME);

@@ -153,5 +153,5 @@ static void closing(void)
     }
 }
 
-const struct scenario scenarios[] = {{"counting", counting}, {"killed", killed}, {"mixed", mixed},
+const struct scenario scenarios[] = {{"counting", counting}, {"killed", killed},   {"mixed", mixed},
                                      {"forking", forking},   {"closing", closing}, {0}};

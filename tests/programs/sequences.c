@@ -140,7 +140,8 @@ static void fill(void)
     range.bytes -= flaw("odd-size");
     unit = flaw("odd-pattern") ? 3 : unit;
     const void *pattern = flaw("no-pointer") ? NULL : source();
-    end(&c, clEnqueueFillBuffer(c.queue, handle_of(buffer->handle), pattern, unit, range.offset, range.bytes, ORDER(c)));
+    end(&c,
+        clEnqueueFillBuffer(c.queue, handle_of(buffer->handle), pattern, unit, range.offset, range.bytes, ORDER(c)));
 }
 
 static void fill_image(void)
@@ -247,14 +248,22 @@ static const struct operation {
     void (*plain)(void);
     void (*directed)(bool reads);
 } operations[] = {
-    {"buffer", make_buffer, NULL},    {"part", make_part, NULL},
-    {"transfer", NULL, transfer},     {"rectangle", NULL, transfer_rectangle},
-    {"image", NULL, transfer_image},  {"shared", NULL, transfer_shared},
-    {"copy", copy, NULL},             {"pixels", NULL, copy_pixels},
-    {"fill", fill, NULL},             {"fill-image", fill_image, NULL},
-    {"map", NULL, map},               {"argument", set_argument, NULL},
-    {"launch", launch, NULL},         {"mark", mark, NULL},
-    {"gate", close_gate, NULL},       {"ask", ask, NULL},
+    {"buffer", make_buffer, NULL},
+    {"part", make_part, NULL},
+    {"transfer", NULL, transfer},
+    {"rectangle", NULL, transfer_rectangle},
+    {"image", NULL, transfer_image},
+    {"shared", NULL, transfer_shared},
+    {"copy", copy, NULL},
+    {"pixels", NULL, copy_pixels},
+    {"fill", fill, NULL},
+    {"fill-image", fill_image, NULL},
+    {"map", NULL, map},
+    {"argument", set_argument, NULL},
+    {"launch", launch, NULL},
+    {"mark", mark, NULL},
+    {"gate", close_gate, NULL},
+    {"ask", ask, NULL},
 };
 
 static void make_objects(void)
@@ -302,7 +311,8 @@ static void run_seeds(void)
     uint64_t first = strtoull(rest, &rest, 10);
     uint64_t count = strtoull(rest, NULL, 10);
     run.avoided = getenv("AVOID") ? getenv("AVOID") : "";
-    run.foreign_queue = clCreateCommandQueue(clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL), rig.device, 0, NULL);
+    run.foreign_queue =
+        clCreateCommandQueue(clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL), rig.device, 0, NULL);
     for (uint64_t seed = first; seed < first + count; seed++) {
         printf("seed %" PRIu64 "\n", seed);
         run.state = seed * 0x9e3779b97f4a7c15U;

@@ -100,7 +100,8 @@ static struct whole *new_whole(const struct content *content, GBytes *blocks)
     if (size > CONTENT_WHOLE_LIMIT - held_bytes) {
         trace_file_report_damage(content->file,
                                  "with one of %" PRIu64 " bytes, too many included files and binaries are in use; the "
-                                 "limit is 1 GiB", size);
+                                 "limit is 1 GiB",
+                                 size);
         return NULL;
     }
     struct whole *whole = g_try_malloc0(sizeof *whole + size + 1);

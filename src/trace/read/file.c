@@ -154,8 +154,9 @@ void trace_file_scan(struct trace_file *file, GArray *places)
         trace_file_read(file, file->scanned_bytes, &chunk, sizeof chunk);
         if (is_chunk(&chunk)) {
             end_gap(file, &gap_start);
-            struct chunk_place place = {file->scanned_bytes, chunk.base_ns, chunk.bytes, chunk.stream, chunk.sequence,
-            (uint32_t)word_min(chunk.bytes, size - file->scanned_bytes)};
+            struct chunk_place place = {
+                file->scanned_bytes, chunk.base_ns,  chunk.bytes,
+                chunk.stream,        chunk.sequence, (uint32_t)word_min(chunk.bytes, size - file->scanned_bytes)};
             if (chunk.stream != TRACE_TIMES_STREAM && chunk.stream != TRACE_BLOCKS_STREAM)
                 g_array_append_val(places, place);
             file->scanned_bytes += chunk.bytes;

@@ -4,7 +4,7 @@
 
 struct definition {
     const struct layout *layout;
-    size_t chunk; /* the value of next_place while it holds */
+    size_t chunk;     /* the value of next_place while it holds */
     uint64_t words[]; /* the last value of each field of the entry, then of the exit */
 };
 
