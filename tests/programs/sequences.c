@@ -307,8 +307,8 @@ static void read_and_release_objects(void)
 
 static void run_seeds(void)
 {
-    char *rest = getenv("SEEDS") ? getenv("SEEDS") : "1 1";
-    uint64_t first = strtoull(rest, &rest, 10);
+    char *rest = getenv("SEEDS");
+    uint64_t first = strtoull(rest ? rest : "1 1", &rest, 10);
     uint64_t count = strtoull(rest, NULL, 10);
     run.avoided = getenv("AVOID") ? getenv("AVOID") : "";
     run.foreign_queue =
