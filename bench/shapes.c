@@ -63,16 +63,19 @@ static void huge_ramp(struct rig *rig, size_t mib)
     free(data);
 }
 
-static void long_wait_list(struct rig *rig, size_t count)
+/* pocl takes quadratic time over one list, so the lists grow in number and not in length. */
+static void long_wait_lists(struct rig *rig, size_t count)
 {
-    cl_event *events = calloc(count, sizeof(cl_event));
-    for (size_t i = 0; i < count; i++)
-        rig_launch(rig, (cl_uint)i, &events[i]);
-    OK(clEnqueueMarkerWithWaitList(rig->queue, (cl_uint)count, events, NULL));
-    OK(clWaitForEvents((cl_uint)count, events));
-    for (size_t i = 0; i < count; i++)
-        OK(clReleaseEvent(events[i]));
-    free(events);
+    cl_event events[1000];
+    cl_uint length = sizeof events / sizeof(cl_event);
+    for (size_t list = 0; list < count; list++) {
+        for (cl_uint i = 0; i < length; i++)
+            rig_launch(rig, i, &events[i]);
+        OK(clEnqueueMarkerWithWaitList(rig->queue, length, events, NULL));
+        OK(clWaitForEvents(length, events));
+        for (cl_uint i = 0; i < length; i++)
+            OK(clReleaseEvent(events[i]));
+    }
 }
 
 static void *live_briefly(void *rig)
@@ -149,7 +152,7 @@ static const struct {
     const char *name;
     void (*run)(struct rig *rig, size_t count);
 } shapes[] = {
-    {"waits", long_wait_list},      {"threads", short_threads}, {"objects", live_objects}, {"queued", queued_commands},
+    {"waits", long_wait_lists},    {"threads", short_threads}, {"objects", live_objects}, {"queued", queued_commands},
     {"unordered", unordered_reads}, {"small", small_transfers}, {"noise", huge_noise},     {"ramp", huge_ramp},
     {"source", long_source},
 };

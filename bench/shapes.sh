@@ -12,13 +12,13 @@ shape_cost() {
 shape_run() {
     local program=(build/bench/shapes "$1" "$2") plain=$work/plain data=$work/data
     quietly "${program[@]}"
-    quietly "$cltap" mock -- "${program[@]}"
+    LOAD_UNCHECKED=1 quietly "$cltap" mock --kernels skip -- "${program[@]}"
     shape_cost "the program, on pocl" "${program[@]}"
     shape_cost record "$cltap" record -o "$plain" -- "${program[@]}"
     shape_cost "record --data" "$cltap" record --data -o "$data" -- "${program[@]}"
     LOAD_UNCHECKED=1 shape_cost "mock --kernels skip" "$cltap" mock --kernels skip -- "${program[@]}"
     LOAD_UNCHECKED=1 shape_cost "mock --kernels skip --strict" "$cltap" mock --kernels skip --strict -- "${program[@]}"
-    shape_cost "mock --kernels TRACE, with its index made" "$cltap" mock --kernels "$data" -- "${program[@]}"
+    shape_cost "mock --kernels TRACE, first" "$cltap" mock --kernels "$data" -- "${program[@]}"
     shape_cost replay "$cltap" replay "$data"
     shape_cost "extract --launch 1" "$cltap" extract "$data" --launch 1 -o "$work/extracted"
     for command in dump summary check; do
@@ -53,14 +53,14 @@ bench_shapes() {
     while read -r shape count title <&3; do
         [[ $1 && $1 != "$shape" ]] || shape_rows "$shape" "$count" "$title"
     done 3<<-END
-		waits 10000 Events in a wait list
+		waits 10 Wait lists of 1,000 events
 		threads 2000 Short-lived threads
 		objects 10000 Live buffers
 		queued 100000 Queued commands
 		unordered 5000 Reads in flight, out of order
 		small 10000 Small transfers
-		noise 100 MiB of noise in a transfer
-		ramp 100 MiB of compressible data in a transfer
+		noise 50 MiB of noise in a transfer
+		ramp 50 MiB of compressible data in a transfer
 		source 100 KiB of source
 	END
 }
