@@ -13,10 +13,11 @@ struct player {
     bool is_faithful; /* it has the recorded devices, and changes nothing that a query could show */
 };
 
+/* It fits a register. */
 struct outcome {
-    enum { OUTCOME_MADE, OUTCOME_LEFT_OUT, OUTCOME_NO_FUNCTION } kind;
-    cl_int status;
+    enum __attribute__((packed)) { OUTCOME_MADE, OUTCOME_LEFT_OUT, OUTCOME_NO_FUNCTION } kind;
     bool gives_null;
+    cl_int status;
 };
 
 /* For STEP_CALL. */

@@ -123,10 +123,11 @@ struct outcome player_call(struct player *player, const struct step *step)
         hosts_forget(player, step->args[i].entity);
     uint64_t result = invoke(function, theirs, address, args);
     take_results(player, step, args, result);
-    struct outcome outcome = {OUTCOME_MADE, CL_SUCCESS, api_fails_by_null(function) && !result};
+    cl_int status = CL_SUCCESS;
     if (function->has_status)
-        outcome.status = function->returned < 0 ? (cl_int)result : *(cl_int *)word_pointer(last);
-    return outcome;
+        status = function->returned < 0 ? (cl_int)result : *(cl_int *)word_pointer(last);
+    return (struct outcome){
+        .kind = OUTCOME_MADE, .status = status, .gives_null = api_fails_by_null(function) && !result};
 }
 
 bool outcome_is_expected(struct outcome outcome, const struct step *step)

@@ -130,12 +130,14 @@ static bool prepare(struct script *script, struct step *step)
     step->expectation = expectation_of(script, step);
     step->status = call->status;
     step->gives_null = api_fails_by_null(step->function) && trace_call_failed(call);
+    if (step->platform)
+        return true;
     /* In the survey, a device's platform is not known before its first context. */
     const struct entity *first = lives_first_object(step);
     bool is_early = script->surveying && first && entity_is(first, API_TYPE_DEVICE) && step->function->returned < 0;
-    if (!step->platform && !is_early && (first || step->function->returned >= 0 || step->function->event >= 0))
+    if (!is_early && (first || step->function->returned >= 0 || step->function->event >= 0))
         script_flaw(script, "names no object that leads to a driver");
-    return step->platform || is_early || *script->flaw;
+    return is_early || *script->flaw;
 }
 
 static bool asks_for_binaries(const struct step *step)
@@ -188,6 +190,12 @@ void calls_take(struct script *script)
         return;
     if (injection == INJECTION_CHANGE)
         step.status = CL_SUCCESS;
+    /* Most calls of most programs, and none of the stages below concerns them. */
+    if (call->function->arg_index >= 0 && !script->roles->is_query && has_succeeded && !*script->flaw) {
+        launches_set_argument(script, &step);
+        script_emit(script, &step);
+        return;
+    }
     if (is_dropped) {
         if (is_fit(script, &step))
             emit_marker(script, &step);

@@ -18,8 +18,13 @@ static struct use use_of(const struct entity *kernel, int index, struct entity *
                         memory && !(memory->memory->flags & CL_MEM_READ_ONLY) && !(param && param->is_read_only)};
 }
 
-static void set_argument(struct script *script, struct entity *kernel, uint64_t index, struct entity *memory)
+void launches_set_argument(struct script *script, const struct step *step)
 {
+    struct entity *kernel = step->args[0].entity;
+    struct entity *memory = memory_of(&step->args[step->function->param_count - 1]);
+    uint64_t index = step->args[step->function->arg_index].number;
+    if (!kernel)
+        return;
     if (index >= KERNEL_MOST_PARAMS) {
         script_refuse(script, "sets an argument past the limit of %d", KERNEL_MOST_PARAMS);
         return;
@@ -28,6 +33,8 @@ static void set_argument(struct script *script, struct entity *kernel, uint64_t 
         g_array_insert_vals(kernel->kernel.uses, kernel->kernel.argument_count, &(struct use){0}, 1);
     struct use *use = &g_array_index(kernel->kernel.uses, struct use, index);
     struct entity *former = use->memory;
+    if (!former && !memory)
+        return;
     *use = use_of(kernel, (int)index, entity_ref(memory));
     entity_unref(former);
 }
@@ -109,9 +116,7 @@ void launches_note(struct script *script, const struct step *step, const struct 
         return;
     const struct operand *last = &step->args[function->param_count - 1];
     struct entity *copy = function->returned >= 0 ? step->args[function->returned].entity : NULL;
-    if (function->arg_index >= 0) {
-        set_argument(script, first, step->args[function->arg_index].number, memory_of(last));
-    } else if (copy) {
+    if (copy) {
         copy_uses(copy->kernel.uses, first->kernel.uses);
         copy->kernel.argument_count = first->kernel.argument_count;
     } else if (last->links) {

@@ -3,7 +3,8 @@
 
 #include "replay/script/memories.h"
 
-/* Notes what a call that has succeeded gives to a kernel or a command buffer. */
+/* These note what a call that has succeeded gives to a kernel or a command buffer: an argument, or anything else. */
+void launches_set_argument(struct script *script, const struct step *step);
 void launches_note(struct script *script, const struct step *step, const struct ends *ends);
 
 /* Returns false if the call launches nothing. Else fills in `launch`, and emits what must come first. */

@@ -1,7 +1,6 @@
 #include "replay/script/translate.h"
 
 #include "analysis/print_untyped.h"
-#include "api/pixel.h"
 #include "replay/script/lives.h"
 #include "replay/script/places.h"
 #include "trace/read/items.h"
@@ -121,20 +120,24 @@ static bool link_object(struct script *script, struct operand *operand, struct t
     return true;
 }
 
-struct operand translate_memory(struct script *script, const struct api_type *type, struct trace_value value)
+/* For bytes whose type says nothing of what they hold. */
+static void link_untyped(struct script *script, struct operand *operand, const struct api_type *type,
+                         struct trace_value value)
 {
-    struct operand operand = operand_input(value.bytes, value.word);
-    if (type->kind != API_KIND_ARGUMENT && type->kind != API_KIND_BYTES) {
-        link_items(script, &operand, type, value);
-        return operand;
-    }
-    if (type->kind == API_KIND_ARGUMENT && link_object(script, &operand, value))
-        return operand;
+    if (type->kind == API_KIND_ARGUMENT && link_object(script, operand, value))
+        return;
     size_t at = 0;
     for (struct entity *each = NULL;
          (each = allocations_next_pointer(&script->allocations, value.bytes, value.word, 0, &at)); at += 8)
-        operand_link(&operand, &script->arena, at, 8,
+        operand_link(operand, &script->arena, at, 8,
                      operand_entity(each, word_load(value.bytes + at, 8) - each->recorded));
+}
+
+struct operand translate_memory(struct script *script, const struct api_type *type, struct trace_value value)
+{
+    struct operand operand = operand_input(value.bytes, value.word);
+    bool is_untyped = type->kind == API_KIND_ARGUMENT || type->kind == API_KIND_BYTES;
+    (is_untyped ? link_untyped : link_items)(script, &operand, type, value);
     return operand;
 }
 
@@ -150,6 +153,20 @@ static bool has_terminator(const struct api_type *type, struct trace_value value
     while (key < count && word_at(value.bytes, key) != 0)
         key += api_property_words(type, value.bytes + key * sizeof(uint64_t), count - key);
     return key < count;
+}
+
+static inline bool is_whole(const struct script *script, const struct api_field *field, struct trace_value value)
+{
+    if (!value.bytes)
+        return false;
+    if (field->passing == API_IN_PROPERTIES)
+        return has_terminator(field->type, value);
+    if (field->passing == API_IN_STRING || field->passing == API_IN_STRINGS)
+        return value.word < API_COUNT_LIMIT;
+    if (field->passing == API_HOOKED)
+        return value.word <= sizeof(cl_float4);
+    uint64_t count = count_of(script, field);
+    return count <= field->limit && value.word == count * field->unit;
 }
 
 static struct operand translate_strings(struct script *script, struct step *step, const struct api_field *field,
@@ -190,16 +207,9 @@ static struct operand translate_input(struct script *script, struct step *step, 
 {
     const struct api_field *field = &step->function->fields[i];
     struct trace_value value = script->call->values[i];
-    uint64_t count = count_of(script, field);
     if (!value.bytes && !value.word && (script->call->is_finished || !(script->call->layout->exit_fields >> i & 1)))
         return operand_number(0);
-    bool is_whole =
-        value.bytes &&
-        (field->passing == API_IN_PROPERTIES                                   ? has_terminator(field->type, value)
-         : field->passing == API_IN_STRING || field->passing == API_IN_STRINGS ? value.word < API_COUNT_LIMIT
-         : field->passing == API_HOOKED                                        ? value.word <= sizeof(cl_float4)
-                                        : count <= field->limit && value.word == count * field->unit);
-    if (!is_whole) {
+    if (!is_whole(script, field, value)) {
         script_flaw(script, "passes a %s that the trace does not have in full", field->name);
         return operand_number(0);
     }
@@ -249,66 +259,6 @@ static struct operand translate_output(struct script *script, struct step *step,
             operand_link(&operand, step->arena, at, type->size, operand_entity(entity, 0));
     }
     return operand;
-}
-
-static struct image_kind image_of(const struct step *step)
-{
-    const struct api_function *function = step->function;
-    const struct entity *image = function->image >= 0 ? step->args[function->image].entity : NULL;
-    if (image && image->memory && function->image != function->returned)
-        return image->memory->image;
-    int position = api_find_param(function, API_TYPE_IMAGE_FORMAT);
-    cl_image_format format = {0};
-    if (position >= 0 && step->args[position].number == sizeof format)
-        memcpy(&format, step->args[position].bytes, sizeof format);
-    return (struct image_kind){0, pixel_bytes(format) ? pixel_bytes(format) : PIXEL_MOST_BYTES};
-}
-
-static bool moves_nothing(const struct trace_call *call)
-{
-    int8_t extent = call->function->extent;
-    struct trace_value value = extent < 0 ? (struct trace_value){NULL, 1} : call->values[extent];
-    for (size_t i = 0; value.bytes && i < value.word / sizeof(size_t); i++)
-        if (word_at(value.bytes, i) == 0)
-            return true;
-    return !value.bytes && value.word == 0;
-}
-
-/* The other arguments are done. */
-static struct operand translate_host(struct script *script, const struct step *step, uint64_t pointer)
-{
-    const struct trace_call *call = script->call;
-    struct span span;
-    if (moves_nothing(call))
-        return places_spare(script, 1);
-    if (!span_of_call(call->function, call->values, image_of(step), &span)) {
-        script_flaw(script, "has sizes and pitches that describe no memory");
-        return operand_number(0);
-    }
-    uint64_t skipped = span.address - pointer;
-    uint64_t extent = span_extent(&span);
-    /* A driver may take the last row of a new image for as long as the others. */
-    uint64_t padded = call->function->extent >= 0 || span.pitch[1] >= SPAN_LIMIT / span.region[2]
-                          ? extent
-                          : word_max(extent, span.pitch[1] * span.region[2]);
-    struct operand place =
-        script_has_succeeded(script) ? places_find(script, span.address, extent, padded) : places_spare(script, padded);
-    place.number -= place.entity ? skipped : 0;
-    return place;
-}
-
-/* Either end of a copy may be the host's memory. */
-static struct operand translate_copied(struct script *script, uint64_t address)
-{
-    struct span span = span_linear(address, trace_call_bytes(script->call));
-    if (!script_has_succeeded(script) && !allocations_find(&script->allocations, address))
-        return places_spare(script, span.region[0]);
-    if (span.region[0] == 0)
-        span = span_linear(address, 1);
-    if (span_is_sound(&span))
-        return places_find(script, address, span.region[0], span.region[0]);
-    script_flaw(script, "has a size that describes no memory");
-    return operand_number(0);
 }
 
 static struct operand translate_word(struct script *script, const struct step *step, int i)
@@ -374,6 +324,28 @@ static struct operand translate_field(struct script *script, struct step *step, 
     return made ? operand_entity(made, 0) : operand_number(0);
 }
 
+/* The usual fields, in place: to return an operand costs more than to make one. It is zeros so far. */
+static bool translate_quickly(struct script *script, struct operand *operand, const struct api_field *field,
+                              struct trace_value value)
+{
+    const struct api_type *type = field->type;
+    bool is_word = field->passing == API_IN_WORD && !value.bytes;
+    if (is_word && (type->kind == API_KIND_UNSIGNED || type->kind == API_KIND_ENUM)) {
+        operand->number = value.word & word_mask(type->size);
+    } else if (is_word && type->kind == API_KIND_HANDLE && value.word) {
+        operand->entity = lives_find(script, type, value.word);
+        operand->kind = operand->entity ? OPERAND_ENTITY : OPERAND_NUMBER;
+    } else if (type->kind == API_KIND_ARGUMENT && field->passing == API_LATE && is_whole(script, field, value)) {
+        operand->kind = OPERAND_INPUT;
+        operand->bytes = value.bytes;
+        operand->number = value.word;
+        link_untyped(script, operand, type, value);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 void translate_call(struct script *script, struct step *step)
 {
     const struct api_function *function = step->function;
@@ -383,16 +355,7 @@ void translate_call(struct script *script, struct step *step)
             translate_mutable(script, step, script->call->values[i]);
             return;
         }
-        /* Most are plain numbers or handles, and the operands are zeros so far. */
-        const struct api_type *type = field->type;
-        struct trace_value value = script->call->values[i];
-        bool is_word = field->passing == API_IN_WORD && !value.bytes;
-        if (is_word && (type->kind == API_KIND_UNSIGNED || type->kind == API_KIND_ENUM))
-            step->args[i].number = value.word & word_mask(type->size);
-        else if (is_word && type->kind == API_KIND_HANDLE && value.word)
-            step->args[i].kind =
-                (step->args[i].entity = lives_find(script, type, value.word)) ? OPERAND_ENTITY : OPERAND_NUMBER;
-        else
+        if (!translate_quickly(script, &step->args[i], field, script->call->values[i]))
             step->args[i] = translate_field(script, step, i);
         /* Each string gets a NUL. */
         if (i > 0 && field[-1].passing == API_IN_STRINGS && field[-1].written == i)

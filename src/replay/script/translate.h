@@ -13,3 +13,7 @@ struct operand translate_svm(struct script *script, uint64_t address);
 
 /* Rebuilds the structures of clUpdateMutableCommandsKHR, and makes the step one of its later revision. */
 void translate_mutable(struct script *script, struct step *step, struct trace_value configs);
+
+/* The host pointer of a step whose other arguments are done; and either end of a copy by pointers. */
+struct operand translate_host(struct script *script, const struct step *step, uint64_t pointer);
+struct operand translate_copied(struct script *script, uint64_t address);
