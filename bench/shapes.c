@@ -152,7 +152,7 @@ static const struct {
     const char *name;
     void (*run)(struct rig *rig, size_t count);
 } shapes[] = {
-    {"waits", long_wait_lists},    {"threads", short_threads}, {"objects", live_objects}, {"queued", queued_commands},
+    {"waits", long_wait_lists},     {"threads", short_threads}, {"objects", live_objects}, {"queued", queued_commands},
     {"unordered", unordered_reads}, {"small", small_transfers}, {"noise", huge_noise},     {"ramp", huge_ramp},
     {"source", long_source},
 };
