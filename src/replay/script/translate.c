@@ -157,8 +157,6 @@ static bool has_terminator(const struct api_type *type, struct trace_value value
 
 static inline bool is_whole(const struct script *script, const struct api_field *field, struct trace_value value)
 {
-    if (!value.bytes)
-        return false;
     if (field->passing == API_IN_PROPERTIES)
         return has_terminator(field->type, value);
     if (field->passing == API_IN_STRING || field->passing == API_IN_STRINGS)
@@ -209,7 +207,7 @@ static struct operand translate_input(struct script *script, struct step *step, 
     struct trace_value value = script->call->values[i];
     if (!value.bytes && !value.word && (script->call->is_finished || !(script->call->layout->exit_fields >> i & 1)))
         return operand_number(0);
-    if (!is_whole(script, field, value)) {
+    if (!value.bytes || !is_whole(script, field, value)) {
         script_flaw(script, "passes a %s that the trace does not have in full", field->name);
         return operand_number(0);
     }
@@ -335,7 +333,7 @@ static bool translate_quickly(struct script *script, struct operand *operand, co
     } else if (is_word && type->kind == API_KIND_HANDLE && value.word) {
         operand->entity = lives_find(script, type, value.word);
         operand->kind = operand->entity ? OPERAND_ENTITY : OPERAND_NUMBER;
-    } else if (type->kind == API_KIND_ARGUMENT && field->passing == API_LATE && is_whole(script, field, value)) {
+    } else if (type->kind == API_KIND_ARGUMENT && field->passing == API_LATE && value.bytes && is_whole(script, field, value)) {
         operand->kind = OPERAND_INPUT;
         operand->bytes = value.bytes;
         operand->number = value.word;
