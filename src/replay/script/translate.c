@@ -333,7 +333,8 @@ static bool translate_quickly(struct script *script, struct operand *operand, co
     } else if (is_word && type->kind == API_KIND_HANDLE && value.word) {
         operand->entity = lives_find(script, type, value.word);
         operand->kind = operand->entity ? OPERAND_ENTITY : OPERAND_NUMBER;
-    } else if (type->kind == API_KIND_ARGUMENT && field->passing == API_LATE && value.bytes && is_whole(script, field, value)) {
+    } else if (type->kind == API_KIND_ARGUMENT && field->passing == API_LATE && value.bytes &&
+               is_whole(script, field, value)) {
         operand->kind = OPERAND_INPUT;
         operand->bytes = value.bytes;
         operand->number = value.word;
