@@ -294,7 +294,7 @@ enum fault_reading fault_rule_read(const char **rest, struct fault_rule *rule, s
 {
     take_sign(rest, BYTE_ORDER_MARK);
     *rest += strspn(*rest, BLANKS ";\n");
-    size_t length = strcspn(*rest, ";\n");
+    size_t length = strcspn(*rest, ";\r\n");
     if (length == 0)
         return FAULT_END;
     char text[FAULT_LONGEST_RULE + 1];
