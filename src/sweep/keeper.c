@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/problem.h"
+#include "testkit/ledger.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -214,6 +215,8 @@ void keeper_run(const struct run_order *order, struct run_record *record, const 
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     set_variables(order);
+    /* With one, --strict leaves the program its own status. */
+    const struct ledger *ledger = ledger_offer(&(struct problem){""});
     record->end = (struct run_end){0};
     record->output_bytes = 0;
     struct keeper keeper = {.record = record, .has_children = true, .errors = g_string_new("")};
@@ -228,6 +231,8 @@ void keeper_run(const struct run_order *order, struct run_record *record, const 
     start_program(&keeper, order, program_mask);
     watch(&keeper);
     record->end.has_timed_out = !keeper.has_ended;
+    record->end.has_misuse = ledger && ledger->has_misuse;
+    record->end.lacks_results = ledger && ledger->lacks_results;
 
     /* While those that are left still run, so that their objects do not pass for leaks. */
     if (keeper.has_ended && !keeper.is_stopped)

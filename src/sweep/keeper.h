@@ -20,6 +20,7 @@ struct run_order {
 struct run_end {
     int status; /* as from wait() */
     bool has_timed_out, has_sanitizer_error;
+    bool has_misuse, lacks_results; /* as --strict and --kernels TRACE tell them */
     uint64_t duration_ns;
     struct census census;
     char errors[KEEPER_ERRORS_BYTES]; /* the end of its stderr */

@@ -26,6 +26,7 @@ struct site {
     enum sweep_outcome outcome;
     const GArray *frames; /* struct frame; looked up for the report */
     int status;           /* as from wait() */
+    bool lacks_results;   /* it went on to work that the trace of --kernels does not have */
     char *detail;         /* or NULL */
     char *leaks;          /* or NULL */
     GBytes *output;       /* while it may yet prove to be usual */

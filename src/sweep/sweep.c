@@ -43,6 +43,8 @@ static char *describe_end(const struct sweep *sweep, const struct run_end *end)
     int number = find_crash_signal(end->status);
     if (end->has_timed_out)
         return g_strdup_printf("still running after %.3gs", (double)sweep->pool.timeout_ns / 1e9);
+    if (end->status == 0 && (end->has_misuse || end->lacks_results))
+        return g_strdup(end->has_misuse ? "it misuses OpenCL" : "it needs results that were not recorded");
     if (end->has_sanitizer_error)
         return g_strdup("stopped by AddressSanitizer");
     return number ? g_strdup(strsignal(number)) : g_strdup_printf("exit status %d", WEXITSTATUS(end->status));
@@ -81,7 +83,7 @@ static void take_clean(void *data, struct trial *trial, const struct run_record 
     (void)trial;
     struct sweep *sweep = data;
     const struct run_end *end = &record->end;
-    if (end->has_timed_out || end->status != 0)
+    if (end->has_timed_out || end->status != 0 || end->has_misuse || end->lacks_results)
         refuse_program(sweep, end);
     /* The first run fills caches, and may well take another course than the others. */
     if (!sweep->is_warm)
@@ -106,7 +108,8 @@ static void judge(const struct sweep *sweep, struct site *site)
         g_clear_pointer(&site->output, g_bytes_unref);
     site->outcome = difference ? SWEEP_IGNORED : site->leaks ? SWEEP_LEAKED : SWEEP_HANDLED;
     g_free(site->detail);
-    site->detail = g_strdup_printf("exit status %d%s%s%s%s", WEXITSTATUS(site->status), difference ? ", but " : "",
+    site->detail = g_strdup_printf("exit status %d%s%s%s%s%s", WEXITSTATUS(site->status),
+ site->lacks_results ? " after work that was not recorded" : "", difference ? ", but " : "",
                                    difference ? difference : "", site->leaks ? "; did not release " : "",
                                    site->leaks ? site->leaks : "");
 }
@@ -120,6 +123,7 @@ static void take_faulted(void *data, struct trial *trial, const struct run_recor
     g_clear_pointer(&site->leaks, g_free);
     g_clear_pointer(&site->output, g_bytes_unref);
     site->status = end->status;
+    site->lacks_results = end->lacks_results;
     if (!end->census.has_fired) {
         site->outcome = SWEEP_UNREACHED;
     } else if (end->has_timed_out || end->has_sanitizer_error || find_crash_signal(end->status)) {
@@ -186,7 +190,8 @@ static bool find_sites(struct sweep *sweep)
         request->timeout_ns ? request->timeout_ns : word_max(PATIENCE * sweep->longest_ns, LEAST_TIMEOUT_NS);
     show_progress(sweep, true);
     if (ok && sweep->sites->len == 0)
-        message("the program made no OpenCL call that could be failed; `cltap doctor PROGRAM` tells more");
+        message("the program made no OpenCL call that could be failed, or chose a trace of its own, as `cltap mock -o` "
+                "does; `cltap doctor PROGRAM` tells more");
     else if (ok && sweep->longest_ns > sweep->pool.timeout_ns)
         message("--timeout: the program takes longer than that without a fault: %.3gs",
                 (double)sweep->longest_ns / 1e9);
@@ -200,15 +205,23 @@ static enum sweep_result report(const struct sweep *sweep)
     const struct sweep_request *request = sweep->request;
     size_t unreached = count_sites(sweep, SWEEP_UNREACHED);
     bool has_found = unreached + count_sites(sweep, SWEEP_HANDLED) < sweep->sites->len;
+    size_t doubtful = 0;
     /* Only now: debug information is large, and would slow each fork. */
     struct symbols *symbols = symbols_new();
     for (guint i = 0; i < sweep->sites->len; i++) {
         struct site *site = &g_array_index(sweep->sites, struct site, i);
+        doubtful += site->lacks_results && site->status != 0;
         site->frames = request->json || report_is_finding(site) ? symbols_of_frames(symbols, site->stack) : NULL;
     }
     (request->json ? report_json : report_text)(sweep->sites, &request->repetition);
     symbols_free(symbols);
     fflush(stdout);
+    if (unreached == sweep->sites->len)
+        message("no call could be failed. If the program sets CLTAP_FAIL, as `cltap mock --fail` does, give those rules "
+                "to the sweep instead");
+    if (doubtful)
+        message("%zu of the runs went on after the fault to work that the trace lacks, and may have ended only for that; "
+                "sweep with stubs or `--kernels run` to judge them", doubtful);
     if (unreached)
         message("%zu of the %u calls did not come again, and were not tried; the program does not always take the same "
                 "course",

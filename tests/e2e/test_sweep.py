@@ -63,6 +63,20 @@ def test_the_report_on_the_usual_driver(box):
     assert done.stdout.endswith("Tried 2 calls: 1 handled, 0 crashed, 0 hung, 0 leaked, 1 ignored.\n")
 
 
+def test_a_run_that_outruns_the_trace_is_marked(box):
+    source = "kernel void k(global int *out, global int *in, int n) { *out = *in; }"
+    box.environment |= {"SOURCE": source, "STEPS": "a=1 k(b,a,1) b?"}
+    box.cltap("mock", SKIP, "--data", "-o", box.trace, "--", box.program("recorded"), "steps")
+    flags = ("--kernels", box.trace, "--only=clEnqueueWrite*", "--strict")
+    (found,) = sweep(box, "steps", *flags, program=box.program("recorded"))
+    assert found["outcome"] == "ignored" and found["detail"].startswith("exit status 0 after work that was not rec")
+
+
+def test_strict_refuses_misuse_without_a_fault(box):
+    done = box.cltap("sweep", SKIP, "--strict", "--", box.program("endings"), "misused", status=2)
+    assert "(it misuses OpenCL)" in done.stderr
+
+
 def test_without_a_driver_the_mock_stands_in(box):
     box.environment["OCL_ICD_VENDORS"] = box.environment["OPENCL_VENDOR_PATH"] = str(box.vendors("none"))
     (found,) = sweep(box, "bugs", "--only=clFlush", status=0)
