@@ -148,6 +148,7 @@ static void reset(void)
     deferrals_reset();
     wait_reset();
     stubs_reset();
+    *misuse_first_lack.text = '\0';
     event_clock_reset();
     mock_settings = first_settings;
     for (; texts.size > 0; texts.size -= sizeof(char *))
@@ -165,4 +166,14 @@ static void set_listener(mock_listener *listener, void *user_data)
     mock_leave();
 }
 
-const struct mock_control mock_control = {set_stub, set_option, reset, set_listener};
+static bool get_lack(struct problem *lack)
+{
+    enter();
+    bool has_lack = *misuse_first_lack.text;
+    if (has_lack)
+        *lack = misuse_first_lack;
+    mock_leave();
+    return has_lack;
+}
+
+const struct mock_control mock_control = {set_stub, set_option, reset, set_listener, get_lack};

@@ -35,6 +35,10 @@ struct mock_control {
 
     /* Who hears of misuse under --strict; one at a time, and a reset keeps it. With NULL, the mock prints it. */
     void (*set_listener)(mock_listener *listener, void *user_data);
+
+    /* The first command since a reset that failed for want of a result, and through no rule of OpenCL's: the trace
+     * lacked it, or the reference device could not run the kernel. False if there has been none. */
+    bool (*get_lack)(struct problem *lack);
 };
 
 /* For code that is linked with the mock. */

@@ -25,6 +25,15 @@ void misuse_set_listener(mock_listener *new_listener, void *user_data)
     listener_data = user_data;
 }
 
+struct problem misuse_first_lack;
+
+void misuse_tell_lack(const char *text)
+{
+    message("%s", text);
+    if (!*misuse_first_lack.text)
+        problem_set(&misuse_first_lack, "%s", text);
+}
+
 void misuse_report(enum mock_misuse kind, const char *format, ...)
 {
     char text[REASON_BYTES];

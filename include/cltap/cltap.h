@@ -99,8 +99,8 @@ const struct cltap_misuse *cltap_get_misuse(size_t index);
 
 /* ---- Checking. After false, cltap_error() also shows what did happen. ---- */
 
-/* There is no misuse, no live object, no fault rule that never fired, and no request above that failed without a look
- * at cltap_error(). */
+/* There is no misuse, no live object, no fault rule that never fired, no launch that nothing could carry out, and no
+ * request above that failed without a look at cltap_error(). */
 bool cltap_check_clean(void);
 
 bool cltap_check_calls(const char *functions, size_t count);

@@ -17,9 +17,11 @@
 
 #ifdef __cplusplus
 #define CLTAP_STUB_LINKAGE extern "C"
+#define CLTAP_POINTER_CAST(type, pointer) static_cast<type>(pointer)
 extern "C" {
 #else
 #define CLTAP_STUB_LINKAGE
+#define CLTAP_POINTER_CAST(type, pointer) ((type)(pointer))
 #endif
 
 enum cltap_argument_kind {
@@ -83,8 +85,8 @@ typedef int cltap_stub(const struct cltap_launch *launch, void *user_data);
                             void *user_data __attribute__((unused)))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them */
-#define CLTAP_MEMORY(launch, index, type) ((type *)(launch)->arguments[index].data)
-#define CLTAP_VALUE(launch, index, type) (*(const type *)(launch)->arguments[index].data)
+#define CLTAP_MEMORY(launch, index, type) CLTAP_POINTER_CAST(type *, (launch)->arguments[index].data)
+#define CLTAP_VALUE(launch, index, type) (*CLTAP_POINTER_CAST(const type *, (launch)->arguments[index].data))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

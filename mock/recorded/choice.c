@@ -1,6 +1,7 @@
 /* Which trace the mock serves. */
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
+#include "mock/misuse.h"
 #include "testkit/ledger.h"
 
 #include <errno.h>
@@ -80,5 +81,5 @@ void recorded_tell_failure(const char *text)
     if (ledger || (ledger = ledger_join()))
         ledger->lacks_results = true;
     errno = saved_errno;
-    message("%s", text);
+    misuse_tell_lack(text);
 }

@@ -1,6 +1,7 @@
 /* To unwind takes a microsecond or two, which is ten times a call on the mock. But the frames between us and the
  * program are the same each time that a function is called the same way, and a frame's size follows from its return
- * address. So we unwind once, and from then on check those addresses where they lay and read the one that follows. */
+ * address. So we unwind once, and from then on check those addresses where they lay and read the one that follows.
+ * A whole stack that has been seen lately is recognized in the same way. */
 #include "testkit/callers.h"
 
 #include "base/hash.h"
@@ -8,20 +9,30 @@
 
 #include <unwind.h>
 
-enum { MOST_STEPS = 10, RECENT_CALLERS = 1024 };
+enum { MOST_STEPS = 10, RECENT_CALLERS = 1024, RECENT_STACKS = 32 };
+
+struct step {
+    size_t word; /* above the frame of callers_note() */
+    uintptr_t address;
+};
 
 struct route {
     size_t step_count; /* 0 while it is not known */
-    struct {
-        size_t word; /* above the frame of callers_note() */
-        uintptr_t address;
-    } steps[MOST_STEPS]; /* the last one holds the caller, whichever that is */
+    struct step steps[MOST_STEPS]; /* the last one holds the caller, whichever that is */
+};
+
+struct known_stack {
+    const uintptr_t *base;
+    enum api_function_id function;
+    uint64_t key;
+    size_t step_count;
+    struct step steps[MOST_STEPS + TRACE_MAX_FRAMES];
 };
 
 struct walk {
     const struct tracer_control *tracer;
-    const uintptr_t *base;
-    struct route route;
+    struct known_stack stack;
+    size_t route_count; /* of the steps up to the caller */
     bool is_regular; /* each return address lay where we expect it */
     uintptr_t frames[TRACE_MAX_FRAMES];
     size_t count, most;
@@ -29,6 +40,8 @@ struct walk {
 
 static struct route routes[API_FUNCTION_COUNT];
 static uintptr_t recent_callers[RECENT_CALLERS]; /* which have their stacks */
+static struct known_stack recent_stacks[RECENT_STACKS];
+static size_t stack_count;
 static struct module self;
 
 __attribute__((no_sanitize("address"))) static uintptr_t read_stack(const uintptr_t *base, size_t word)
@@ -43,27 +56,35 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
     const uintptr_t *top = word_pointer(_Unwind_GetCFA(context)); /* of the frame that returns to that address */
     if (!address)
         return _URC_END_OF_STACK;
-    if (walk->count == 0 && top > walk->base) {
-        struct route *route = &walk->route;
-        size_t word = (size_t)(top - 1 - walk->base);
-        walk->is_regular &= route->step_count < MOST_STEPS && read_stack(walk->base, word) == address;
-        if (walk->is_regular) {
-            route->steps[route->step_count].word = word;
-            route->steps[route->step_count++].address = address;
-        }
+    struct known_stack *stack = &walk->stack;
+    if (top > stack->base || stack->step_count > 0) {
+        size_t word = (size_t)(top - 1 - stack->base);
+        walk->is_regular = walk->is_regular && top > stack->base && stack->step_count < COUNT_OF(stack->steps) &&
+                           read_stack(stack->base, word) == address;
+        if (walk->is_regular)
+            stack->steps[stack->step_count++] = (struct step){word, address};
     }
-    if (!module_contains(&self, address) && !walk->tracer->is_hidden(address))
-        walk->frames[walk->count++] = address;
+    if (module_contains(&self, address) || walk->tracer->is_hidden(address))
+        return _URC_NO_REASON;
+    if (walk->count == 0 && walk->is_regular && stack->step_count <= MOST_STEPS)
+        walk->route_count = stack->step_count;
+    walk->frames[walk->count++] = address;
     return walk->count < walk->most ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+ALWAYS_INLINE bool steps_hold(const struct step *steps, size_t count, const uintptr_t *base)
+{
+    for (const struct step *step = steps; step < steps + count; step++)
+        if (read_stack(base, step->word) != step->address)
+            return false;
+    return true;
 }
 
 /* 0 if the call has come another way. */
 static uintptr_t follow_route(const struct route *route, const uintptr_t *base)
 {
-    for (size_t i = 0; i + 1 < route->step_count; i++)
-        if (read_stack(base, route->steps[i].word) != route->steps[i].address)
-            return 0;
-    return route->step_count ? read_stack(base, route->steps[route->step_count - 1].word) : 0;
+    size_t last = route->step_count - 1;
+    return route->step_count && steps_hold(route->steps, last, base) ? read_stack(base, route->steps[last].word) : 0;
 }
 
 static uint64_t add_stack(GHashTable *stacks, const struct tracer_control *tracer, const uintptr_t *frames,
@@ -81,15 +102,23 @@ static uint64_t add_stack(GHashTable *stacks, const struct tracer_control *trace
 }
 
 __attribute__((noinline)) static uint64_t unwind(GHashTable *stacks, const struct tracer_control *tracer,
-                                                 struct route *route, const uintptr_t *base, size_t most)
+                                                 enum api_function_id function, const uintptr_t *base, bool is_whole)
 {
+    for (const struct known_stack *each = recent_stacks; is_whole && each < recent_stacks + RECENT_STACKS; each++)
+        if (each->base == base && each->function == function && steps_hold(each->steps, each->step_count, base))
+            return each->key;
     if (!self.high)
         module_find((uintptr_t)visit_frame, &self);
-    struct walk walk = {.tracer = tracer, .base = base, .is_regular = true, .most = most};
+    struct walk walk = {.tracer = tracer, .stack = {base, function}, .is_regular = true, .most = is_whole ? TRACE_MAX_FRAMES : 1};
     _Unwind_Backtrace(visit_frame, &walk);
-    if (walk.count > 0 && walk.is_regular)
-        *route = walk.route;
-    return walk.count > 0 ? add_stack(stacks, tracer, walk.frames, walk.count) : 0;
+    if (walk.count == 0)
+        return 0;
+    routes[function].step_count = walk.route_count;
+    memcpy(routes[function].steps, walk.stack.steps, walk.route_count * sizeof(struct step));
+    walk.stack.key = add_stack(stacks, tracer, walk.frames, walk.count);
+    if (is_whole && walk.is_regular)
+        recent_stacks[stack_count++ % RECENT_STACKS] = walk.stack;
+    return walk.stack.key;
 }
 
 __attribute__((noinline)) uint64_t callers_note(GHashTable *stacks, const struct tracer_control *tracer,
@@ -103,5 +132,5 @@ __attribute__((noinline)) uint64_t callers_note(GHashTable *stacks, const struct
     /* A way through the loader may start like one that has not. */
     if (caller && !tracer->is_hidden(caller))
         return *recent = add_stack(stacks, tracer, &(uintptr_t){caller}, 1);
-    return unwind(stacks, tracer, &routes[function], base, is_whole ? TRACE_MAX_FRAMES : 1);
+    return unwind(stacks, tracer, function, base, is_whole);
 }

@@ -78,8 +78,9 @@ bool cltap_check_clean(void)
         return false;
     g_autoptr(GString) failure = g_string_new(NULL);
     append_findings(failure);
+    kit_unlock();
     kit_append_loose_ends(failure);
-    return conclude(failure);
+    return failure->len == 0 || kit_fail("%s", g_strchomp(failure->str));
 }
 
 static bool check_count(struct log_choice choice, size_t expected)

@@ -155,7 +155,8 @@ static uint64_t note_caller(enum api_function_id id)
 {
     if (!feed.rules || api_functions[id].is_callback)
         return 0;
-    bool wants_stack = feed.takes_stacks && (api_functions[id].event >= 0 || layouts[id].created_fields);
+    /* The caller of a creation is often a wrapper, such as the C++ bindings. Commands are too many to afford it. */
+    bool wants_stack = api_functions[id].event >= 0 ? feed.takes_stacks : layouts[id].created_fields != 0;
     return callers_note(feed.process.stacks, tracer, id, wants_stack);
 }
 

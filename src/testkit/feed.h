@@ -18,7 +18,7 @@ struct feed {
     void (*found)(void *data, const struct finding *finding);
     void (*forked)(void); /* in the child */
 
-    _Atomic bool takes_stacks; /* of commands and creations; else each call has only its caller */
+    _Atomic bool takes_stacks; /* of commands; creations always have theirs, and other calls only their caller */
 };
 
 extern struct feed feed;

@@ -217,6 +217,8 @@ bool cltap_set(const char *option, const char *value)
     if (!option || !value)
         return refuse("cltap_set", option ? "the value is NULL" : "the option is NULL");
     option += strspn(option, "-");
+    if (strcmp(option, "fail") == 0)
+        return cltap_fail(value);
     size_t i = 0;
     while (i < COUNT_OF(own) && strcmp(own[i].name, option) != 0)
         i++;
@@ -246,6 +248,9 @@ void kit_append_loose_ends(GString *to)
     g_autofree char *refusal = atomic_exchange(&unseen_refusal, NULL);
     if (refusal)
         g_string_append_printf(to, "error: a request failed, and the test went on: %s\n", refusal);
+    struct problem lack;
+    if (mock->get_lack(&lack))
+        g_string_append_printf(to, "error: %s\n", lack.text);
     struct fault_tally tally;
     for (unsigned i = inherited_rule_count; tracer->faults_tally(i, &tally); i++)
         if (!tally.fired)

@@ -11,7 +11,8 @@ bool kit_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool kit_lock(void);
 void kit_unlock(void);
 
-/* Adds a line for each request whose failure nobody has looked at, and each of the test's rules that has not fired. */
+/* Adds a line for each request whose failure nobody has looked at, each of the test's rules that has not fired, and
+ * the first result that the mock lacked. Call it without the lock. */
 void kit_append_loose_ends(GString *to);
 
 /* The objects that the program has yet to release, as struct object, in the order of their names; to be freed. Needs

@@ -29,6 +29,7 @@ def failed_finishes(box, *rules, **options):
         (["clFinish:when=3..8+2"], [3, 5, 7]),
         (["clFin*:when=2", "clFinish:when=4;clFinish:when=2"], [2, 4]),
         (["%sync:when=3"], [2]),  # the rig's clFlush is the first
+        (["clFinish:when=2\rclFinish:when=4\r"], [2, 4]),
         (["\ufeff CLFINISH : Error = out_of_resources : When = 2 .. 3 \r\nclFinish:error=-6:when=7;"], [2, 3, 7]),
     ],
 )

@@ -16,6 +16,7 @@ PLATFORM_NAME = """#define CL_TARGET_OPENCL_VERSION 120
 #include <cltap/cmocka.h>
 #include <cstdio>
 inline void unused() { assert_cl_argument("k", 0, 0, cl_int2, {{1, 2}}); assert_cl_global_size("k", 0, 4, 4); }
+CLTAP_STUB(k) { return *CLTAP_MEMORY(launch, 0, int) + CLTAP_VALUE(launch, 1, int); }
 int main()
 {
     cl_platform_id platform;
@@ -54,7 +55,7 @@ def test_failures_name_the_line_and_show_what_happened(box):
         [marked_line(FAILING, "count"), "expected 2 calls of clFinish, but there was 1", "clFinish(queue#1) = CL_SUC"],
         [marked_line(FAILING, "order"), "no clEnqueueReadBuffer after kernel=scale", "clEnqueueReadBuffer(queue#1, "],
         [marked_line(FAILING, "argument"), "expected 2.5 for argument 1, float factor", "factor=2.0) global=[8]"],
-        [marked_line(FAILING, "leak"), "event#1"],
+        [marked_line(FAILING, "leak"), marked_line(FAILING, "caller"), "event#2"],
         ["'clFinish:error=CL_OUT_OF_RESOURCES' never fired"],
         [marked_line(FAILING, "stub")],
         ["still_passes"],
@@ -92,10 +93,10 @@ def test_only_our_names_are_exported(box):
     assert set(symbols) == set(re.findall(r"\b(cltap_\w+)\(", (ROOT / "include/cltap/cltap.h").read_text()))
 
 
-def run_pytest(box, tests, **variables):
+def run_pytest(box, tests, status=0, **variables):
     variables.update(PKG_CONFIG_PATH=box.build / "lib/pkgconfig", PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
     done = box.run(sys.executable, "-m", "pytest", tests, env=variables, status=None)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 
@@ -105,7 +106,8 @@ def test_the_pytest_example(box):
 
 
 def test_a_trace_gives_the_results(box):
-    """The recording has what pocl gave, and the test has neither pocl nor a stub."""
+    """The recording has what pocl gave, and the test has neither pocl nor a stub. The fixture sees an error path
+    that was taken only for want of a result."""
     shutil.copytree(ROOT / "examples/pytest", box.folder, dirs_exist_ok=True)
     script = "import squares; squares.squares([1, 2, 3])"
     box.cltap("record", "--data", "-o", box.trace, "--", sys.executable, "-c", script)
@@ -116,9 +118,14 @@ def test(cltap):
     assert list(squares.squares([1, 2, 3])) == [1, 4, 9]
     with pytest.raises(pyopencl.Error):
         squares.squares([1, 2, 4])
+def test_without_pocl(cltap):
+    with pytest.raises(pyopencl.Error):
+        squares.squares([1, 2, 3])
 """
     )
-    assert " 1 passed" in run_pytest(box, "test_recorded.py", CLTAP_REFERENCE="absent.icd")
+    report = run_pytest(box, "test_recorded.py", status=1, CLTAP_REFERENCE="absent.icd")
+    assert " 2 passed" in report and " 2 errors" in report
+    assert "Failed: error: launch 2, of the kernel" in report and "Failed: error: the mock cannot run" in report
 
 
 def test_loading_the_kit_too_late_is_told(box):

@@ -23,10 +23,19 @@ static void wrong_argument(void **state)
     assert_cl_argument("scale", 0, 1, cl_float, 2.5F); /* argument */
 }
 
+__attribute__((noinline)) static cl_event make_event(void)
+{
+    cl_event event = clCreateUserEvent(scene.context, NULL); /* leak */
+    assert_non_null(event);
+    return event;
+}
+
+/* The two stacks differ only in one return address. */
 static void leak(void **state)
 {
     (void)state;
-    clCreateUserEvent(scene.context, NULL); /* leak */
+    OK(clReleaseEvent(make_event()));
+    assert_non_null(make_event()); /* caller */
 }
 
 static void idle_rule(void **state)
