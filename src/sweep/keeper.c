@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/problem.h"
-#include "testkit/ledger.h"
+#include "icd/ledger.h"
 
 #include <errno.h>
 #include <fcntl.h>
