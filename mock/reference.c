@@ -35,10 +35,11 @@ void reference_forget(void)
 /* The mock could do it if something ran the kernel, so the user must hear of it whatever the program does. */
 static cl_int give_up(const struct kernel *kernel, const char *cause)
 {
-    char *text = path_format("the mock cannot run the kernel '%s': %s. Give it a stub (--stubs LIB) or recorded results "
-                             "(--kernels TRACE), or to test the host code without it, use --kernels skip "
-                             "(CLTAP_KERNELS=skip)",
-                             kernel->signature->name, cause);
+    char *text =
+        path_format("the mock cannot run the kernel '%s': %s. Give it a stub (--stubs LIB) or recorded results "
+                    "(--kernels TRACE), or to test the host code without it, use --kernels skip "
+                    "(CLTAP_KERNELS=skip)",
+                    kernel->signature->name, cause);
     misuse_tell_lack(text ? text : cause);
     free(text);
     return reject(CL_OUT_OF_RESOURCES, "cannot run the kernel '%s': %.400s", kernel->signature->name, cause);

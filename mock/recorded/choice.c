@@ -1,8 +1,8 @@
 /* Which trace the mock serves. */
 #include "icd/ledger.h"
+#include "mock/misuse.h"
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
-#include "mock/misuse.h"
 
 #include <errno.h>
 

@@ -109,9 +109,9 @@ static void judge(const struct sweep *sweep, struct site *site)
     site->outcome = difference ? SWEEP_IGNORED : site->leaks ? SWEEP_LEAKED : SWEEP_HANDLED;
     g_free(site->detail);
     site->detail = g_strdup_printf("exit status %d%s%s%s%s%s", WEXITSTATUS(site->status),
- site->lacks_results ? " after work that was not recorded" : "", difference ? ", but " : "",
-                                   difference ? difference : "", site->leaks ? "; did not release " : "",
-                                   site->leaks ? site->leaks : "");
+                                   site->lacks_results ? " after work that was not recorded" : "",
+                                   difference ? ", but " : "", difference ? difference : "",
+                                   site->leaks ? "; did not release " : "", site->leaks ? site->leaks : "");
 }
 
 static void take_faulted(void *data, struct trial *trial, const struct run_record *record)
@@ -217,11 +217,14 @@ static enum sweep_result report(const struct sweep *sweep)
     symbols_free(symbols);
     fflush(stdout);
     if (unreached == sweep->sites->len)
-        message("no call could be failed. If the program sets CLTAP_FAIL, as `cltap mock --fail` does, give those rules "
-                "to the sweep instead");
+        message(
+            "no call could be failed. If the program sets CLTAP_FAIL, as `cltap mock --fail` does, give those rules "
+            "to the sweep instead");
     if (doubtful)
-        message("%zu of the runs went on after the fault to work that the trace lacks, and may have ended only for that; "
-                "sweep with stubs or `--kernels run` to judge them", doubtful);
+        message(
+            "%zu of the runs went on after the fault to work that the trace lacks, and may have ended only for that; "
+            "sweep with stubs or `--kernels run` to judge them",
+            doubtful);
     if (unreached)
         message("%zu of the %u calls did not come again, and were not tried; the program does not always take the same "
                 "course",

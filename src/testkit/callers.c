@@ -17,7 +17,7 @@ struct step {
 };
 
 struct route {
-    size_t step_count; /* 0 while it is not known */
+    size_t step_count;             /* 0 while it is not known */
     struct step steps[MOST_STEPS]; /* the last one holds the caller, whichever that is */
 };
 
@@ -33,7 +33,7 @@ struct walk {
     const struct tracer_control *tracer;
     struct known_stack stack;
     size_t route_count; /* of the steps up to the caller */
-    bool is_regular; /* each return address lay where we expect it */
+    bool is_regular;    /* each return address lay where we expect it */
     uintptr_t frames[TRACE_MAX_FRAMES];
     size_t count, most;
 };
@@ -109,7 +109,8 @@ __attribute__((noinline)) static uint64_t unwind(GHashTable *stacks, const struc
             return each->key;
     if (!self.high)
         module_find((uintptr_t)visit_frame, &self);
-    struct walk walk = {.tracer = tracer, .stack = {base, function}, .is_regular = true, .most = is_whole ? TRACE_MAX_FRAMES : 1};
+    struct walk walk = {
+        .tracer = tracer, .stack = {base, function}, .is_regular = true, .most = is_whole ? TRACE_MAX_FRAMES : 1};
     _Unwind_Backtrace(visit_frame, &walk);
     if (walk.count == 0)
         return 0;
