@@ -109,8 +109,10 @@ __attribute__((noinline)) static uint64_t unwind(GHashTable *stacks, const struc
             return each->key;
     if (!self.high)
         module_find((uintptr_t)visit_frame, &self);
-    struct walk walk = {
-        .tracer = tracer, .stack = {.base = base, .function = function}, .is_regular = true, .most = is_whole ? TRACE_MAX_FRAMES : 1};
+    struct walk walk = {.tracer = tracer,
+                        .stack = {.base = base, .function = function},
+                        .is_regular = true,
+                        .most = is_whole ? TRACE_MAX_FRAMES : 1};
     _Unwind_Backtrace(visit_frame, &walk);
     if (walk.count == 0)
         return 0;
