@@ -97,6 +97,14 @@ static cl_version own_language(const struct profile *profile)
     return version ? version : OPENCL(1, 0);
 }
 
+static bool is_vendors(const struct profile *profile, const char *option)
+{
+    for (struct word word = {profile->build_options ? profile->build_options : "", 0}; word_next(&word);)
+        if (word_is(word, option))
+            return true;
+    return false;
+}
+
 static enum options_verdict read_language(struct reader *reader, const char *word)
 {
     static const char *const known[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
@@ -106,7 +114,7 @@ static enum options_verdict read_language(struct reader *reader, const char *wor
             reader->language = api_parse_version(known[i]);
     if (!reader->language)
         return refuse(reader, OPTIONS_INVALID, word, "names no version of OpenCL C");
-    bool is_supported = reader->language <= own_language(reader->profile);
+    bool is_supported = reader->language <= own_language(reader->profile) || is_vendors(reader->profile, word);
     size_t count = 0;
     const cl_name_version *all = profile_names(reader->profile, CL_DEVICE_OPENCL_C_ALL_VERSIONS, &count);
     for (size_t i = 0; i < count; i++)
@@ -141,7 +149,7 @@ static enum options_verdict read_option(struct reader *reader, const char *word)
 {
     bool links = reader->use == OPTIONS_LINK;
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
-        if (strcmp(word, flag->name) == 0 && reader->profile->version >= flag->since && (!links || flag->use & IN_LINK))
+        if (strcmp(word, flag->name) == 0 && (reader->profile->version >= flag->since || is_vendors(reader->profile, word)) && (!links || flag->use & IN_LINK))
             return read_flag(reader, flag);
     if (links && strcmp(word, "-create-library") == 0)
         reader->options->makes_library = true;
@@ -152,7 +160,7 @@ static enum options_verdict read_option(struct reader *reader, const char *word)
     else if (!links && starts_with(word, "-cl-std="))
         return read_language(reader, word);
     /* They tune a compiler that is not here. */
-    else if (!starts_with(word, "-cl-nv-") || !profile_has(reader->profile, "cl_nv_compiler_options"))
+    else if (!is_vendors(reader->profile, word) && !(starts_with(word, "-cl-nv-") && profile_has(reader->profile, "cl_nv_compiler_options")))
         return refuse(reader, OPTIONS_INVALID, word,
                       links ? "is not one of this device's linker" : "is not one of this device's compiler");
     else if (strcmp(word, "-cl-nv-verbose") != 0)

@@ -96,13 +96,24 @@ static bool read_macros(struct layer *layer, const json_t *json, struct problem 
     return true;
 }
 
+static bool read_build_options(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    struct profile *profile = &layer->draft->profile;
+    if (!json_is_string(json) && !json_is_null(json))
+        return value_refuse(json, "a string such as \"-O2 -O3\"", problem);
+    layer->states_values = true;
+    free(profile->build_options);
+    profile->build_options = json_is_null(json) ? NULL : strdup(json_string_value(json));
+    return json_is_null(json) || profile->build_options || problem_set(problem, "out of memory");
+}
+
 static const struct {
     const char *name;
     bool (*read)(struct layer *layer, const json_t *json, struct problem *problem); /* NULL if not read here */
 } own_keys[] = {
     {"format_version", NULL}, {"extends", NULL},       {"description", read_description},
     {"origin", read_origin},  {"macros", read_macros}, {"image_formats", read_formats},
-    {"mock_cannot", NULL},
+    {"mock_cannot", NULL}, {"build_options", read_build_options},
 };
 
 static bool refuse_key(const char *key, struct problem *problem)

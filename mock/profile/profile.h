@@ -28,6 +28,7 @@ struct profile {
     struct profile_answer *answers;       /* only those that these versions and extensions have */
     struct profile_format *formats;       /* each format once for each type */
     char **macros;                        /* NAME or NAME=VALUE, that the vendor's compiler defines */
+    char *build_options;                  /* words that its compiler takes beyond the specification's; or NULL */
     size_t answer_count, format_count, macro_count;
 };
 

@@ -20,6 +20,8 @@ json_t *profile_to_json(const struct profile *profile)
     for (size_t i = 0; i < profile->macro_count; i++)
         json_array_append_new(macros, json_string(profile->macros[i]));
     json_object_set_new(object, "macros", macros);
+    if (profile->build_options)
+        json_object_set_new(object, "build_options", json_string(profile->build_options));
     json_object_set_new(object, "image_formats", formats_to_json(profile));
     return object;
 }

@@ -1,5 +1,6 @@
 #include "index/devices.h"
 
+#include "base/option_words.h"
 #include "mock/profile/answers.h"
 #include "mock/profile/built_in.h"
 #include "mock/profile/formats.h"
@@ -59,21 +60,22 @@ static void add_macros(json_t *object)
     }
 }
 
-static char *describe(struct trace_value facts, uint64_t device, char **name)
+static json_t *describe(struct trace_value facts, uint64_t device, char **name)
 {
     struct profile profile = {.is_captured = true, .description = strdup("")};
     add_facts(&profile, facts, device);
     *name = g_strconcat(profile_text(&profile, CL_PLATFORM_NAME), "\n", profile_text(&profile, CL_DEVICE_NAME), NULL);
-    json_auto_t *object = profile_to_json(&profile);
+    json_t *object = profile_to_json(&profile);
     add_macros(object);
     profile_finish(&profile);
-    return json_dumps(object, JSON_COMPACT);
+    return object;
 }
 
 /* Answers such as the free memory differ between processes, so devices go by their names: there are as many of a name
  * as any one process had. */
 struct census {
-    GPtrArray *profiles;
+    json_t *profiles;
+    GHashTable *options; /* the words in the builds that succeeded */
     GHashTable *counts;  /* by name, and by process and name */
     GHashTable *handles; /* by process and handle */
 };
@@ -93,12 +95,42 @@ static void add_devices(struct census *census, const struct trace_process *proce
             !g_hash_table_add(census->handles, g_strdup_printf("%p %" G_GUINT64_FORMAT, (void *)process, fact.handle)))
             continue;
         g_autofree char *name = NULL;
-        g_autofree char *json = describe(facts, fact.handle, &name);
+        json_auto_t *json = describe(facts, fact.handle, &name);
         g_autofree char *own = g_strdup_printf("%p %s", (void *)process, name);
         if (json && count_up(census->counts, own) > GPOINTER_TO_SIZE(g_hash_table_lookup(census->counts, name))) {
             count_up(census->counts, name);
-            g_ptr_array_add(census->profiles, g_steal_pointer(&json));
+            json_array_append(census->profiles, json);
         }
+    }
+}
+
+/* No query tells which options a vendor's compiler takes either. Those that bring in a file would hide code from us. */
+static void add_options(struct census *census, const struct trace_call *call)
+{
+    enum api_function_id id = call->function->id;
+    if ((id != API_clBuildProgram && id != API_clCompileProgram && id != API_clLinkProgram) || !call->is_finished ||
+        call->status != CL_SUCCESS)
+        return;
+    struct trace_value value = call->values[api_find_named(call->function, "options")];
+    g_autofree char *text = value.bytes ? g_utf8_make_valid((const char *)value.bytes, (gssize)value.word) : g_strdup("");
+    struct option_words words = {.rest = text};
+    for (const char *word = NULL; (word = option_words_next(&words));) {
+        bool is_valued = option_words_value(&words, "-D") || option_words_value(&words, "-U") || option_words_value(&words, "-I");
+        if (!is_valued && !g_str_has_prefix(word, "-i") && !g_str_has_prefix(word, "--i") && !strchr(word, ' '))
+            g_hash_table_add(census->options, g_strdup(word));
+    }
+    blob_free(&words.word);
+}
+
+static void write_profiles(const struct census *census, GPtrArray *to)
+{
+    g_autofree char **words = (char **)g_hash_table_get_keys_as_array(census->options, NULL);
+    g_autofree char *options = g_strjoinv(" ", words);
+    for (size_t i = 0; i < json_array_size(census->profiles); i++) {
+        json_t *profile = json_array_get(census->profiles, i);
+        if (*options)
+            json_object_set_new(profile, "build_options", json_string(options));
+        g_ptr_array_add(to, json_dumps(profile, JSON_COMPACT));
     }
 }
 
@@ -107,7 +139,9 @@ GPtrArray *devices_of_trace(const char *path)
     g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) handles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct census census = {profiles, counts, handles};
+    g_autoptr(GHashTable) options = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    json_auto_t *described = json_array();
+    struct census census = {described, options, counts, handles};
     struct trace_reader reader;
     struct problem problem;
     bool is_open = trace_reader_init(&reader, path, &problem);
@@ -116,7 +150,10 @@ GPtrArray *devices_of_trace(const char *path)
     for (const struct trace_call *call = NULL; is_open && (call = trace_reader_next(&reader));)
         if (trace_call_note(call, &note) && note.kind == TRACE_NOTE_FACTS)
             add_devices(&census, call->process, note.text);
+        else
+            add_options(&census, call);
     trace_reader_finish(&reader);
+    write_profiles(&census, profiles);
     if (!is_open)
         message("%s", problem.text);
     else if (profiles->len == 0)

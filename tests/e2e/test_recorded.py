@@ -226,6 +226,17 @@ def test_an_input_that_only_a_vendors_branch_reads_counts(box):
     assert [count_served(box, source, f"b#{value} k(a,b,1) a?", "-DV=0") for value in (1, 2)] == [1, 0]
 
 
+def test_a_vendors_build_options_serve_and_count(box):
+    (box.folder / "vendor.json").write_text(json.dumps({"build_options": "-O2 -O3 -O4 -cl-std=CL2.0"}))
+    flags = ("--profile", "vendor.json", "--kernels", "skip", "--data", "--append", "-o", box.trace)
+    for options, steps in (("-O3 -cl-std=CL2.0", "add(b,a,1) b?"), ("-O2", "")):
+        variables = {"SOURCE": SOURCE, "STEPS": steps, "OPTIONS": options}
+        box.cltap("mock", *flags, "--", box.program("recorded"), "steps", env=variables)
+    assert serve(box, "add(b,a,1) b?", OPTIONS="-cl-std=CL2.0 -O3").stdout == "0..0\n"
+    assert "other build options" in serve(box, "add(b,a,1) b?", OPTIONS="-cl-std=CL2.0 -O2", status=1).stderr
+    assert "failed: clBuildProgram" in serve(box, "", OPTIONS="-O4", status=1).stderr
+
+
 def test_one_buffer_in_two_inputs_is_not_two_equal_buffers(box):
     source = f"kernel void k{HEAD} n = out == in; }}"
     record_skipped(box, source, "k(a,a,1)")
