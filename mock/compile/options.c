@@ -149,7 +149,9 @@ static enum options_verdict read_option(struct reader *reader, const char *word)
 {
     bool links = reader->use == OPTIONS_LINK;
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
-        if (strcmp(word, flag->name) == 0 && (reader->profile->version >= flag->since || is_vendors(reader->profile, word)) && (!links || flag->use & IN_LINK))
+        if (strcmp(word, flag->name) == 0 &&
+            (reader->profile->version >= flag->since || is_vendors(reader->profile, word)) &&
+            (!links || flag->use & IN_LINK))
             return read_flag(reader, flag);
     if (links && strcmp(word, "-create-library") == 0)
         reader->options->makes_library = true;
@@ -160,7 +162,8 @@ static enum options_verdict read_option(struct reader *reader, const char *word)
     else if (!links && starts_with(word, "-cl-std="))
         return read_language(reader, word);
     /* They tune a compiler that is not here. */
-    else if (!is_vendors(reader->profile, word) && !(starts_with(word, "-cl-nv-") && profile_has(reader->profile, "cl_nv_compiler_options")))
+    else if (!is_vendors(reader->profile, word) &&
+             !(starts_with(word, "-cl-nv-") && profile_has(reader->profile, "cl_nv_compiler_options")))
         return refuse(reader, OPTIONS_INVALID, word,
                       links ? "is not one of this device's linker" : "is not one of this device's compiler");
     else if (strcmp(word, "-cl-nv-verbose") != 0)

@@ -111,9 +111,14 @@ static const struct {
     const char *name;
     bool (*read)(struct layer *layer, const json_t *json, struct problem *problem); /* NULL if not read here */
 } own_keys[] = {
-    {"format_version", NULL}, {"extends", NULL},       {"description", read_description},
-    {"origin", read_origin},  {"macros", read_macros}, {"image_formats", read_formats},
-    {"mock_cannot", NULL}, {"build_options", read_build_options},
+    {"format_version", NULL},
+    {"extends", NULL},
+    {"description", read_description},
+    {"origin", read_origin},
+    {"macros", read_macros},
+    {"image_formats", read_formats},
+    {"mock_cannot", NULL},
+    {"build_options", read_build_options},
 };
 
 static bool refuse_key(const char *key, struct problem *problem)

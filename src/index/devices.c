@@ -112,10 +112,12 @@ static void add_options(struct census *census, const struct trace_call *call)
         call->status != CL_SUCCESS)
         return;
     struct trace_value value = call->values[api_find_named(call->function, "options")];
-    g_autofree char *text = value.bytes ? g_utf8_make_valid((const char *)value.bytes, (gssize)value.word) : g_strdup("");
+    g_autofree char *text =
+        value.bytes ? g_utf8_make_valid((const char *)value.bytes, (gssize)value.word) : g_strdup("");
     struct option_words words = {.rest = text};
     for (const char *word = NULL; (word = option_words_next(&words));) {
-        bool is_valued = option_words_value(&words, "-D") || option_words_value(&words, "-U") || option_words_value(&words, "-I");
+        bool is_valued =
+            option_words_value(&words, "-D") || option_words_value(&words, "-U") || option_words_value(&words, "-I");
         if (!is_valued && !g_str_has_prefix(word, "-i") && !g_str_has_prefix(word, "--i") && !strchr(word, ' '))
             g_hash_table_add(census->options, g_strdup(word));
     }
