@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/module.h"
+#include "base/bom.h"
 
 #include <dirent.h>
 #include <libgen.h>
@@ -124,7 +125,7 @@ static bool add_chosen_file(struct vendors *vendors, const struct loader *loader
         return false;
     if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)
         return problem_set(problem, "%s is in UTF-16; save it as UTF-8", path);
-    char *name = text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    char *name = text + bom_bytes(text, SIZE_MAX);
     name += strspn(name, " \t\r\n");
     size_t length = strcspn(name, "\r\n");
     while (length > 0 && strchr(" \t", name[length - 1]))

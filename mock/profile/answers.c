@@ -45,7 +45,7 @@ cl_name_version *profile_names(const struct profile *profile, cl_uint key, size_
     return answer ? answer->bytes : NULL;
 }
 
-bool profile_has_extension(const struct profile *profile, const char *name)
+static bool has_extension(const struct profile *profile, const char *name)
 {
     for (struct word word = {profile_text(profile, CL_DEVICE_EXTENSIONS), 0}; word_next(&word);)
         if (word_is(word, name))
@@ -60,7 +60,7 @@ bool profile_has(const struct profile *profile, const char *name)
     for (size_t i = 0; i < count; i++)
         if (strcmp(features[i].name, name) == 0)
             return true;
-    return profile_has_extension(profile, name);
+    return has_extension(profile, name);
 }
 
 void profile_remove(struct profile *profile, cl_uint key)

@@ -10,7 +10,6 @@ void profile_finish(struct profile *profile);
 
 /* An answer that is a list of cl_name_version; empty if there is none. */
 cl_name_version *profile_names(const struct profile *profile, cl_uint key, size_t *count);
-bool profile_has_extension(const struct profile *profile, const char *name);
 
 /* One of the names in a string such as CL_DEVICE_EXTENSIONS. */
 struct word {

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/suggestion.h"
+#include "base/bom.h"
 #include "mock/profile/built_in.h"
 #include "mock/profile/clinfo.h"
 #include "mock/profile/value.h"
@@ -25,10 +26,9 @@ static bool parse(struct source *source, const char *text, size_t size, struct p
 {
     if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
         return problem_set(problem, "it is in UTF-16; save it as UTF-8");
-    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-        text += 3;
-        size -= 3;
-    }
+    size_t mark = bom_bytes(text, size);
+    text += mark;
+    size -= mark;
     json_error_t error;
     source->json = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
     if (!source->json && json_error_code(&error) == json_error_duplicate_key) {

@@ -2,6 +2,7 @@
 
 #include "analysis/symbols.h"
 #include "base/suggestion.h"
+#include "base/bom.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -68,7 +69,6 @@ static char *read_text(const char *path, struct problem *problem)
 
 struct suppressions *suppressions_read(const char *path, struct problem *problem)
 {
-    static const char mark[] = "\xef\xbb\xbf";
     g_autofree char *text = read_text(path, problem);
     if (!text)
         return NULL;
@@ -76,7 +76,7 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     suppressions->symbols = symbols_new();
     for (size_t i = 0; i < RULE_COUNT; i++)
         suppressions->patterns[i] = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, mark) ? strlen(mark) : 0), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text + bom_bytes(text, SIZE_MAX), "\n", -1);
     for (size_t i = 0; lines[i]; i++) {
         struct problem fault;
         lines[i][strcspn(lines[i], "#")] = 0;

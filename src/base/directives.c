@@ -1,4 +1,5 @@
 #include "base/directives.h"
+#include "base/bom.h"
 
 #include <limits.h>
 
@@ -98,11 +99,10 @@ static const char *read_directive(struct directives *from)
 
 const char *directives_next(struct directives *directives)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     for (int c = 0; (c = peek(directives)) != END;) {
         if (c == '#')
             return read_directive(directives);
-        if (is_blank(c) || is_break(c) || strchr(byte_order_mark, c))
+        if (is_blank(c) || is_break(c) || strchr(BOM, c))
             directives->at++;
         else if (!take(directives, '/') || !skip_comment(directives))
             read_line(directives, NULL);

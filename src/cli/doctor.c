@@ -1,5 +1,6 @@
 /* `cltap doctor`: tells what applies here, then records a few calls to see that it works. */
 #include "base/files.h"
+#include "base/bom.h"
 #include "cli/child.h"
 #include "cli/choices.h"
 #include "cli/command.h"
@@ -126,7 +127,7 @@ static void examine_driver(const struct driver *driver)
         say("", "%s, %s", platform_text(platform, CL_PLATFORM_NAME, name, sizeof name),
             platform_text(platform, CL_PLATFORM_VERSION, version, sizeof version));
     g_autofree char *trimmed = g_strstrip(g_strdup(driver->library));
-    if (!driver->handle && (strcmp(trimmed, driver->library) != 0 || g_str_has_prefix(trimmed, "\xef\xbb\xbf")))
+    if (!driver->handle && (strcmp(trimmed, driver->library) != 0 || bom_bytes(trimmed, SIZE_MAX)))
         say("PROBLEM", "loaders take a CR, a space, a blank line or a BOM in this file for part of the name");
     else if (driver->failure && !driver->is_cltap)
         say(driver->handle ? "" : "PROBLEM", "not used: %s", driver->failure);

@@ -1,6 +1,7 @@
 #include "cli/replaying.h"
 
 #include "base/files.h"
+#include "base/bom.h"
 #include "cli/choices.h"
 
 #include <glib.h>
@@ -11,16 +12,16 @@ static GBytes *read_source(const char *path, struct problem *problem)
 {
     struct blob text = {0};
     GBytes *source = NULL;
-    if (!file_read_all(path, &text))
+    bool is_read = file_read_all(path, &text);
+    size_t mark = bom_bytes(text.bytes, text.size);
+    if (!is_read)
         problem_set(problem, "cannot read %s: %m", path);
     else if (text.size == 0)
         problem_set(problem, "%s is empty", path);
     else if (memchr(text.bytes, '\0', text.size))
         problem_set(problem, "%s is not a source in UTF-8: it is in UTF-16, or a binary", path);
-    else if (text.size >= 3 && memcmp(text.bytes, "\xef\xbb\xbf", 3) == 0)
-        source = g_bytes_new(text.bytes + 3, text.size - 3);
     else
-        source = g_bytes_new(text.bytes, text.size);
+        source = g_bytes_new(text.bytes + mark, text.size - mark);
     blob_free(&text);
     return source;
 }

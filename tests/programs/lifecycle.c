@@ -239,6 +239,18 @@ static void on_native(void *block)
     args->data[0] += args->amount;
 }
 
+/* The callback is the only way in which it learns that the command has ended. */
+static void called_back(void)
+{
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    cl_event event = NULL;
+    sem_init(&called, 0, 0);
+    OK(rig_launch(rig.queue, &gate, &event));
+    OK(clSetEventCallback(event, CL_COMPLETE, on_event, "complete"));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    sem_wait(&called);
+}
+
 static void callbacks(void)
 {
     const char *source = "#warning careful\nkernel void late() {}";
@@ -251,13 +263,7 @@ static void callbacks(void)
     struct native_args args = {41, (cl_int *)rig.buffer};
     OK(clEnqueueNativeKernel(rig.queue, on_native, &args, sizeof args, 1, &rig.buffer, (const void *[]){&args.data}, 0,
                              NULL, NULL));
-    cl_event gate = clCreateUserEvent(rig.context, NULL);
-    cl_event event = NULL;
-    sem_init(&called, 0, 0);
-    OK(rig_launch(rig.queue, &gate, &event));
-    OK(clSetEventCallback(event, CL_COMPLETE, on_event, "complete"));
-    OK(clSetUserEventStatus(gate, CL_COMPLETE));
-    sem_wait(&called);
+    called_back();
     cl_int first = 0;
     OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 0, sizeof first, &first, 0, NULL, NULL));
     SHOW(first);
@@ -274,18 +280,6 @@ static void nested_release(void)
     cl_mem buffer = clCreateBuffer(rig.context, 0, 4, NULL, NULL);
     OK(clSetMemObjectDestructorCallback(buffer, release_other, rig.buffer));
     OK(clReleaseMemObject(buffer));
-}
-
-/* The callback is the only way in which it learns that the command has ended. */
-static void called_back(void)
-{
-    cl_event gate = clCreateUserEvent(rig.context, NULL);
-    cl_event event = NULL;
-    sem_init(&called, 0, 0);
-    OK(rig_launch(rig.queue, &gate, &event));
-    OK(clSetEventCallback(event, CL_COMPLETE, on_event, "complete"));
-    OK(clSetUserEventStatus(gate, CL_COMPLETE));
-    sem_wait(&called);
 }
 
 static void exit_in_handler(void)

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/suggestion.h"
 #include "base/words.h"
+#include "base/bom.h"
 #include "tracer/faults/errors.h"
 
 #include <ctype.h>
@@ -12,7 +13,6 @@
 #include <stdlib.h>
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static char *trim(char *text)
 {
@@ -292,7 +292,7 @@ static bool read_rule(char *text, struct fault_rule *rule, struct problem *probl
 
 enum fault_reading fault_rule_read(const char **rest, struct fault_rule *rule, struct problem *problem)
 {
-    take_sign(rest, BYTE_ORDER_MARK);
+    take_sign(rest, BOM);
     *rest += strspn(*rest, BLANKS ";\n");
     size_t length = strcspn(*rest, ";\n");
     if (length == 0)
