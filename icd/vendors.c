@@ -1,8 +1,8 @@
 #include "icd/vendors.h"
 
+#include "base/bom.h"
 #include "base/files.h"
 #include "base/module.h"
-#include "base/bom.h"
 
 #include <dirent.h>
 #include <libgen.h>

@@ -1,8 +1,8 @@
 /* The reference device compiles later, perhaps in another folder, and must see the files that libclang saw. So a
  * unit carries their text, with each #include that took effect pointing at its copy. */
+#include "base/bom.h"
 #include "mock/compile/cache.h"
 #include "mock/helpers/parse.h"
-#include "base/bom.h"
 
 struct edit {
     unsigned start, end, line;
@@ -115,7 +115,7 @@ static void add_directive(struct blob *to, size_t file, const struct edit *edits
 static void rewrite(struct blob *to, size_t file, const char *text, size_t size, GArray *list)
 {
     size_t done = bom_bytes(text, size); /* a BOM is allowed only at the very start */
-    g_array_sort(list, compare_edits);                            /* which is stable */
+    g_array_sort(list, compare_edits);   /* which is stable */
     const struct edit *edits = (const struct edit *)list->data;
     for (size_t i = 0, next = 0; i < list->len; i = next) {
         while (next < list->len && edits[next].start == edits[i].start)

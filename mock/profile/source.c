@@ -1,8 +1,8 @@
 #include "mock/profile/source.h"
 
+#include "base/bom.h"
 #include "base/files.h"
 #include "base/suggestion.h"
-#include "base/bom.h"
 #include "mock/profile/built_in.h"
 #include "mock/profile/clinfo.h"
 #include "mock/profile/value.h"

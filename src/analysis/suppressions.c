@@ -1,8 +1,8 @@
 #include "analysis/suppressions.h"
 
 #include "analysis/symbols.h"
-#include "base/suggestion.h"
 #include "base/bom.h"
+#include "base/suggestion.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -31,6 +31,17 @@ void choices_settle_driver(const char *variable)
         setenv(variable, absolute, 1);
 }
 
+bool choices_imply_mock(const char *option, const char **driver, struct problem *problem)
+{
+    if (!option)
+        return true;
+    *driver = *driver ? *driver : VENDORS_MOCK;
+    /* Its library, its .icd file and its platform have the word too. */
+    g_autofree char *name = g_path_get_basename(*driver);
+    return strcasestr(name, VENDORS_MOCK) ||
+           problem_set(problem, "--%s is an option of the mock, but --driver names another", option);
+}
+
 /* Replaces `*name`, which is in a list of `what`. */
 static bool make_absolute(char **name, const char *what, struct problem *problem)
 {

@@ -10,6 +10,13 @@
 
 enum { FIRST_LONG_OPTION = 256, MOST_TYPOS = 2 };
 
+static const char *mock_option;
+
+const char *command_mock_option(void)
+{
+    return mock_option;
+}
+
 int command_refuse(const struct problem *problem)
 {
     message("%s", problem->text);
@@ -120,9 +127,13 @@ static void parse_options(const struct command *command, int argc, char **argv, 
             exit(help_print_command(command));
         if (code == '?' || code == ':')
             refuse_option(command, refused_word(argv, (char[3]){0}), code == ':');
-        for (int i = 0; options[i]; i++)
-            if (code == options[i]->letter || code == FIRST_LONG_OPTION + i)
-                apply_option(options[i], optarg ? optarg : "1", values);
+        for (int i = 0; options[i]; i++) {
+            if (code != options[i]->letter && code != FIRST_LONG_OPTION + i)
+                continue;
+            apply_option(options[i], optarg ? optarg : "1", values);
+            if (!mock_option && help_option_group(command, options[i]) == GROUP_MOCK)
+                mock_option = options[i]->flag;
+        }
     }
 }
 

@@ -39,6 +39,9 @@ const struct setting **command_options(const struct command *command);
  * which end in NULL. After --help or wrong usage, exits. */
 char **command_parse(const struct command *command, int argc, char **argv, void *values);
 
+/* After command_parse(): the flag of a setting of the mock that the command line had, or NULL. */
+const char *command_mock_option(void);
+
 /* As a shell must be given it; to be freed. */
 char *command_quote(const char *word);
 

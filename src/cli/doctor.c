@@ -1,6 +1,6 @@
 /* `cltap doctor`: tells what applies here, then records a few calls to see that it works. */
-#include "base/files.h"
 #include "base/bom.h"
+#include "base/files.h"
 #include "cli/child.h"
 #include "cli/choices.h"
 #include "cli/command.h"

@@ -32,10 +32,6 @@ static int run_mock(int argc, char **argv)
     struct problem problem;
     unsetenv("CLTAP_NO_TRACE");
     bool is_valid = settings_from_environment(&settings, &problem);
-    /* --strict brings its own. */
-    struct ledger *ledger = NULL;
-    if (is_valid && settings.kernels.trace && !settings.strict && !(ledger = ledger_offer(&problem)))
-        return command_refuse(&problem);
     /* With rules we stay, to tell which never fired; with --strict, to give the status. */
     if (asks_for_trace(flags) || settings.fail || settings.strict) {
         if ((!asks_for_trace(flags) && !settings.output && !settings.live) || (settings.disable && settings.strict)) {
@@ -43,16 +39,15 @@ static int run_mock(int argc, char **argv)
             unsetenv("CLTAP_DISABLE");
         }
         setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
-        struct recorded_run run;
-        int refusal = record_run(program, &flags, &run);
-        if (refusal != 0)
-            return refusal;
-        child_end_alike(ledger_close(ledger, run.pid, child_last_name(), run.status));
+        return record_program(program, &flags);
     }
     if (!is_valid || !choices_settle_mock(&settings, &problem) || !installation_activate_mock(&problem))
         return command_refuse(&problem);
-    if (!ledger)
+    if (!settings.kernels.trace)
         child_become(program);
+    struct ledger *ledger = ledger_offer(&problem);
+    if (!ledger)
+        return command_refuse(&problem);
     if (!choices_can_serve())
         return EXIT_USAGE;
     int status = 0;

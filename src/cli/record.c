@@ -224,7 +224,7 @@ int record_run(char **argv, const struct settings *flags, struct recorded_run *e
         return status;
     struct problem problem;
     struct ledger *ledger = NULL;
-    if (run.settings.strict && !(ledger = ledger_offer(&problem)))
+    if ((run.settings.strict || run.settings.kernels.trace) && !(ledger = ledger_offer(&problem)))
         return command_refuse(&problem);
     if (!run.settings.no_trace && !prepare_folder(&run, &problem))
         return command_refuse(&problem);
@@ -255,8 +255,14 @@ int record_program(char **argv, const struct settings *flags)
 static int run_record(int argc, char **argv)
 {
     struct settings flags = {0};
+    char **program = command_parse(&record_command, argc, argv, &flags);
+    struct problem problem;
+    if (!choices_imply_mock(command_mock_option(), &flags.driver, &problem))
+        return command_refuse(&problem);
+    if (flags.driver)
+        setenv("CLTAP_DRIVER", flags.driver, 1);
     unsetenv("CLTAP_NO_TRACE");
-    return record_program(command_parse(&record_command, argc, argv, &flags), &flags);
+    return record_program(program, &flags);
 }
 
 static bool takes_setting(const struct setting *row)

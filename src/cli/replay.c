@@ -1,7 +1,9 @@
 #include "replay/replay.h"
 #include "base/files.h"
+#include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/replaying.h"
+#include "icd/vendors.h"
 
 #include <stdio.h>
 
@@ -14,7 +16,7 @@ struct replay_options {
 
 static const struct setting options[] = {
     REQUEST(driver, driver, "driver", "DRIVER", "a library, an .icd file, part of a platform's name, or `mock`"),
-    {"profile", 0, "CLTAP_PROFILE", "NAME|FILE", NULL, "the device that the mock stands in for",
+    {"profile", 0, "CLTAP_PROFILE", "NAME|FILE", NULL, "replay on the mock, which stands in for this device",
      offsetof(struct replay_options, profile), setting_parse_list},
     REQUEST(tolerance, tolerance, "tolerance", "T", "let real numbers differ by 4ulp, 1e-5 (relative) or 1e-6abs"),
     REQUEST(against, driver, "against", "DRIVER", "run this driver in step, and name the first launch that differs"),
@@ -28,14 +30,16 @@ static const struct setting options[] = {
 static int run_replay(int argc, char **argv)
 {
     struct replay_options chosen = {0};
-    const struct replay_request *request = &chosen.request;
+    struct replay_request *request = &chosen.request;
     const char *path = command_parse(&replay_command, argc, argv, &chosen)[0];
     struct problem problem;
     if (request->against && request->repeat) {
         message("--against waits after each launch, so its times mean little; use --repeat with each --driver in turn");
         return EXIT_USAGE;
     }
-    if (!replaying_settle_mock(&problem))
+    bool is_for_driver = chosen.profile && !vendors_means_mock(request->against);
+    if (!choices_imply_mock(is_for_driver ? "profile" : NULL, &request->driver, &problem) ||
+        !replaying_settle_mock(&problem))
         return command_refuse(&problem);
     file_allow_many();
     struct plan plan;

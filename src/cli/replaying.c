@@ -1,7 +1,7 @@
 #include "cli/replaying.h"
 
-#include "base/files.h"
 #include "base/bom.h"
+#include "base/files.h"
 #include "cli/choices.h"
 
 #include <glib.h>

@@ -1,5 +1,6 @@
 /* `cltap sweep`: chooses the driver, has the tracer loaded, and words the command that repeats a run. */
 #include "sweep/sweep.h"
+#include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/record.h"
 #include "icd/vendors.h"
@@ -33,19 +34,6 @@ static bool is_taken(const struct setting *setting)
 {
     return setting->flag && (setting_is_for_mock(setting) || setting->offset == offsetof(struct settings, driver) ||
                              setting->offset == offsetof(struct settings, fail));
-}
-
-/* Returns the name of one of the mock's options that the command line has, or NULL. */
-static const char *parse(int argc, char **argv, struct sweep_options *chosen)
-{
-    g_autoptr(GPtrArray) before = g_ptr_array_new();
-    for (const struct setting *each = setting_table; each->parse; each++)
-        g_ptr_array_add(before, getenv(each->variable));
-    chosen->request.argv = command_parse(&sweep_command, argc, argv, chosen);
-    for (const struct setting *each = setting_table; each->parse; each++)
-        if (setting_is_for_mock(each) && getenv(each->variable) != before->pdata[each - setting_table])
-            return each->flag;
-    return NULL;
 }
 
 /* What the user's variables say about recording is meant for other commands. */
@@ -95,7 +83,7 @@ static char *word_end(char **argv)
     return g_string_free(command, false);
 }
 
-static int prepare(struct sweep_options *chosen, const char *mock_option)
+static int prepare(struct sweep_options *chosen)
 {
     struct sweep_request *request = &chosen->request;
     struct problem problem;
@@ -105,14 +93,12 @@ static int prepare(struct sweep_options *chosen, const char *mock_option)
         message("--jobs: %d is the most", MOST_JOBS);
         return EXIT_USAGE;
     }
-    if (mock_option && chosen->flags.driver && !vendors_means_mock(chosen->flags.driver)) {
-        message("--%s is an option of the mock, but --driver names another", mock_option);
-        return EXIT_USAGE;
-    }
+    if (!choices_imply_mock(command_mock_option(), &chosen->flags.driver, &problem))
+        return command_refuse(&problem);
     request->jobs = request->jobs ? request->jobs : MIN(g_get_num_processors(), MOST_JOBS);
     reset_recording();
     const char *driver = getenv("CLTAP_DRIVER");
-    if (mock_option || (!(driver && *driver) && !record_finds_driver(request->argv[0])))
+    if (command_mock_option() || (!(driver && *driver) && !record_finds_driver(request->argv[0])))
         setenv("CLTAP_DRIVER", VENDORS_MOCK, 1);
     return record_prepare(request->argv, &chosen->flags) == 0 ? 0 : EXIT_USAGE;
 }
@@ -120,7 +106,8 @@ static int prepare(struct sweep_options *chosen, const char *mock_option)
 static int run_sweep(int argc, char **argv)
 {
     struct sweep_options chosen = {0};
-    int status = prepare(&chosen, parse(argc, argv, &chosen));
+    chosen.request.argv = command_parse(&sweep_command, argc, argv, &chosen);
+    int status = prepare(&chosen);
     if (status != 0)
         return status;
     g_autofree char *before = word_start();

@@ -104,3 +104,19 @@ def test_completion(box, shell, script):
     }.items():
         done = box.run(shell, "-c", script, box.build / "share", box.command, *line.split(" "))
         assert (sorted(done.stdout.split()), done.stderr) == (expected.split(), ""), line
+
+
+def test_an_option_of_the_mock_is_never_ignored(box):
+    profile, saxpy = ["--profile", "nvidia-h100"], box.build / "examples/saxpy"
+    assert "H100" in box.cltap("record", "-o", "list", *profile, "--", "clinfo", "--list").stdout
+    box.cltap("mock", "--data", "-o", box.trace, "--", saxpy)
+    assert "on NVIDIA H100" in box.cltap("replay", box.trace, *profile).stdout
+    for argv in (["record", "--driver=pocl", "--strict", "true"], ["replay", box.trace, "--driver=pocl", *profile]):
+        assert "is an option of the mock" in box.cltap(*argv, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["mock", "record"])
+def test_a_result_that_was_not_recorded_fails_the_run(box, command):
+    program = ["sh", "-c", '"$0" 2; true', box.build / "examples/warp_sums"]
+    done = box.cltap(command, "-o", box.trace, "--kernels", ROOT / "tests/recordings/warp_sums", *program, status=1)
+    assert "needed results that were not recorded" in done.stderr

@@ -1,10 +1,10 @@
 #include "tracer/faults/rule.h"
 
+#include "base/bom.h"
 #include "base/hash.h"
 #include "base/settings.h"
 #include "base/suggestion.h"
 #include "base/words.h"
-#include "base/bom.h"
 #include "tracer/faults/errors.h"
 
 #include <ctype.h>
