@@ -78,7 +78,7 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     suppressions->symbols = symbols_new();
     for (size_t i = 0; i < RULE_COUNT; i++)
         suppressions->patterns[i] = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
-    g_auto(GStrv) lines = g_strsplit(text + bom_bytes(text, SIZE_MAX), "\n", -1);
+    g_auto(GStrv) lines = g_regex_split_simple("\\r\\n?|\\n", text + bom_bytes(text, SIZE_MAX), G_REGEX_RAW, 0);
     for (size_t i = 0; lines[i]; i++) {
         struct problem fault;
         lines[i][strcspn(lines[i], "#")] = 0;

@@ -194,6 +194,8 @@ def test_note(box, name):
         ("race:read_on", 0),
         ("race:misuse_order.c:*", 0),
         ("race", 0),
+        ("# ours\rleak\rrace\r", 0),
+        ("", 1),
         ("race:other\nleak", 1),
     ],
 )

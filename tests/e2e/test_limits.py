@@ -124,5 +124,13 @@ def test_text_past_a_limit(box, name):
     assert words in capped(box, content, command, [2]).stderr
 
 
+def test_profiles_extend_one_another_32_deep(box):
+    for n in range(2, 33):
+        (box.folder / str(n)).write_text(json.dumps({"extends": str(n + 1)} if n < 31 else {}))
+    capped(box, b'{"extends": "2"}', "profile show", [0])
+    (box.folder / "31").write_text('{"extends": "32"}')
+    assert "over 32 profiles" in capped(box, b'{"extends": "2"}', "profile show", [2]).stderr
+
+
 def test_a_profile_near_the_limit_of_names(box):
     assert '"cl_x_949"' in capped(box, extensions(950), "profile show", [0]).stdout
