@@ -18,7 +18,7 @@ MAY_INCLUDE = {
     "mock": f"{FOUNDATION} icd",
     "analysis": FOUNDATION,
     "report": f"{FOUNDATION} analysis",
-    "sweep": f"{FOUNDATION} tracer analysis",
+    "sweep": f"{FOUNDATION} tracer icd analysis",
     "replay": f"{FOUNDATION} icd mock analysis",
     "index": f"{FOUNDATION} mock replay",
     "testkit": f"{FOUNDATION} tracer icd mock analysis",
