@@ -2,10 +2,12 @@
 
 The `console` blocks of a page are run in order, in one shell and a folder with `build`, `examples` and `tests`.
 What a command prints must have the lines that are shown, in order; `...` stands for anything, and times, process IDs
-and pocl's device may differ. A command that is shown without output must succeed. Other blocks are not run.
+and pocl's device may differ. A command that is shown without output must succeed. A `c` block that starts with
+/* NAME.c */ is saved under that name first. Other blocks are not run.
 """
 
 import re
+import shutil
 
 import pytest
 
@@ -31,8 +33,11 @@ def examples(page):
 def test_the_examples_run_as_shown(box, page):
     if box.build.name != "build":
         pytest.skip("one build is enough")
-    for name in ("build", "examples", "tests"):
+    for name in ("build", "tests"):
         (box.folder / name).symlink_to(ROOT / name)
+    shutil.copytree(ROOT / "examples", box.folder / "examples")
+    for source, name in re.findall(r"(?ms)^```c\n(/\* (\w+\.c) \*/\n.*?)^```", page.read_text()):
+        (box.folder / name).write_text(source)
     script = "".join(f"{{ {command}\n}} 2>&1; printf '\\0%s\\0' $?\n" for command, _ in examples(page))
     parts = box.run("bash", "-c", script, env={"PATH": f"{box.build}/bin:{box.environment['PATH']}"}).stdout.split("\0")
     assert len(parts) == 2 * len(examples(page)) + 1
@@ -55,7 +60,7 @@ def test_commands_options_and_variables_exist(box, page):
     text, reference = page.read_text(), (ROOT / "docs/reference.md").read_text()
     headers = "".join(path.read_text() for path in [*ROOT.glob("include/cltap/*.h"), ROOT / "icd/vendors.h"])
     assert not [name for name in re.findall(r"\bCLTAP_[A-Z_]+", text) if name not in reference + headers]
-    code = re.findall(r"(?s)```(?:sh|console|yaml)?\n(.*?)```", text) + re.findall(r"(?<!`)`([^`\n]+)`", text)
+    code = re.findall(r"(?ms)^```\w*\n(.*?)^```", text) + re.findall(r"(?<!`)`([^`\n]+)`", text)
     used = {}
     for command, rest in re.findall(r"(?m)(?:^|\$ |&& |bin/|do |run: |sudo )cltap ([a-z]+)\b(.*)", "\n".join(code)):
         used.setdefault(command, set()).update(re.findall(r"--[a-z-]+", re.split(r" (?:--|&&|\|) ", rest)[0]))

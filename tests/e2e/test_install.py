@@ -75,7 +75,7 @@ def test_a_tree_is_installed_moved_used_and_removed(built):
     (stage / "opt/a b").rename(tree)
     assert (tree / "share/cltap/vendors/mock/cltap-mock.icd").read_text() == "/opt/a b/lib/libcltap-mock.so\n"
     assert all(path.stat().st_mode & 0o004 for path in tree.rglob("*"))
-    for path in tree.glob("lib/[cp]*/**/*.[cp]*"):
+    for path in [tree / "lib/pkgconfig/cltap.pc", *tree.glob("lib/cmake/cltap/*")]:
         assert str(ROOT) not in path.read_text(), path
     check_the_three_jobs(box, tree)
     check_the_package_files(box, tree)
