@@ -10,7 +10,7 @@ import pytest
 SEEDS = os.environ.get("SEEDS", "1 6")
 # Where pocl 3.1 does not give the error that the specification asks for. The mock is tried with these too.
 POCL_ACCEPTS = """part:wrapping-offset image:short-row image:empty-region fill-image:empty-region map:two-accesses
-    launch:null-event launch:no-count""".split()
+    copy:wrapping-offset launch:null-event launch:no-count""".split()
 POCL_CRASHES = "launch:no-object launch:no-list pixels:part".split()
 ON_POCL = {"SEEDS": SEEDS, "AVOID": f" {' '.join(POCL_ACCEPTS + POCL_CRASHES)} "}
 ON_MOCK = {"SEEDS": SEEDS}
