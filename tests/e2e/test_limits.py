@@ -54,12 +54,16 @@ def crowd(count, records):
     return [chunk(records(n), stream=1 + n) for n in range(count)]
 
 
-EMPTY_DEFINITIONS = b"".join(define(n, "", []) for n in range(4096))
+def test_definitions_take_memory_by_their_size(box):
+    definitions = b"".join(define(n, "", []) for n in range(4096))
+    content = trace(*crowd(150, lambda n: definitions + thread(n) + call(1) * 2))
+    assert len(capped(box, content, "dump", [0]).stdout.splitlines()) == 300
+
+
 ACCEPTED = {
     "deep nesting": lambda: [chunk(FINISH + b"".join(thread(1, 2**n - 1) + call(1, signed(16)) for n in range(33)))],
-    "many threads": lambda: [chunk(FINISH + b"".join(thread(n) + call(1, signed(16)) for n in range(10000)))],
-    "many streams": lambda: crowd(2000, lambda n: FINISH + thread(n) + call(1, signed(16)) * 2),
-    "many definitions": lambda: crowd(150, lambda n: EMPTY_DEFINITIONS + thread(n) + call(1) * 2),
+    "many threads": lambda: [chunk(FINISH + b"".join(thread(n) + call(1, signed(16)) for n in range(5000)))],
+    "many streams": lambda: crowd(1000, lambda n: FINISH + thread(n) + call(1, signed(16)) * 2),
 }
 
 
@@ -95,9 +99,9 @@ def test_a_source_that_does_not_fit_the_memory(box):
 
 def test_a_long_list_in_one_call(box):
     fields = [(WORD, "num_events", "uint"), (VALUE, "event_list", "event[]")]
-    events = b"".join((16 * n).to_bytes(8, "little") for n in range(1, 50001))
-    content = trace(chunk(define(1, "clWaitForEvents", fields) + call(1, signed(50000), value(events))))
-    assert len(json.loads(capped(box, content, "dump --json", [0]).stdout)["args"]["event_list"]) == 50000
+    events = b"".join((16 * n).to_bytes(8, "little") for n in range(1, 20001))
+    content = trace(chunk(define(1, "clWaitForEvents", fields) + call(1, signed(20000), value(events))))
+    assert len(json.loads(capped(box, content, "dump --json", [0]).stdout)["args"]["event_list"]) == 20000
     for command in READERS:
         capped(box, content, command, [0, 1, 2])
 

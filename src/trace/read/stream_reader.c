@@ -205,9 +205,10 @@ static bool take_definition(struct stream_reader *stream)
     if (!layout || id >= TRACE_MAX_FUNCTIONS)
         return false;
     if (id >= stream->definition_count) {
-        stream->definitions = g_renew(struct definition *, stream->definitions, id + 1);
-        memset(&stream->definitions[stream->definition_count], 0, (id + 1 - stream->definition_count) * sizeof(void *));
-        stream->definition_count = id + 1;
+        size_t count = word_max(id + 1, 2 * stream->definition_count);
+        stream->definitions = g_renew(struct definition *, stream->definitions, count);
+        memset(&stream->definitions[stream->definition_count], 0, (count - stream->definition_count) * sizeof(void *));
+        stream->definition_count = count;
     }
     g_free(stream->definitions[id]);
     stream->definitions[id] =
