@@ -2,9 +2,12 @@
 
 #include <glib.h>
 
-uint64_t *histogram_make_row(struct histogram *histogram, unsigned row)
+void histogram_add(struct histogram *histogram, uint64_t value)
 {
-    return histogram->rows[row] = g_new0(uint64_t, HISTOGRAM_ROW);
+    if (histogram->count == 0)
+        histogram->least = value;
+    while (!histogram_try_add(histogram, value))
+        histogram->rows[histogram_row_of(value)] = g_new0(uint64_t, HISTOGRAM_ROW);
 }
 
 void histogram_finish(struct histogram *histogram)

@@ -72,8 +72,7 @@ static void add_error(struct summary *summary, struct summary_row *row, const st
     row->errors++;
 }
 
-/* Not inlined, so that the far commoner calls do not pay for its registers. */
-__attribute__((noinline)) static void add_command(struct summary *summary, struct summary_row *row,
+static void add_command(struct summary *summary, struct summary_row *row,
                                                   const struct trace_call *call)
 {
     const struct api_function *function = call->function;
@@ -118,12 +117,18 @@ static void add_devices(struct summary *summary, const struct trace_call *call)
     }
 }
 
-void summary_add(struct summary *summary, const struct trace_call *call)
+ALWAYS_INLINE void count_call(struct summary *summary, struct summary_row *row, const struct trace_call *call)
 {
-    struct summary_row *row = function_row(summary, call->layout);
     summary->calls++;
     summary->last_ns = word_max(summary->last_ns, call->end_ns);
     row->count++;
+}
+
+/* Not inlined, so that the far commoner calls do not pay for its registers. */
+__attribute__((noinline)) static void add_any(struct summary *summary, const struct trace_call *call)
+{
+    struct summary_row *row = function_row(summary, call->layout);
+    count_call(summary, row, call);
     if (!call->is_finished) {
         summary->unfinished++;
         return;
@@ -135,6 +140,17 @@ void summary_add(struct summary *summary, const struct trace_call *call)
         add_command(summary, row, call);
     else if (call->function->facts >= 0)
         add_devices(summary, call);
+}
+
+void summary_add(struct summary *summary, const struct trace_call *call)
+{
+    const struct layout *layout = call->layout;
+    struct summary_row *row = layout->number < summary->by_layout->len ? summary->by_layout->pdata[layout->number] : NULL;
+    bool is_plain = row && call->is_finished && call->status == CL_SUCCESS && !layout->changes_objects && call->function->times < 0;
+    if (is_plain && histogram_try_add(&row->host, call->end_ns - call->start_ns))
+        count_call(summary, row, call);
+    else
+        add_any(summary, call);
 }
 
 static int compare_rows(uint64_t a_ns, uint64_t b_ns, const struct summary_row *a, const struct summary_row *b)

@@ -1,8 +1,5 @@
-/* `cltap check`: feeds each process of a trace to the rules for misuse. */
-#include "cli/check.h"
-
+#include "analysis/judge.h"
 #include "analysis/rules/print_findings.h"
-#include "analysis/rules/rules.h"
 #include "analysis/suppressions.h"
 #include "cli/child.h"
 #include "cli/command.h"
@@ -32,90 +29,6 @@ static const struct setting options[] = {
     {0},
 };
 
-struct check {
-    struct rules_options options;
-    struct findings findings;
-    GHashTable *engines; /* struct trace_process to struct rules, while the trace is fed */
-    uint32_t exited_pid; /* a process that is known to have come to its end, whatever its file shows */
-    bool has_filtered;
-    call_observer observe; /* or NULL */
-    void *observer;
-};
-
-/* Traces of earlier releases have no flag for it. */
-static bool is_filtered(const struct trace_call *call)
-{
-    uint32_t flags = call->process->file.header.flags;
-    return !(flags & (TRACE_HAS_DATA | TRACE_HAS_HASHES)) && (flags & TRACE_IS_FILTERED || call->layout->is_hidden);
-}
-
-static void conclude(struct check *check, const struct trace_process *process, struct rules *rules)
-{
-    const struct trace_file *file = &process->file;
-    bool is_whole = !file->is_live && !file->is_damaged && !file->header.stop_ns;
-    if (is_whole)
-        rules_settle(rules);
-    if (is_whole && (!file->is_unsealed || file->header.pid == check->exited_pid))
-        rules_judge_leaks(rules);
-    else if (is_whole)
-        message("process %u did not end by exit(), so its leaks are not judged", file->header.pid);
-    g_hash_table_remove(check->engines, process);
-}
-
-static void feed_trace(struct check *check, struct trace_reader *reader)
-{
-    struct trace_process *process = NULL;
-    struct rules *rules = NULL;
-    g_autoptr(GHashTable) engines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rules_free);
-    check->engines = engines;
-    reader->shows_hidden = true;
-    for (const struct trace_call *call = NULL; (call = trace_reader_next(reader));) {
-        if (!process || call->process != process) {
-            if (process && process->open_streams == 0)
-                conclude(check, process, rules);
-            process = call->process;
-            rules = g_hash_table_lookup(check->engines, process);
-            if (!rules)
-                g_hash_table_insert(check->engines, process, rules = rules_new(&check->findings, check->options));
-        }
-        if (check->observe && !call->layout->is_hidden)
-            check->observe(check->observer, call);
-        check->has_filtered |= is_filtered(call);
-        if (check->has_filtered && !check->observe)
-            return;
-        if (check->has_filtered)
-            continue;
-        if (process->file.is_damaged)
-            rules_miss_calls(rules);
-        rules_begin(rules, call);
-        if (call->is_finished)
-            rules_end(rules, call);
-    }
-    for (guint i = 0; i < reader->processes->len; i++)
-        if ((rules = g_hash_table_lookup(check->engines, reader->processes->pdata[i])))
-            conclude(check, reader->processes->pdata[i], rules);
-}
-
-/* Doing such a thing a few times is no loop. */
-static bool is_trifle(void *unused, const struct finding *finding)
-{
-    enum { LEAST_REPEATS = 8 };
-    (void)unused;
-    return (finding->rule == RULE_REPEATED_ALLOCATION || finding->rule == RULE_NEEDLESS_WAIT) &&
-           finding->count < LEAST_REPEATS;
-}
-
-bool check_while_reading(struct trace_reader *reader, call_observer observe, void *data, struct findings *findings)
-{
-    struct check check = {.options.takes_notes = true, .observe = observe, .observer = data};
-    feed_trace(&check, reader);
-    findings_remove(&check.findings, is_trifle, NULL);
-    if (check.has_filtered)
-        findings_finish(&check.findings);
-    *findings = check.findings;
-    return !check.has_filtered;
-}
-
 static void add_tally(GString *text, const char *separator, size_t count, const char *noun)
 {
     g_string_append_printf(text, "%s%zu %s%s", separator, count, noun, count == 1 ? "" : "s");
@@ -123,7 +36,6 @@ static void add_tally(GString *text, const char *separator, size_t count, const 
 
 static int print_findings(struct findings *findings, const struct check_options *chosen)
 {
-    findings_remove(findings, is_trifle, NULL);
     size_t suppressed = chosen->suppressions ? findings_remove(findings, suppressions_match, chosen->suppressions) : 0;
     g_autoptr(GString) text = g_string_new(NULL);
     (chosen->is_json ? findings_print_json : findings_print_text)(findings, text);
@@ -146,14 +58,15 @@ static int check_trace(const char *path, const struct check_options *chosen, uin
     struct trace_reader reader;
     if (!reading_init(&reader, path))
         return reading_finish(&reader, EXIT_USAGE);
-    struct check check = {.options.takes_notes = !chosen->has_no_notes, .exited_pid = exited_pid};
-    feed_trace(&check, &reader);
-    if (check.has_filtered)
+    struct findings findings = {0};
+    bool is_judged = judge_trace(
+        &reader, &(struct judge_options){.takes_notes = !chosen->has_no_notes, .exited_pid = exited_pid}, &findings);
+    if (!is_judged)
         message("%s was recorded with --only or --skip, and the rules need every call; record it again without", path);
-    bool has_failed = check.has_filtered || (chosen->profile && !trace_reader_is_damaged(&reader) &&
-                                             !rehearsal_run(path, chosen->profile, &check.findings));
-    int status = has_failed ? EXIT_USAGE : print_findings(&check.findings, chosen);
-    findings_finish(&check.findings);
+    bool has_failed = !is_judged || (chosen->profile && !trace_reader_is_damaged(&reader) &&
+                                     !rehearsal_run(path, chosen->profile, &findings));
+    int status = has_failed ? EXIT_USAGE : print_findings(&findings, chosen);
+    findings_finish(&findings);
     return reading_finish(&reader, status);
 }
 

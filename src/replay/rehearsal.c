@@ -106,8 +106,7 @@ static void report(struct rehearsal *rehearsal, const struct step *step, struct 
     struct finding *finding = findings_add(rehearsal->findings, &(struct finding){.rule = RULE_PROFILE,
                                                                                   .is_error = true,
                                                                                   .variant = (uint32_t)outcome.status,
-                                                                                  .pid = call->process->file.header.pid,
-                                                                                  .calls = {{"made by", site}}});
+                                                                                  .calls = {{"made by", site}}}, call->process);
     if (finding)
         finding->text = g_strdup_printf("%s on %s: %s", outcome.status ? API_NAME(STATUS, outcome.status) : "a failure",
                                         rehearsal->profile, reason);

@@ -164,7 +164,7 @@ def test_races_of_random_graphs_are_those_that_the_program_works_out(box):
     assert count > 1000
 
 
-@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:])
+@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:-1])
 def test_time_is_linear_in_crowds(box, name):
     seconds = []
     for count in (3000, 30000):

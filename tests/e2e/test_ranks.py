@@ -12,6 +12,8 @@ import pytest
 
 from harness import counted
 
+MOCK = {"CLTAP_DRIVER": "mock", "CLTAP_KERNELS": "skip"}
+
 
 def record_rank(box, folder, rank, **variables):
     argv = ["record", "--append", "-o", folder, "--", box.program("variants"), "ranked"]
@@ -98,3 +100,27 @@ def test_another_host_is_put_on_the_same_clock(box):
     assert there[0]["host"] == "n" * 64
     starts = [call["start_ns"] for call in box.calls()]
     assert starts == sorted(starts)
+
+
+def test_simultaneous_processes_are_read_through_windows(box):
+    """Together their chunks are more than a reader holds at once."""
+    box.record("misuse_crowds", "long_records", "--stacks", env=MOCK | {"CROWD": 25})
+    (path,) = box.files()
+    alone = box.cltap("dump", "--stable", "trace").stdout
+    for copy in range(799):
+        (box.trace / f"{copy}.cltap").hardlink_to(path)
+    assert box.cltap("dump", "--stable", "trace").stdout == 800 * alone
+
+
+def test_a_finding_names_its_rank_and_the_calls_of_the_whole_trace(box):
+    for rank, scenario in enumerate(["good_event", "race_of_two_queues", "race_of_two_queues"]):
+        box.record("misuse_order", scenario, "--append", env=MOCK | {"PMI_RANK": rank})
+    first = min(box.files(), key=lambda path: struct.unpack_from("I", path.read_bytes(), 400) != (2,))
+    (box.trace / "twin.cltap").hardlink_to(first)  # its calls alternate with those of the original
+    finding = json.loads(box.cltap("check", "--json", "--no-notes", "trace", status=1).stdout)
+    assert (finding["rank"], finding["host"], finding["processes"]) == (1, socket.gethostname(), 3)
+    calls = {call["seq"]: call for call in box.calls()}
+    assert [calls[each["seq"]]["call"] for each in finding["calls"]] == ["clEnqueueReadBuffer", "clEnqueueNDRangeKernel"]
+    assert {calls[each["seq"]]["rank"] for each in finding["calls"]} == {1}
+    text = box.cltap("check", "trace", status=1).stdout
+    assert f", rank 1 on {socket.gethostname()})" in text and "3 times in 3 processes" in text

@@ -126,10 +126,24 @@ DEFINE(all_behind_a_user_event)
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
 }
 
+/* Records of all lengths, up to several pages. */
+DEFINE(long_records)
+{
+    static char name[20000];
+    for (size_t i = 0; i < crowd(); i++) {
+        size_t length = i % 20 ? 1 + i % 20 * 47 : sizeof name - 1;
+        memset(name, 'a' + (int)(i % 26), length);
+        name[length] = 0;
+        CHECK(!clGetExtensionFunctionAddress(name));
+        OK(rig_launch(rig.queue, NULL, NULL));
+    }
+}
+
 const struct scenario scenarios[] = {
     SCENARIO(random_graphs),
     SCENARIO(parts_then_readers_then_parts),
     SCENARIO(line_of_queues),
     SCENARIO(all_behind_a_user_event),
+    SCENARIO(long_records),
     {0},
 };

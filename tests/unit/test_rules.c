@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "analysis/rules/frontier.h"
-#include "analysis/rules/kernel_source.h"
+#include "analysis/rules/kernel_scan.h"
 
 static void frontiers_join_as_arrays_do(void **state)
 {
@@ -31,12 +31,20 @@ static void frontiers_join_as_arrays_do(void **state)
         frontier_unref(frontiers[i]);
 }
 
+static bool take_if_below(void *limit, struct interval *interval)
+{
+    bool is_taken = interval->start < *(uint64_t *)limit;
+    if (is_taken)
+        *interval = (struct interval){0};
+    return is_taken;
+}
+
 static void intervals_find_what_a_search_of_all_finds(void **state)
 {
     (void)state;
-    enum { COUNT = 200 };
+    enum { COUNT = 600 };
     struct interval all[COUNT] = {0};
-    struct interval *set = NULL;
+    struct intervals *set = NULL;
     struct interval *found[COUNT];
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (size_t step = 0; step < 5000; step++) {
@@ -53,7 +61,11 @@ static void intervals_find_what_a_search_of_all_finds(void **state)
             intervals_remove(&set, changed);
         *changed = (struct interval){.start = start, .end = end};
         intervals_add(&set, changed);
+        if (step % 1500 == 1499)
+            intervals_sift(&set, take_if_below, &start);
     }
+    intervals_sift(&set, take_if_below, &(uint64_t){UINT64_MAX});
+    assert_null(set);
 }
 
 static struct span draw_span(GRand *random)
@@ -108,9 +120,12 @@ static void scan_tells_what_is_plain_to_see(void **state)
         {"k(\n#if A\nconst\n#endif\nglobal int *a) {}", NULL},
         {"k(global int *a) { a[0] = \"", NULL},
         {"k(", NULL},
+        {"// k(global int *a) {}\nk(global int *a) /* ( */ { a[0] = 1 / 2; }", "s"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        g_autoptr(GArray) params = kernel_source_scan(cases[i][0], "k");
+        struct kernel_scan *scan = kernel_scan_new(cases[i][0]);
+        g_autoptr(GArray) params = kernel_scan_params(scan, "k");
+        kernel_scan_free(scan);
         const struct param_use *use = params ? &g_array_index(params, struct param_use, 0) : NULL;
         g_autofree char *seen =
             use ? g_strconcat(use->is_const ? "c" : "", use->is_read ? "r" : "", use->is_stored ? "s" : "",

@@ -12,7 +12,7 @@ void accesses_finish(struct accesses *accesses)
     accesses->count = 0;
 }
 
-static struct interval **set_for(struct accesses *accesses, const struct touch *touch)
+static struct intervals **set_for(struct accesses *accesses, const struct touch *touch)
 {
     return touch->effect == EFFECT_READS ? &accesses->reads : &accesses->writes;
 }
@@ -25,7 +25,7 @@ static void drop(struct accesses *accesses, struct access *access)
 }
 
 /* Those in flight that overlap the span's extent. Drops the ended ones that it meets. */
-static size_t find_in_flight(struct rules *rules, struct accesses *accesses, struct interval **set,
+static size_t find_in_flight(struct rules *rules, struct accesses *accesses, struct intervals **set,
                              const struct span *span, struct interval **found, size_t capacity)
 {
     struct interval range = interval_of_span(span);
@@ -46,9 +46,9 @@ static size_t find_in_flight(struct rules *rules, struct accesses *accesses, str
 
 static bool contains(const struct span *outer, const struct span *inner)
 {
-    if (span_runs(outer) > 1)
-        return memcmp(outer, inner, sizeof *outer) == 0;
-    return outer->address <= inner->address && interval_of_span(inner).end <= interval_of_span(outer).end;
+    if (memcmp(outer, inner, sizeof *outer) == 0)
+        return true;
+    return span_runs(outer) == 1 && outer->address <= inner->address && interval_of_span(inner).end <= interval_of_span(outer).end;
 }
 
 bool touches_meet(const struct touch *a, const struct touch *b, bool *may_meet)
@@ -62,13 +62,19 @@ bool touches_meet(const struct touch *a, const struct touch *b, bool *may_meet)
     return a->signature == b->signature && a->span.address == b->span.address;
 }
 
-bool accesses_find_conflict(struct rules *rules, struct accesses *accesses, const struct task *task,
-                            const struct touch *touch, struct conflict *conflict)
+/* Those in flight that overlap the touch, where one of the two writes. */
+static size_t find_rivals(struct rules *rules, struct accesses *accesses, const struct touch *touch,
+                          struct interval *found[2 * MOST_COMPARED])
 {
-    struct interval *found[2 * MOST_COMPARED];
     size_t count = find_in_flight(rules, accesses, &accesses->writes, &touch->span, found, MOST_COMPARED);
     if (touch->effect != EFFECT_READS)
         count += find_in_flight(rules, accesses, &accesses->reads, &touch->span, found + count, MOST_COMPARED);
+    return count;
+}
+
+static bool choose_conflict(const struct task *task, const struct touch *touch, struct interval *const *found, size_t count,
+                            struct conflict *conflict)
+{
     bool has_one = false;
     for (size_t i = 0; i < count && !(has_one && conflict->is_sure); i++) {
         const struct access *other = (struct access *)found[i];
@@ -84,6 +90,13 @@ bool accesses_find_conflict(struct rules *rules, struct accesses *accesses, cons
     return has_one;
 }
 
+bool accesses_find_conflict(struct rules *rules, struct accesses *accesses, const struct task *task,
+                            const struct touch *touch, struct conflict *conflict)
+{
+    struct interval *found[2 * MOST_COMPARED];
+    return choose_conflict(task, touch, found, find_rivals(rules, accesses, touch, found), conflict);
+}
+
 /* Whether whatever conflicts with the old one does so with the new one, and as surely. */
 static bool stands_in_for(const struct task *task, const struct touch *touch, const struct access *old)
 {
@@ -91,7 +104,7 @@ static bool stands_in_for(const struct task *task, const struct touch *touch, co
            contains(&touch->span, &old->touch.span) && order_precedes(old->stamp, task);
 }
 
-static void tidy(struct rules *rules, struct accesses *accesses, struct interval **set, const struct task *task,
+static void tidy(struct rules *rules, struct accesses *accesses, struct intervals **set, const struct task *task,
                  const struct touch *touch)
 {
     struct interval *found[MOST_TIDIED];
@@ -110,16 +123,40 @@ struct sweep {
     struct accesses *accesses;
 };
 
-static void keep_if_in_flight(void *data, struct interval *interval)
+static bool free_if_ended(void *data, struct interval *interval)
 {
     const struct sweep *sweep = data;
-    struct access *access = (struct access *)interval;
-    if (order_has_ended(sweep->rules, access->stamp)) {
-        sweep->accesses->count--;
-        g_free(access);
-    } else {
-        intervals_add(set_for(sweep->accesses, &access->touch), interval);
+    if (!order_has_ended(sweep->rules, ((struct access *)interval)->stamp))
+        return false;
+    sweep->accesses->count--;
+    g_free(interval);
+    return true;
+}
+
+static void describe(struct access *access, const struct task *task, const struct touch *touch)
+{
+    access->interval = interval_of_span(&touch->span);
+    access->stamp = task->stamp;
+    access->touch = *touch;
+    access->site = task->site;
+    access->queue = task->queue;
+    access->has_returned = task->awaited == AWAITED_START;
+}
+
+static void insert(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch)
+{
+    if (accesses->count > accesses->sweep_at + MOST_COMPARED) {
+        if (accesses->swept_ends != rules->end_count) {
+            intervals_sift(&accesses->reads, free_if_ended, &(struct sweep){rules, accesses});
+            intervals_sift(&accesses->writes, free_if_ended, &(struct sweep){rules, accesses});
+        }
+        accesses->swept_ends = rules->end_count;
+        accesses->sweep_at = 2 * accesses->count;
     }
+    struct access *access = g_new(struct access, 1);
+    describe(access, task, touch);
+    intervals_add(set_for(accesses, touch), &access->interval);
+    accesses->count++;
 }
 
 void accesses_add(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch)
@@ -127,27 +164,46 @@ void accesses_add(struct rules *rules, struct accesses *accesses, const struct t
     tidy(rules, accesses, &accesses->reads, task, touch);
     if (touch->effect != EFFECT_READS)
         tidy(rules, accesses, &accesses->writes, task, touch);
-    if (accesses->count > accesses->sweep_at + MOST_COMPARED) {
-        intervals_drain(&accesses->reads, keep_if_in_flight, &(struct sweep){rules, accesses});
-        intervals_drain(&accesses->writes, keep_if_in_flight, &(struct sweep){rules, accesses});
-        accesses->sweep_at = 2 * accesses->count;
-    }
-    struct access *access = g_new(struct access, 1);
-    *access = (struct access){interval_of_span(&touch->span), *touch, task->stamp, task->site, task->queue,
-                              task->awaited == AWAITED_START};
-    intervals_add(set_for(accesses, touch), &access->interval);
-    accesses->count++;
+    insert(rules, accesses, task, touch);
 }
 
-static void end_access(void *rules, struct interval *interval)
+/* In a loop, a command mostly takes the place of the only one before it. */
+static bool replace_only(const struct rules *rules, struct accesses *accesses, const struct task *task,
+                         const struct touch *touch)
+{
+    struct access *old = accesses->count == 1 ? (struct access *)intervals_only(*set_for(accesses, touch)) : NULL;
+    if (!old || memcmp(&old->touch.span, &touch->span, sizeof touch->span) != 0 ||
+        !(order_has_ended(rules, old->stamp) || stands_in_for(task, touch, old)))
+        return false;
+    describe(old, task, touch);
+    return true;
+}
+
+bool accesses_meet(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch,
+                   struct conflict *conflict)
+{
+    if (replace_only(rules, accesses, task, touch))
+        return false;
+    struct interval *found[2 * MOST_COMPARED];
+    size_t count = find_rivals(rules, accesses, touch, found);
+    bool has_conflict = choose_conflict(task, touch, found, count, conflict);
+    if (count == 0 && touch->effect != EFFECT_READS)
+        insert(rules, accesses, task, touch);
+    else
+        accesses_add(rules, accesses, task, touch);
+    return has_conflict;
+}
+
+static bool end_access(void *rules, struct interval *interval)
 {
     order_end_stamp(rules, ((struct access *)interval)->stamp);
     g_free(interval);
+    return true;
 }
 
 void accesses_end(struct rules *rules, struct accesses *accesses)
 {
-    intervals_drain(&accesses->reads, end_access, rules);
-    intervals_drain(&accesses->writes, end_access, rules);
+    intervals_sift(&accesses->reads, end_access, rules);
+    intervals_sift(&accesses->writes, end_access, rules);
     accesses->count = 0;
 }

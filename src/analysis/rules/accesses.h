@@ -26,8 +26,8 @@ struct touch {
 
 struct access {
     struct interval interval;
-    struct touch touch;
     struct stamp stamp;
+    struct touch touch;
     struct site site;
     struct label queue;
     bool has_returned; /* a blocking write */
@@ -35,8 +35,9 @@ struct access {
 
 /* Starts as zeros. */
 struct accesses {
-    struct interval *reads, *writes;
+    struct intervals *reads, *writes;
     size_t count, sweep_at;
+    uint64_t swept_ends; /* the engine's end_count at the last sweep */
 };
 
 void accesses_finish(struct accesses *accesses);
@@ -53,6 +54,10 @@ bool accesses_find_conflict(struct rules *rules, struct accesses *accesses, cons
 
 /* Also drops those that have ended, or that the new one stands in for. */
 void accesses_add(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch);
+
+/* The two above in one, which is quicker. */
+bool accesses_meet(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch,
+ struct conflict *conflict);
 
 /* Takes all of them to have ended. */
 void accesses_end(struct rules *rules, struct accesses *accesses);

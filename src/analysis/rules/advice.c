@@ -95,15 +95,15 @@ static void note_build(struct rules *rules)
 
 static void note_buffer(struct rules *rules, const struct tracked *buffer)
 {
-    if (!buffer || buffer->memory.root || !buffer->memory.is_described || buffer->memory.flags & CL_MEM_USE_HOST_PTR)
+    if (!buffer || buffer->memory->root || !buffer->memory->is_described || buffer->memory->flags & CL_MEM_USE_HOST_PTR)
         return;
-    uint64_t shape = hash_bytes(&buffer->memory.layout, sizeof buffer->memory.layout, buffer->memory.flags);
+    uint64_t shape = hash_bytes(&buffer->memory->layout, sizeof buffer->memory->layout, buffer->memory->flags);
     struct finding draft = draft_of(rules, RULE_REPEATED_ALLOCATION, "made by", buffer);
     if (rules->call->function->releases && buffer->object->references == 0)
         remember(rules->advice->shapes, shape, NULL);
     else if (!rules->call->function->releases && g_hash_table_contains(rules->advice->shapes, word_pointer(shape)))
         rules_report(rules, &draft, "memory of %" PRIu64 " bytes is made anew after its like was released",
-                     span_bytes(&buffer->memory.layout));
+                     span_bytes(&buffer->memory->layout));
 }
 
 /* Between two commands of one in-order queue, with nothing for the host to get or to give. */
@@ -161,10 +161,12 @@ void advice_take_note(struct rules *rules, const struct trace_call *note)
 void advice_take_write(struct rules *rules, const struct task *task, const struct use *use)
 {
     struct device_memory *root = device_memory_root(use->memory);
-    struct interval range = interval_of_span(&use->touch.span);
-    bool is_upload = task->site.function->moves == API_MOVES_WRITE && !task->after;
+    bool is_upload = task->site.function->moves == API_MOVES_WRITE && !task->parking;
     uint64_t hash =
-        is_upload && use->memory->memory.image.type == CL_MEM_OBJECT_BUFFER ? rules_thread(rules)->upload_hash : 0;
+        is_upload && use->memory->memory->image.type == CL_MEM_OBJECT_BUFFER ? rules_thread(rules)->upload_hash : 0;
+    if (!hash && !root->uploads)
+        return;
+    struct interval range = interval_of_span(&use->touch.span);
     for (struct interval *found = NULL; (found = intervals_first(root->uploads, range.start, range.end));) {
         struct upload *old = (struct upload *)found;
         if (old->hash == hash && memcmp(&old->span, &use->touch.span, sizeof old->span) == 0) {

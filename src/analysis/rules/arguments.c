@@ -23,6 +23,7 @@ struct argument {
 
     bool is_studied;
     bool is_const;
+    bool is_placed; /* the source shows that a launch chooses its place in it */
     enum effect effect;
     enum need need;
     size_t element_bytes;
@@ -70,11 +71,13 @@ static struct tracked *find_memory(struct rules *rules, const struct tracked *ke
     if (!value.bytes || value.word != sizeof(cl_mem))
         return NULL;
     struct tracked *memory = lifetimes_find(rules, API_TYPE_MEM, word_at(value.bytes, 0), TRACKED_MEMORY);
-    const struct kernel_param *param = memory ? declared(kernel, index) : NULL;
+    if (!memory || !memory->is_released)
+        return memory;
+    const struct kernel_param *param = declared(kernel, index);
     const char *type = param ? param->type_name : NULL;
     size_t lanes = 0;
     /* A number may equal a handle, above all one whose memory the program has got from malloc() since. */
-    bool is_number = memory && memory->is_released && type && scalar_parse(type, &lanes) && !strchr(type, '*');
+    bool is_number = type && scalar_parse(type, &lanes) && !strchr(type, '*');
     return is_number ? NULL : memory;
 }
 
@@ -122,7 +125,8 @@ void arguments_set(struct rules *rules)
     int field = function->param_count - 1;
     struct trace_value value = rules->call->values[field];
     rules->site.kernel = kernel->name;
-    note_replacement(kernel, argument, rules->call->tid);
+    if (argument->lost || argument->set.site.tid != rules->call->tid)
+        note_replacement(kernel, argument, rules->call->tid);
     argument->set.site = rules->site;
     argument->launch_count = kernel->launch_count;
     if (value.bytes)
@@ -130,11 +134,13 @@ void arguments_set(struct rules *rules)
     else /* a pointer, or the size of local memory */
         argument->set.value = value.word ? value.word : rules_number(rules, field - 1);
 
-    struct tracked *memory = lifetimes_ref(find_memory(rules, tracked, index, field));
-    lifetimes_unref(argument->memory);
-    argument->memory = memory;
+    struct tracked *memory = find_memory(rules, tracked, index, field);
+    if (memory != argument->memory) {
+        lifetimes_unref(argument->memory);
+        argument->memory = lifetimes_ref(memory);
+    }
     argument->offset = memory && !value.bytes ? value.word - memory->object->handle : 0;
-    if (memory && value.bytes)
+    if (memory && memory->is_released && value.bytes)
         lifetimes_judge_use(rules, memory);
     /* Such an address leads to a buffer that we do not know. */
     rules->is_half_blind |= function->id == API_clSetKernelArgDevicePointerEXT;
@@ -161,6 +167,7 @@ static void study(const struct tracked *kernel, size_t index, struct argument *a
     if (seen) {
         argument->effect = effect_seen(seen, param != NULL);
         argument->need = seen->need;
+        argument->is_placed = !seen->may_span;
     } else {
         argument->effect = param ? EFFECT_WRITES : EFFECT_MAY_WRITE;
         argument->need = argument->is_const ? NEED_CONTENT : NEED_NOTHING;
@@ -198,26 +205,30 @@ static struct range range_of(const struct trace_call *call, const struct kernel_
 
 static void add_use(struct rules *rules, const struct argument *argument, uint32_t index, struct range range)
 {
-    const struct device_memory *memory = &argument->memory->memory;
+    const struct device_memory *memory = argument->memory->memory;
     bool is_image = memory->image.type != CL_MEM_OBJECT_BUFFER;
-    struct use use = {.kind = USE_ARGUMENT,
-                      .memory = argument->memory,
-                      .touch = {memory->layout, argument->effect, false, range.signature, argument->memory->label},
-                      .need = argument->need,
-                      .may_fill = !argument->is_const,
-                      .index = index};
+    struct use *use = uses_add(rules);
+    use->kind = USE_ARGUMENT;
+    use->memory = argument->memory;
+    use->touch = (struct touch){memory->layout, argument->effect, false, range.signature, argument->memory->label};
+    use->need = argument->need;
+    use->may_fill = !argument->is_const;
+    use->index = index;
+    struct touch *touch = &use->touch;
     if (argument->offset)
-        use.touch.span = span_linear(argument->offset, span_bytes(&memory->layout) - argument->offset);
-    if (memory->flags & CL_MEM_READ_ONLY && use.touch.effect != EFFECT_NONE) {
+        touch->span = span_linear(argument->offset, span_bytes(&memory->layout) - argument->offset);
+    if (memory->flags & CL_MEM_READ_ONLY && touch->effect != EFFECT_NONE) {
         /* Kernels that write such a buffer are wrong, but work on most drivers; so it may still be filled. */
-        use.touch.effect = EFFECT_READS;
-    } else if (memory->flags & CL_MEM_WRITE_ONLY && use.touch.effect == EFFECT_MAY_WRITE) {
-        use.touch.effect = EFFECT_WRITES;
+        touch->effect = EFFECT_READS;
+    } else if (memory->flags & CL_MEM_WRITE_ONLY && touch->effect == EFFECT_MAY_WRITE) {
+        touch->effect = EFFECT_WRITES;
     }
-    /* With a work-item for each element, a kernel is taken to touch them all. */
+    /* With a work-item for each element, a kernel is taken to touch them all. More may be a range that was rounded up;
+     * or a reduction, which puts its result into one of a few places. */
     uint64_t element_bytes = is_image ? memory->image.element_bytes : word_max(argument->element_bytes, 1);
-    use.touch.is_whole = range.item_count > 0 && range.item_count >= span_bytes(&use.touch.span) / element_bytes;
-    g_array_append_val(rules->uses, use);
+    uint64_t covered = word_min(range.item_count, SPAN_LIMIT) * element_bytes;
+    uint64_t bytes = span_bytes(&touch->span);
+    touch->is_whole = covered > 0 && covered + element_bytes > bytes && (covered <= bytes || !argument->is_placed);
 }
 
 static void judge_threads(struct rules *rules, const struct tracked *kernel, uint32_t index)
@@ -252,10 +263,11 @@ void arguments_launch(struct rules *rules)
             judge_threads(rules, tracked, i);
         if (!argument->memory)
             continue;
-        lifetimes_judge_use(rules, argument->memory);
+        if (argument->memory->is_released)
+            lifetimes_judge_use(rules, argument->memory);
         if (!argument->is_studied)
             study(tracked, i, argument);
-        if (argument->memory->memory.is_described && rules->call->status == CL_SUCCESS)
+        if (argument->memory->memory->is_described && rules->call->status == CL_SUCCESS)
             add_use(rules, argument, i, range);
     }
 }

@@ -5,30 +5,31 @@
 #include "analysis/rules/lifetimes.h"
 #include "api/pixel.h"
 
-void device_memory_init(struct device_memory *memory, const struct object *object)
+enum { MOST_MERGED = 8 };
+
+struct device_memory *device_memory_new(const struct object *object)
 {
+    struct device_memory *memory = g_new0(struct device_memory, 1);
     memory->layout = span_linear(0, object->bytes);
     memory->image = (struct image_kind){CL_MEM_OBJECT_BUFFER, 1};
     memory->is_filled = true;
     memory->is_described =
         object->type == &api_types[API_TYPE_BUFFER] && !object->parent && span_is_sound(&memory->layout);
+    return memory;
 }
 
-void device_memory_finish(struct rules *rules, struct device_memory *memory)
+void device_memory_free(struct rules *rules, struct device_memory *memory)
 {
     lifetimes_unref(memory->root);
     intervals_free(&memory->filled);
+    intervals_clear(&memory->mapped_pointers); /* they lie within the mappings */
     intervals_free(&memory->mappings);
     intervals_free(&memory->uploads);
     accesses_finish(&memory->accesses);
     if (memory->lent)
         intervals_remove(&rules->lent, memory->lent);
     g_free(memory->lent);
-}
-
-struct device_memory *device_memory_root(struct tracked *tracked)
-{
-    return tracked->memory.root ? &tracked->memory.root->memory : &tracked->memory;
+    g_free(memory);
 }
 
 static bool describe_image(const struct trace_call *call, struct device_memory *memory, uint64_t *outer)
@@ -48,16 +49,16 @@ static bool describe_image(const struct trace_call *call, struct device_memory *
 
 static void place_within(struct device_memory *memory, struct tracked *outer, uint64_t offset)
 {
-    memory->is_described = memory->is_described && outer && outer->memory.is_described && offset < SPAN_LIMIT &&
-                           offset + span_extent(&memory->layout) <= span_extent(&outer->memory.layout);
+    memory->is_described = memory->is_described && outer && outer->memory->is_described && offset < SPAN_LIMIT &&
+                           offset + span_extent(&memory->layout) <= span_extent(&outer->memory->layout);
     if (!memory->is_described) {
         device_memory_fill(outer); /* perhaps through this object, which we do not follow */
         return;
     }
-    memory->root = lifetimes_ref(outer->memory.root ? outer->memory.root : outer);
-    memory->layout.address = outer->memory.layout.address + offset;
+    memory->root = lifetimes_ref(outer->memory->root ? outer->memory->root : outer);
+    memory->layout.address = outer->memory->layout.address + offset;
     if (!(memory->flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)))
-        memory->flags |= outer->memory.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+        memory->flags |= outer->memory->flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
 }
 
 static void take_host_memory(struct rules *rules, struct device_memory *memory, uint64_t pointer)
@@ -91,7 +92,7 @@ void device_memory_describe(struct rules *rules, struct tracked *made)
 {
     const struct trace_call *call = rules->call;
     const struct api_function *function = call->function;
-    struct device_memory *memory = &made->memory;
+    struct device_memory *memory = made->memory;
     bool is_image = made->label.type == &api_types[API_TYPE_IMAGE];
     int part = api_find_param(function, API_TYPE_BUFFER_REGION);
     cl_buffer_region region = {0, rules_number(rules, function->extent)};
@@ -131,15 +132,16 @@ void device_memory_fill(struct tracked *tracked)
 void device_memory_note_filled(const struct use *use)
 {
     struct device_memory *root = device_memory_root(use->memory);
-    if (root->is_filled)
-        return;
     struct interval part = interval_of_span(&use->touch.span);
-    for (struct interval *old = NULL;
-         (old = intervals_first(root->filled, part.start - (part.start > 0), part.end + 1));) {
-        part.start = word_min(part.start, old->start);
-        part.end = word_max(part.end, old->end);
-        intervals_remove(&root->filled, old);
-        g_free(old);
+    struct interval *found[MOST_MERGED];
+    for (size_t count = MOST_MERGED; count == MOST_MERGED;) {
+        count = intervals_find(root->filled, part.start - (part.start > 0), part.end + 1, found, MOST_MERGED);
+        for (size_t i = 0; i < count; i++) {
+            part.start = word_min(part.start, found[i]->start);
+            part.end = word_max(part.end, found[i]->end);
+            intervals_remove(&root->filled, found[i]);
+            g_free(found[i]);
+        }
     }
     /* A kernel can go backwards from a pointer. */
     bool is_pointer = use->kind == USE_ARGUMENT && use->memory->label.type->kind == API_KIND_SVM;
@@ -151,9 +153,9 @@ void device_memory_note_filled(const struct use *use)
 
 void device_memory_judge_content(struct rules *rules, const struct task *task, const struct use *use)
 {
-    const struct tracked *root = use->memory->memory.root ? use->memory->memory.root : use->memory;
+    const struct tracked *root = use->memory->memory->root ? use->memory->memory->root : use->memory;
     struct interval read = interval_of_span(&use->touch.span);
-    const struct interval *first = intervals_first(root->memory.filled, read.start, read.end);
+    const struct interval *first = intervals_first(root->memory->filled, read.start, read.end);
     if (rules->reaches_all_svm && root->label.type->kind == API_KIND_SVM)
         return;
     if (first && (use->kind == USE_ARGUMENT || span_runs(&use->touch.span) > 1 ||
@@ -172,5 +174,5 @@ void device_memory_judge_content(struct rules *rules, const struct task *task, c
                      is_error ? "the kernel reads it" : "the kernel may read it");
     else
         rules_report(rules, &draft, LABEL_FORMAT " is read at byte %" PRIu64 ", where nothing has written it",
-                     LABEL_PARTS(use->memory->label), unwritten - use->memory->memory.layout.address);
+                     LABEL_PARTS(use->memory->label), unwritten - use->memory->memory->layout.address);
 }

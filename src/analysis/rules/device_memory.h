@@ -14,21 +14,19 @@ struct device_memory {
     /* Of a root. */
     bool is_filled;          /* all of it counts as written */
     bool is_fine_grained;    /* so mapping it means nothing */
-    struct interval *filled; /* else these parts, none touching another */
-    struct interval *mappings, *mapped_pointers;
+    struct intervals *filled; /* else these parts, none touching another */
+    struct intervals *mappings, *mapped_pointers;
     struct interval *lent;    /* the host memory that it uses, or NULL */
-    struct interval *uploads; /* advice.c */
+    struct intervals *uploads; /* advice.c */
     struct accesses accesses;
 };
 
 /* As for an object whose creation was not seen. */
-void device_memory_init(struct device_memory *memory, const struct object *object);
-void device_memory_finish(struct rules *rules, struct device_memory *memory);
+struct device_memory *device_memory_new(const struct object *object);
+void device_memory_free(struct rules *rules, struct device_memory *memory);
 
 /* For the object that the call at hand has made. */
 void device_memory_describe(struct rules *rules, struct tracked *made);
-
-struct device_memory *device_memory_root(struct tracked *tracked);
 
 /* From now on all of its root counts as written. It may be NULL. */
 void device_memory_fill(struct tracked *tracked);

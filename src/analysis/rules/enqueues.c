@@ -76,7 +76,7 @@ static void begin_wait(struct rules *rules)
             flushes_flush(rules, event->signal->lane);
     }
     flushes_begin_wait(rules);
-    rules->after->len = 0;
+    rules->after_count = 0;
 }
 
 static struct task *task_of_subject(struct rules *rules)
@@ -110,17 +110,17 @@ void enqueues_begin(struct rules *rules)
             order_open_gate(rules, gate, status < CL_COMPLETE);
     } else if (id == API_mem_destructor) {
         struct tracked *memory = lifetimes_at(rules, 0, TRACKED_MEMORY);
-        if (memory && !memory->memory.root)
-            accesses_end(rules, &memory->memory.accesses);
+        if (memory && !memory->memory->root)
+            accesses_end(rules, &memory->memory->accesses);
     }
 }
 
 static void end_wait(struct rules *rules)
 {
     follow(rules, find_queue(rules));
-    for (guint i = 0; i < rules->after->len; i++)
-        order_await(rules, rules->after->pdata[i], AWAITED_END);
-    rules->after->len = 0;
+    for (size_t i = 0; i < rules->after_count; i++)
+        order_await(rules, rules->after[i], AWAITED_END);
+    rules->after_count = 0;
 }
 
 static void give_signal(struct tracked *tracked, struct task *task)
@@ -137,7 +137,7 @@ static void enqueue(struct rules *rules)
     const struct plan *plan = rules->plan;
     struct tracked *queue = find_queue(rules);
     if (!queue) {
-        rules->uses->len = 0;
+        rules->use_count = 0;
         rules->is_half_blind = true;
         return;
     }

@@ -1,6 +1,7 @@
 #include "analysis/rules/findings.h"
 
-#include "base/words.h"
+#include "base/hash.h"
+#include "trace/read/call.h"
 
 const char *rule_name(enum rule rule)
 {
@@ -27,14 +28,21 @@ const char *rule_name(enum rule rule)
     return names[rule];
 }
 
+static guint hash_frames(GBytes *frames)
+{
+    size_t size = 0;
+    const void *bytes = frames ? g_bytes_get_data(frames, &size) : NULL;
+    return bytes ? (guint)hash_bytes(bytes, size, 0) : 0;
+}
+
 static guint hash_finding(const void *data)
 {
     const struct finding *finding = data;
-    guint hash = finding->rule;
+    guint hash = finding->rule + RULE_COUNT * finding->variant;
     for (size_t i = 0; i < FINDING_MOST_CALLS; i++) {
         const struct site *site = &finding->calls[i].site;
         hash = hash * 31 + g_direct_hash(site->function) + g_direct_hash(site->kernel) +
-               (site->frames ? g_bytes_hash(site->frames) : 0);
+               hash_frames(site->frames);
     }
     return hash;
 }
@@ -88,7 +96,7 @@ static size_t *tally_of(struct findings *findings, const struct finding *finding
     return finding->is_error ? &findings->error_count : &findings->warning_count;
 }
 
-struct finding *findings_add(struct findings *findings, const struct finding *draft)
+struct finding *findings_add(struct findings *findings, const struct finding *draft, const struct trace_process *process)
 {
     if (!findings->list) {
         findings->list = g_ptr_array_new_with_free_func(free_finding);
@@ -97,6 +105,10 @@ struct finding *findings_add(struct findings *findings, const struct finding *dr
     struct finding *finding = g_hash_table_lookup(findings->folded, draft);
     if (!finding) {
         finding = g_memdup2(draft, sizeof *draft);
+        finding->pid = process->file.header.pid;
+        finding->rank = process->file.header.rank;
+        finding->host = finding->rank ? g_intern_string(process->file.host) : NULL;
+        finding->process_count = 1;
         memset(finding->objects, 0, sizeof finding->objects);
         for (size_t i = 0; i < FINDING_MOST_CALLS; i++)
             if (finding->calls[i].site.frames)
@@ -106,9 +118,11 @@ struct finding *findings_add(struct findings *findings, const struct finding *dr
         (*tally_of(findings, finding))++;
     } else {
         finding->cost_ns += draft->cost_ns;
+        finding->process_count += finding->last_process != process->index;
     }
+    finding->last_process = process->index;
     for (size_t i = 0; i < FINDING_MOST_OBJECTS; i++)
-        if (draft->objects[i].type && (finding->count == 0 || draft->pid == finding->pid))
+        if (draft->objects[i].type && finding->process_count == 1)
             add_object(finding, draft->objects[i]);
     return finding->count++ == 0 ? finding : NULL;
 }

@@ -52,14 +52,16 @@ struct label {
 
 enum { FINDING_MOST_CALLS = 3, FINDING_MOST_OBJECTS = 8 };
 
-/* All but `count`, `cost_ns` and `objects` are those of the first time. */
+/* All but the counts, `cost_ns` and `objects` are those of the first time. */
 struct finding {
     enum rule rule;
     bool is_error; /* else a note or a warning, where the calls cannot tell; no run fails by those */
-    uint64_t count;
+    uint64_t count, process_count;
     uint64_t cost_ns; /* of a note: the time in its calls */
     uint32_t variant; /* keeps apart what would else be folded */
-    uint32_t pid;
+    uint32_t pid, rank; /* the second as in a trace's header */
+    const char *host;   /* of a process with a rank; interned */
+    size_t last_process; /* its index */
     char *text;
     struct finding_call {
         const char *role; /* such as "released by" */
@@ -75,11 +77,13 @@ struct findings {
     GHashTable *folded;
 };
 
+struct trace_process;
+
 /* Leaves it empty, and fit for use. */
 void findings_finish(struct findings *findings);
 
 /* Returns the new finding, which has no text yet; or NULL if it repeats one, by its rule and its places in the code. */
-struct finding *findings_add(struct findings *findings, const struct finding *draft);
+struct finding *findings_add(struct findings *findings, const struct finding *draft, const struct trace_process *process);
 
 /* Removes those that `is_unwanted`, and returns how many they were. */
 size_t findings_remove(struct findings *findings, bool (*is_unwanted)(void *data, const struct finding *finding),

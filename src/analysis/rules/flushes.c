@@ -66,8 +66,8 @@ static bool is_unflushed(const struct rules *rules, const struct task *task)
 
 static void gather_needs(const struct rules *rules, const struct queue_order *own, struct frontier **needs)
 {
-    for (guint i = 0; i < rules->after->len; i++) {
-        const struct task *earlier = rules->after->pdata[i];
+    for (size_t i = 0; i < rules->after_count; i++) {
+        const struct task *earlier = rules->after[i];
         if (earlier->needs)
             frontier_join(needs, earlier->needs);
         if (!(own && own->lane == earlier->lane) && is_unflushed(rules, earlier))

@@ -60,7 +60,7 @@ static bool equals(const struct frontier *a, const struct frontier *b)
     return a->level == b->level && memcmp(a->positions, b->positions, sizeof a->positions) == 0;
 }
 
-/* A first child may be of any lower level: it then holds the lowest keys of its range. */
+/* A child may be of any lower level: it then holds the lowest keys of its range. */
 static struct frontier *join(struct frontier *a, struct frontier *b)
 {
     if (!a || a->is_spent || a == b)
@@ -91,20 +91,42 @@ void frontier_join(struct frontier **frontier, struct frontier *other)
     frontier_unref(old);
 }
 
+/* Makes it one that nothing else shares, of at least that level. */
+static struct frontier *own(struct frontier **frontier, uint8_t level)
+{
+    struct frontier *old = *frontier;
+    bool is_kept = old && !old->is_spent;
+    if (is_kept && old->level >= level && old->references == 1)
+        return old;
+    struct frontier made = {.references = 1, .level = level};
+    if (is_kept && old->level < level) {
+        made.children[0] = share(old);
+    } else if (is_kept) {
+        made = *old;
+        made.references = 1;
+        for (size_t i = 0; made.level > 0 && i < WIDTH; i++)
+            made.children[i] = share(made.children[i]);
+    }
+    frontier_unref(old);
+    return *frontier = g_memdup2(&made, sizeof made);
+}
+
 void frontier_raise(struct frontier **frontier, uint32_t key, uint64_t position)
 {
-    struct frontier *single = g_new0(struct frontier, 1);
-    single->references = 1;
-    single->positions[digit(key, 0)] = position;
-    for (uint8_t level = 1; !fits(key, level - 1); level++) {
-        struct frontier *parent = g_new0(struct frontier, 1);
-        parent->references = 1;
-        parent->level = level;
-        parent->children[digit(key, level)] = single;
-        single = parent;
+    if (frontier_at(*frontier, key) >= position)
+        return;
+    for (;;) {
+        uint8_t level = 0;
+        while (!fits(key, level))
+            level++;
+        struct frontier *node = own(frontier, level);
+        if (node->level == 0) {
+            node->positions[key] = position;
+            return;
+        }
+        frontier = &node->children[digit(key, node->level)];
+        key &= (UINT32_C(1) << (BITS * node->level)) - 1;
     }
-    frontier_join(frontier, single);
-    frontier_unref(single);
 }
 
 static bool spend_from(struct frontier *frontier, uint32_t first_key, frontier_spender spend, void *data)

@@ -30,7 +30,7 @@ static void judge_race(struct rules *rules, const struct task *task, struct devi
                        const struct touch *touch)
 {
     struct conflict conflict;
-    if (accesses_find_conflict(rules, &root->accesses, task, touch, &conflict)) {
+    if (accesses_meet(rules, &root->accesses, task, touch, &conflict)) {
         const struct access *other = &conflict.with;
         rules_report(
             rules,
@@ -50,7 +50,6 @@ static void judge_race(struct rules *rules, const struct task *task, struct devi
                 ? ""
                 : "; that is harmless if they only read, or keep to different parts");
     }
-    accesses_add(rules, &root->accesses, task, touch);
 }
 
 /* For a kernel, the specification goes by objects and not by bytes. */
@@ -85,13 +84,12 @@ static void judge_mappings(struct rules *rules, const struct task *task, const s
 static void map(struct rules *rules, const struct task *task, struct device_memory *root, const struct use *use)
 {
     struct mapping *mapping = g_new(struct mapping, 1);
-    *mapping =
-        (struct mapping){interval_of_span(&use->touch.span), use->mapping, use->touch, task->site, use->mapping.end};
     /* Mappings may lie within one another, and an unmap names one by its first byte. */
-    mapping->on_host.end = mapping->on_host.start + 1;
+    struct interval first_byte = {.start = use->host_start, .end = use->host_start + 1};
+    *mapping = (struct mapping){interval_of_span(&use->touch.span), first_byte, use->touch, task->site, use->host_end};
     intervals_add(&root->mappings, &mapping->on_device);
     intervals_add(&root->mapped_pointers, &mapping->on_host);
-    host_memory_excuse(rules, &use->mapping);
+    host_memory_excuse(rules, &(struct interval){.start = use->host_start, .end = use->host_end});
 }
 
 /* Of several mappings at one pointer, the program may mean any; the one for writing leaves the least to report. */
@@ -126,7 +124,7 @@ void device_memory_judge(struct rules *rules, const struct task *task, const str
 {
     struct device_memory *root = device_memory_root(use->memory);
     if (use->kind == USE_UNMAP)
-        unmap(rules, task, root, use->mapping.start);
+        unmap(rules, task, root, use->host_start);
     if (use->kind == USE_UNMAP || task->is_cancelled || use->touch.effect == EFFECT_NONE)
         return;
     if (use->kind == USE_MAP && root->is_fine_grained)
@@ -140,10 +138,10 @@ void device_memory_judge(struct rules *rules, const struct task *task, const str
 
 void device_memory_judge_free(struct rules *rules, struct tracked *tracked)
 {
-    struct touch all = {.span = tracked->memory.layout, .effect = EFFECT_WRITES, .is_whole = true};
+    struct touch all = {.span = tracked->memory->layout, .effect = EFFECT_WRITES, .is_whole = true};
     struct conflict conflict;
-    if (!tracked->memory.is_described ||
-        !accesses_find_conflict(rules, &tracked->memory.accesses, NULL, &all, &conflict))
+    if (!tracked->memory->is_described ||
+        !accesses_find_conflict(rules, &tracked->memory->accesses, NULL, &all, &conflict))
         return;
     rules_report(rules,
                  &(struct finding){.rule = RULE_USE_AFTER_RELEASE,

@@ -1,107 +1,174 @@
-/* A treap, ordered by start and then by the node's address, whose hash is also its priority. */
+/* A B-tree, ordered by start and then by the interval's address. A binary tree costs a cache miss at each of its many
+ * levels. Nodes go only when they are empty. */
 #include "analysis/rules/intervals.h"
 
 #include "base/words.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is logarithmic */
 
-static uint64_t priority(const struct interval *interval)
-{
-    uint64_t mixed = (uintptr_t)interval * UINT64_C(0x9e3779b97f4a7c15);
-    return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
-}
+enum { WIDTH = 16 };
 
-static bool follows(const struct interval *a, const struct interval *b)
-{
-    return a->start != b->start ? a->start > b->start : (uintptr_t)a > (uintptr_t)b;
-}
+/* In a branch, `start` and `interval` are a key that nothing in the child precedes, and `end` is its greatest. */
+struct entry {
+    uint64_t start, end;
+    struct interval *interval;
+    struct intervals *child; /* NULL in a leaf */
+};
 
-static struct interval *update(struct interval *node)
+struct intervals {
+    uint32_t count, capacity; /* only a root has less than WIDTH */
+    struct entry entries[];
+};
+
+static struct intervals *resize(struct intervals *node, uint32_t count, uint32_t capacity)
 {
-    node->greatest_end = node->end;
-    for (size_t i = 0; i < 2; i++)
-        if (node->children[i])
-            node->greatest_end = word_max(node->greatest_end, node->children[i]->greatest_end);
+    node = g_realloc(node, sizeof *node + capacity * sizeof *node->entries);
+    *node = (struct intervals){count, capacity};
     return node;
 }
 
-void intervals_add(struct interval **set, struct interval *interval)
+static struct entry entry_for(struct intervals *node)
 {
-    struct interval *root = *set;
-    if (!root) {
-        interval->children[0] = interval->children[1] = NULL;
-        *set = update(interval);
-        return;
-    }
-    bool side = follows(interval, root);
-    intervals_add(&root->children[side], interval);
-    struct interval *child = root->children[side];
-    if (priority(child) > priority(root)) {
-        root->children[side] = child->children[!side];
-        child->children[!side] = update(root);
-        root = child;
-    }
-    *set = update(root);
+    struct entry entry = {node->entries[0].start, 0, node->entries[0].interval, node};
+    for (size_t i = 0; i < node->count; i++)
+        entry.end = word_max(entry.end, node->entries[i].end);
+    return entry;
 }
 
-static struct interval *concatenate(struct interval *low, struct interval *high)
+/* How many entries do not come after the interval. Without a branch, which no processor could predict. */
+static size_t rank_of(const struct intervals *node, const struct interval *interval)
 {
-    if (!low || !high)
-        return low ? low : high;
-    if (priority(low) > priority(high)) {
-        low->children[1] = concatenate(low->children[1], high);
-        return update(low);
-    }
-    high->children[0] = concatenate(low, high->children[0]);
-    return update(high);
+    size_t rank = 0;
+    for (const struct entry *each = node->entries; each < node->entries + node->count; each++)
+        rank += each->start < interval->start + ((uintptr_t)each->interval <= (uintptr_t)interval);
+    return rank;
 }
 
-void intervals_remove(struct interval **set, struct interval *interval)
+static void insert_at(struct intervals *node, size_t index, struct entry entry)
 {
-    struct interval *root = *set;
-    if (root == interval) {
-        *set = concatenate(root->children[0], root->children[1]);
-        return;
-    }
-    intervals_remove(&root->children[follows(interval, root)], interval);
-    update(root);
+    if (index < node->count)
+        memmove(&node->entries[index + 1], &node->entries[index], (node->count - index) * sizeof entry);
+    node->entries[index] = entry;
+    node->count++;
 }
 
-size_t intervals_find(struct interval *set, uint64_t start, uint64_t end, struct interval **found, size_t capacity)
+static void split_child(struct intervals *node, size_t index)
 {
+    struct intervals *low = node->entries[index].child;
+    struct intervals *high = resize(NULL, WIDTH / 2, WIDTH);
+    low->count = WIDTH / 2;
+    memcpy(high->entries, &low->entries[WIDTH / 2], WIDTH / 2 * sizeof *high->entries);
+    node->entries[index].end = entry_for(low).end;
+    insert_at(node, index + 1, entry_for(high));
+}
+
+/* Full nodes are split on the way down, so there is always room for one more entry. */
+void intervals_add(struct intervals **set, struct interval *interval)
+{
+    struct intervals *node = *set;
+    if (!node || (node->count == node->capacity && node->count < WIDTH)) {
+        node = *set = resize(node, node ? node->count : 0, node ? 2 * node->count : 1);
+    } else if (node->count == WIDTH) {
+        *set = resize(NULL, 0, WIDTH);
+        insert_at(*set, 0, entry_for(node));
+        node = *set;
+    }
+    while (node->count > 0 && node->entries[0].child) {
+        size_t rank = rank_of(node, interval);
+        struct entry *entry = &node->entries[rank - (rank > 0)];
+        if (entry->child->count == WIDTH) {
+            split_child(node, (size_t)(entry - node->entries));
+            continue;
+        }
+        if (rank == 0)
+            *entry = (struct entry){interval->start, entry->end, interval, entry->child};
+        entry->end = word_max(entry->end, interval->end);
+        node = entry->child;
+    }
+    insert_at(node, rank_of(node, interval), (struct entry){interval->start, interval->end, interval, NULL});
+}
+
+void intervals_remove(struct intervals **set, struct interval *interval)
+{
+    struct intervals *node = *set;
+    size_t index = rank_of(node, interval) - 1;
+    struct entry *entry = &node->entries[index];
+    if (entry->child)
+        intervals_remove(&entry->child, interval);
+    if (entry->child && entry->end == interval->end)
+        entry->end = entry_for(entry->child).end;
+    else if (!entry->child && --node->count == 0)
+        g_clear_pointer(set, g_free);
+    else if (!entry->child)
+        memmove(entry, entry + 1, (node->count - index) * sizeof *entry);
+}
+
+size_t intervals_find(const struct intervals *set, uint64_t start, uint64_t end, struct interval **found, size_t capacity)
+{
+    uint32_t overlapping = 0;
+    for (size_t i = 0; set && i < set->count; i++)
+        overlapping |= (uint32_t)((set->entries[i].start < end) & (set->entries[i].end > start)) << i;
     size_t count = 0;
-    for (; set && set->greatest_end > start && count < capacity; set = set->children[1]) {
-        count += intervals_find(set->children[0], start, end, found + count, capacity - count);
-        if (set->start >= end)
-            break;
-        if (set->end > start && count < capacity)
-            found[count++] = set;
+    for (; overlapping && count < capacity; overlapping &= overlapping - 1) {
+        const struct entry *entry = &set->entries[__builtin_ctz(overlapping)];
+        if (entry->child)
+            count += intervals_find(entry->child, start, end, found + count, capacity - count);
+        else
+            found[count++] = entry->interval;
     }
     return count;
 }
 
-void intervals_drain(struct interval **set, void (*take)(void *data, struct interval *interval), void *data)
+struct interval *intervals_only(const struct intervals *set)
 {
-    struct interval *root = g_steal_pointer(set);
-    if (!root)
+    return set && set->count == 1 && !set->entries[0].child ? set->entries[0].interval : NULL;
+}
+
+void intervals_sift(struct intervals **set, bool (*takes)(void *data, struct interval *interval), void *data)
+{
+    struct intervals *node = *set;
+    if (!node)
         return;
-    intervals_drain(&root->children[0], take, data);
-    intervals_drain(&root->children[1], take, data);
-    take(data, root);
+    for (size_t i = 0; i < node->count; i++)
+        __builtin_prefetch(node->entries[i].child ? (void *)node->entries[i].child : node->entries[i].interval);
+    uint32_t kept = 0;
+    for (size_t i = 0; i < node->count; i++) {
+        struct entry entry = node->entries[i];
+        bool is_leaf = !entry.child;
+        intervals_sift(&entry.child, takes, data);
+        if (entry.child)
+            entry.end = entry_for(entry.child).end;
+        if (is_leaf ? !takes(data, entry.interval) : entry.child != NULL)
+            node->entries[kept++] = entry;
+    }
+    node->count = kept;
+    if (kept == 0)
+        g_clear_pointer(set, g_free);
 }
 
 /* NOLINTEND(misc-no-recursion) */
 
-static void free_interval(void *unused, struct interval *interval)
+static bool take_any(void *unused, struct interval *interval)
+{
+    (void)unused;
+    return interval != NULL;
+}
+
+void intervals_clear(struct intervals **set)
+{
+    intervals_sift(set, take_any, NULL);
+}
+
+static bool free_interval(void *unused, struct interval *interval)
 {
     (void)unused;
     g_free(interval);
+    return true;
 }
 
-void intervals_free(struct interval **set)
+void intervals_free(struct intervals **set)
 {
-    intervals_drain(set, free_interval, NULL);
+    intervals_sift(set, free_interval, NULL);
 }

@@ -2,32 +2,39 @@
  * keep the greatest end of a subtree, which finding overlaps takes. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Lies in its owner's structure. The owner sets `start` and `end`, which is past the last byte. */
+/* Lies in its owner's structure, and must not change while it is in a set. `end` is past the last byte. */
 struct interval {
     uint64_t start, end;
-    uint64_t greatest_end;
-    struct interval *children[2];
 };
 
-void intervals_add(struct interval **set, struct interval *interval);
-void intervals_remove(struct interval **set, struct interval *interval);
+struct intervals;
+
+void intervals_add(struct intervals **set, struct interval *interval);
+void intervals_remove(struct intervals **set, struct interval *interval);
 
 /* The lowest of those that overlap a range. Returns how many were put into `found`. */
-size_t intervals_find(struct interval *set, uint64_t start, uint64_t end, struct interval **found, size_t capacity);
+size_t intervals_find(const struct intervals *set, uint64_t start, uint64_t end, struct interval **found, size_t capacity);
 
 /* One that overlaps the range, or NULL. */
-static inline struct interval *intervals_first(struct interval *set, uint64_t start, uint64_t end)
+static inline struct interval *intervals_first(const struct intervals *set, uint64_t start, uint64_t end)
 {
     struct interval *found = NULL;
-    intervals_find(set, start, end, &found, 1);
+    if (set)
+        intervals_find(set, start, end, &found, 1);
     return found;
 }
 
-/* Empties the set, and hands each interval to `take`, which may free it or add it again. */
-void intervals_drain(struct interval **set, void (*take)(void *data, struct interval *interval), void *data);
+/* NULL unless it has just one; and sometimes then, if it has had many. */
+struct interval *intervals_only(const struct intervals *set);
+
+/* Offers each interval to `takes`, and removes those for which that returns true. It may free them. */
+void intervals_sift(struct intervals **set, bool (*takes)(void *data, struct interval *interval), void *data);
+
+void intervals_clear(struct intervals **set);
 
 /* Empties a set whose intervals are each at the start of a block from g_malloc(). */
-void intervals_free(struct interval **set);
+void intervals_free(struct intervals **set);

@@ -1,280 +1,72 @@
+/* The sources of programs, and what has been worked out from them. */
 #include "analysis/rules/kernel_source.h"
 
-#include "api/scalar.h"
-#include "base/directives.h"
 #include "base/hash.h"
 #include "trace/read/items.h"
 
-enum { MOST_NESTED = 64, MOST_PARAMS = 256 };
+enum { RECENT_COUNT = 16, LONGEST_RECENT = 1 << 20 };
 
 struct kernel_source {
+    size_t references;
+    uint64_t hash;
     GString *text;
-    GHashTable *kernels; /* interned name to GArray, or to NULL */
+    struct kernel_scan *scan; /* or NULL */
+    GHashTable *kernels;      /* interned name to GArray, or to NULL */
 };
 
-struct token {
-    const char *at;
-    size_t length; /* 0 at the end */
-};
+/* Each test of a suite, and each rank of a job, builds the same few again. */
+static struct kernel_source *recent[RECENT_COUNT];
 
-enum act { ACT_NOTHING, ACT_READ, ACT_STORE, ACT_UPDATE, ACT_ATOMIC, ACT_OPERAND, ACT_ESCAPE };
-
-/* What the functions whose names start so do with a pointer or an image. The first row applies. */
-static const struct {
-    const char *prefix;
-    enum act act;
-} builtins[] = {
-    {"vload", ACT_READ},        {"read_image", ACT_READ},    {"vstore", ACT_STORE},       {"write_image", ACT_STORE},
-    {"get_image", ACT_NOTHING}, {"prefetch", ACT_NOTHING},   {"atomic_load", ACT_READ},   {"atomic_store", ACT_ESCAPE},
-    {"atomic_ex", ACT_ESCAPE},  {"atomic_init", ACT_ESCAPE}, {"atomic_xchg", ACT_ESCAPE}, {"atom_xchg", ACT_ESCAPE},
-    {"atomic_", ACT_ATOMIC},    {"atom_", ACT_ATOMIC},
-};
-
-static const char *skip_space(const char *at)
+static GString *join_strings(const struct trace_call *call)
 {
-    for (;;) {
-        while (g_ascii_isspace(*at) || *at == '\\')
-            at++;
-        const char *closer = at[0] != '/' ? NULL : at[1] == '/' ? "\n" : at[1] == '*' ? "*/" : NULL;
-        if (!closer)
-            return at;
-        const char *end = strstr(at + 2, closer);
-        at = end ? end + strlen(closer) : at + strlen(at);
-    }
-}
-
-static struct token next(struct token token)
-{
-    const char *at = skip_space(token.at + token.length);
-    size_t length = 0;
-    while (g_ascii_isalnum(at[length]) || at[length] == '_')
-        length++;
-    if (*at == '"' || *at == '\'') {
-        for (length = 1; at[length] && at[length] != *at && at[length] != '\n'; length++)
-            length += at[length] == '\\' && at[length + 1];
-        length += at[length] == *at;
-    } else if (length == 0 && *at) {
-        length = 1 + ((strchr("+-<>&|", *at) && at[1] == *at) || (*at == '-' && at[1] == '>'));
-        length += strchr("+-*/%&|^<>=!", *at) && at[length] == '=';
-    }
-    return (struct token){at, length};
-}
-
-static bool is(struct token token, const char *text)
-{
-    return token.length == strlen(text) && memcmp(token.at, text, token.length) == 0;
-}
-
-/* OpenCL C has its keywords with and without underscores. */
-static bool is_keyword(struct token token, const char *text)
-{
-    return is(token, text) || (token.length > 2 && memcmp(token.at, "__", 2) == 0 &&
-                               is((struct token){token.at + 2, token.length - 2}, text));
-}
-
-static bool starts_with(struct token token, const char *prefix)
-{
-    return token.length >= strlen(prefix) && memcmp(token.at, prefix, strlen(prefix)) == 0;
-}
-
-/* From an opening bracket to the one that closes it, or to the end. */
-static struct token skip_group(struct token token)
-{
-    for (size_t depth = 0; token.length; token = next(token)) {
-        depth += strchr("([{", *token.at) != NULL;
-        if (strchr(")]}", *token.at) && --depth == 0)
-            break;
-    }
-    return token;
-}
-
-/* The bracket after the name; of no length unless there is just one definition, as #if may choose among several. */
-static struct token find_definition(const char *text, const char *name)
-{
-    struct token found = {text, 0};
-    for (const char *at = text; *name && (at = strstr(at, name)); at += strlen(name)) {
-        struct token open = next((struct token){at, strlen(name)});
-        if ((at > text && (g_ascii_isalnum(at[-1]) || at[-1] == '_')) || !is(open, "("))
-            continue;
-        struct token after = next(skip_group(open));
-        if (!after.length || (found.length && is(after, "{")))
-            return (struct token){text, 0};
-        if (is(after, "{"))
-            found = open;
-    }
-    return found;
-}
-
-struct param {
-    struct token name;
-    struct param_use use;
-    bool is_settled, is_being_stored; /* its `need`; by the statement at hand */
-};
-
-/* Returns the comma or the bracket that ends it; of no length if the declaration is not plain. */
-static struct token read_param(struct token token, struct param *param)
-{
-    bool is_pointer = false;
-    size_t word_count = 0;
-    struct token first = token;
-    for (; token.length && !is(token, ",") && !is(token, ")"); token = next(token)) {
-        if (!is(token, "*") && !identifier_length(token.at))
-            return (struct token){token.at, 0};
-        g_autofree char *word = g_strndup(token.at, token.length);
-        size_t lanes = 0;
-        const struct scalar *scalar = scalar_parse(word, &lanes);
-        if (scalar && !is_pointer)
-            param->use.element_bytes = scalar->bytes * (lanes == 3 ? 4 : lanes);
-        is_pointer |= is(token, "*");
-        param->use.is_const |= is_keyword(token, "read_only") ||
-                               (!is_pointer && (is_keyword(token, "const") || is_keyword(token, "constant")));
-        param->name = token;
-        word_count++;
-    }
-    param->use.is_const |= word_count == 2 && starts_with(first, "image") && first.at[first.length - 1] == 't';
-    return token;
-}
-
-static enum act act_of_builtin(struct token callee)
-{
-    for (size_t i = 0; i < COUNT_OF(builtins); i++)
-        if (starts_with(callee, builtins[i].prefix))
-            return builtins[i].act;
-    return ACT_ESCAPE;
-}
-
-static enum act act_of_operator(struct token token)
-{
-    if (is(token, "++") || is(token, "--"))
-        return ACT_UPDATE;
-    bool assigns =
-        token.length && token.at[token.length - 1] == '=' && !(token.length == 2 && strchr("=!<>", *token.at));
-    return !assigns ? ACT_READ : token.length == 1 ? ACT_STORE : ACT_UPDATE;
-}
-
-/* `callee` is what stands before the innermost round bracket. */
-static enum act act_at(struct token before, struct token name, struct token callee)
-{
-    struct token after = next(name);
-    if (is(callee, "sizeof"))
-        return ACT_NOTHING;
-    if (is(before, "*") && !is(after, "[") && !is(after, "->") && !is(after, "++") && !is(after, "--"))
-        return act_of_operator(after) == ACT_READ ? ACT_ESCAPE : act_of_operator(after);
-    if (is(before, "&") || (!is(after, "[") && !is(after, "->")))
-        return act_of_builtin(callee);
-    while (is(after, "[") || is(after, "->") || is(after, "."))
-        after = next(is(after, "[") ? skip_group(after) : next(after));
-    if (is(before, "++") || is(before, "--"))
-        return ACT_UPDATE;
-    /* As the whole operand of a macro it may be assigned to, and a macro's name can be any. */
-    bool is_operand = (is(before, "(") || is(before, ",")) && (is(after, ")") || is(after, ","));
-    return is_operand && act_of_builtin(callee) == ACT_ESCAPE ? ACT_OPERAND : act_of_operator(after);
-}
-
-static void note(struct param *param, enum act act, bool is_guarded)
-{
-    struct param_use *use = &param->use;
-    use->is_read |= act == ACT_READ;
-    use->is_stored |= act == ACT_STORE || act == ACT_UPDATE;
-    use->may_store |= act == ACT_ATOMIC || act == ACT_OPERAND;
-    use->escapes |= act == ACT_ESCAPE;
-    bool is_unclear = act == ACT_OPERAND || act == ACT_ESCAPE;
-    bool reads = act == ACT_READ || act == ACT_UPDATE || act == ACT_ATOMIC || (is_unclear && use->is_const);
-    if (reads && !param->is_settled)
-        use->need = is_guarded ? NEED_PERHAPS : NEED_CONTENT;
-    param->is_settled |= reads || is_unclear;
-    param->is_being_stored |= act == ACT_STORE;
-}
-
-/* Most kernels begin by comparing their index with a size, which some work-item passes. */
-static bool is_bounds_check(struct token token)
-{
-    bool compares = false;
-    const char *end = skip_group(token).at;
-    for (; token.at < end; token = next(token)) {
-        if (is(token, "==") || is(token, "!="))
-            return false;
-        compares |= is(token, "<") || is(token, ">=") || is(token, "<=");
-    }
-    return compares;
-}
-
-static bool read_body(struct token token, struct param *params, size_t count)
-{
-    struct token callees[MOST_NESTED] = {{token.at, 0}};
-    size_t depth = 0;
-    size_t branch_count = 0;
-    bool is_guarded = false;
-    struct token end = skip_group(token);
-    for (struct token before = token; (token = next(token)).at < end.at; before = token) {
-        if (is(token, "(") && ++depth == MOST_NESTED)
-            return false;
-        if (is(token, "("))
-            callees[depth] = before;
-        depth -= is(token, ")") && depth > 0;
-        if (is(token, "if"))
-            is_guarded |= branch_count++ > 0 || is(before, "#") || !is_bounds_check(next(token));
-        is_guarded |= is(token, "?") || is(token, "switch") || (is(before, "#") && !is(token, "pragma"));
-        for (struct param *param = params; param < params + count; param++) {
-            param->is_settled |= param->is_being_stored && is(token, ";");
-            if (token.length == param->name.length && memcmp(token.at, param->name.at, token.length) == 0 &&
-                !is(before, ".") && !is(before, "->"))
-                note(param, act_at(before, token, callees[depth]), is_guarded);
-        }
-    }
-    return end.length > 0;
-}
-
-GArray *kernel_source_scan(const char *text, const char *name)
-{
-    g_autoptr(GArray) params = g_array_new(false, true, sizeof(struct param));
-    struct token token = find_definition(text, name);
-    while (token.length && !is(token, ")") && params->len < MOST_PARAMS) {
-        g_array_set_size(params, params->len + 1);
-        token = read_param(next(token), &g_array_index(params, struct param, params->len - 1));
-    }
-    if (!is(token, ")") || !read_body(next(token), (struct param *)params->data, params->len))
-        return NULL;
-    GArray *uses = g_array_sized_new(false, false, sizeof(struct param_use), params->len);
-    for (guint i = 0; i < params->len; i++)
-        g_array_append_val(uses, g_array_index(params, struct param, i).use);
-    return uses;
+    int strings = api_find_param(call->function, API_TYPE_STRING_ARRAY);
+    GString *text = g_string_sized_new(call->values[strings].bytes ? call->values[strings].word : 0);
+    struct items items = items_of(call->function->fields[strings].type, call->values[strings]);
+    for (struct item item; items_next(&items, &item);)
+        if (item.value.bytes)
+            g_string_append_len(text, (const char *)item.value.bytes,
+                                (gssize)strnlen((const char *)item.value.bytes, item.value.word));
+    return text;
 }
 
 struct kernel_source *kernel_source_new(const struct trace_call *call)
 {
-    struct kernel_source *source = g_rc_box_new0(struct kernel_source);
-    int strings = api_find_param(call->function, API_TYPE_STRING_ARRAY);
-    source->text = g_string_new(NULL);
-    struct items items = items_of(call->function->fields[strings].type, call->values[strings]);
-    for (struct item item; items_next(&items, &item);)
-        if (item.value.bytes)
-            g_string_append_len(source->text, (const char *)item.value.bytes,
-                                (gssize)strnlen((const char *)item.value.bytes, item.value.word));
+    GString *text = join_strings(call);
+    uint64_t hash = hash_bytes(text->str, text->len, 0);
+    struct kernel_source **slot = &recent[hash % RECENT_COUNT];
+    if (*slot && (*slot)->hash == hash) {
+        g_string_free(text, true);
+        return kernel_source_ref(*slot);
+    }
+    struct kernel_source *source = g_new(struct kernel_source, 1);
+    *source = (struct kernel_source){.references = 1, .hash = hash, .text = text};
+    if (text->len <= LONGEST_RECENT) {
+        kernel_source_unref(*slot);
+        *slot = kernel_source_ref(source);
+    }
     return source;
 }
 
 struct kernel_source *kernel_source_ref(struct kernel_source *source)
 {
-    return source ? g_rc_box_acquire(source) : NULL;
-}
-
-static void clear_source(void *data)
-{
-    struct kernel_source *source = data;
-    g_string_free(source->text, true);
-    g_clear_pointer(&source->kernels, g_hash_table_unref);
+    if (source)
+        source->references++;
+    return source;
 }
 
 void kernel_source_unref(struct kernel_source *source)
 {
-    if (source)
-        g_rc_box_release_full(source, clear_source);
+    if (!source || --source->references > 0)
+        return;
+    g_clear_pointer(&source->scan, kernel_scan_free);
+    g_clear_pointer(&source->kernels, g_hash_table_unref);
+    g_string_free(source->text, true);
+    g_free(source);
 }
 
 uint64_t kernel_source_hash(const struct kernel_source *source)
 {
-    return hash_bytes(source->text->str, source->text->len, 0);
+    return source->hash;
 }
 
 static void free_params(void *params)
@@ -287,11 +79,13 @@ const GArray *kernel_source_params(struct kernel_source *source, const char *nam
 {
     if (!source || !name)
         return NULL;
-    if (!source->kernels)
+    if (!source->scan) {
+        source->scan = kernel_scan_new(source->text->str);
         source->kernels = g_hash_table_new_full(NULL, NULL, NULL, free_params);
+    }
     void *params = NULL;
     if (!g_hash_table_lookup_extended(source->kernels, name, NULL, &params)) {
-        params = kernel_source_scan(source->text->str, name);
+        params = kernel_scan_params(source->scan, name);
         g_hash_table_insert(source->kernels, (void *)name, params);
     }
     return params;

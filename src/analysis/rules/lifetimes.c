@@ -5,13 +5,6 @@
 
 enum { MOST_FREED = 1 << 12 };
 
-struct tracked *lifetimes_ref(struct tracked *tracked)
-{
-    if (tracked)
-        tracked->references++;
-    return tracked;
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): a command buffer holds a queue, which holds no object */
 void lifetimes_unref(void *data)
 {
@@ -30,7 +23,7 @@ void lifetimes_unref(void *data)
         order_unref(tracked->signal);
         break;
     case TRACKED_MEMORY:
-        device_memory_finish(tracked->rules, &tracked->memory);
+        device_memory_free(tracked->rules, tracked->memory);
         break;
     case TRACKED_KERNEL:
         arguments_finish(&tracked->kernel);
@@ -77,42 +70,26 @@ static enum tracked_kind kind_of(const struct api_type *type)
     return kinds[type->family - api_types];
 }
 
-struct tracked *lifetimes_track(struct rules *rules, struct object *object)
+struct tracked *lifetimes_attach(struct rules *rules, struct object *object)
 {
-    if (!object || object->attached)
-        return object ? object->attached : NULL;
     struct tracked *tracked = g_new(struct tracked, 1);
-    memset(tracked, 0, sizeof *tracked);
+    /* Member by member: compilers clear a structure of this size in a way that takes longer than all the rest. */
     tracked->references = 1;
     tracked->rules = rules;
     tracked->object = object;
     tracked->label = (struct label){object->type, object->number};
+    tracked->made = tracked->released = (struct site){0};
+    tracked->is_released = tracked->is_lent = tracked->is_called_back = false;
     tracked->kind = kind_of(object->type);
-    tracked->link.data = object->attached = tracked;
+    tracked->link = (GList){.data = object->attached = tracked};
+    memset(&tracked->queue, 0, sizeof *tracked - offsetof(struct tracked, queue));
     object->detach = detach;
     g_queue_push_tail_link(&rules->tracked, &tracked->link);
     if (tracked->kind == TRACKED_QUEUE)
         tracked->queue.lane = flushes_take_lane(rules, tracked->label);
     if (tracked->kind == TRACKED_MEMORY)
-        device_memory_init(&tracked->memory, object);
+        tracked->memory = device_memory_new(object);
     return tracked;
-}
-
-static struct tracked *track_if(struct rules *rules, struct object *object, enum tracked_kind kind)
-{
-    struct tracked *tracked = lifetimes_track(rules, object);
-    return tracked && tracked->kind == kind ? tracked : NULL;
-}
-
-struct tracked *lifetimes_find(struct rules *rules, enum api_type_id type, uint64_t handle, enum tracked_kind kind)
-{
-    struct objects *objects = &rules->call->process->objects;
-    return handle ? track_if(rules, objects_find(objects, &api_types[type], handle, false), kind) : NULL;
-}
-
-struct tracked *lifetimes_at(struct rules *rules, int field, enum tracked_kind kind)
-{
-    return rules_number(rules, field) ? track_if(rules, trace_call_object(rules->call, field), kind) : NULL;
 }
 
 static void report_released(struct rules *rules, const struct tracked *tracked, bool releases)
@@ -188,18 +165,13 @@ static bool lists_null(struct trace_value events)
     return false;
 }
 
-void lifetimes_begin(struct rules *rules)
+void lifetimes_judge_handles(struct rules *rules)
 {
     const struct trace_call *call = rules->call;
     bool is_callback = call->function->is_callback;
     for (uint32_t rest = rules->plan->inputs; rest; rest &= rest - 1) {
-        int field = __builtin_ctz(rest);
-        struct trace_value value = call->values[field];
-        /* By now a retain has brought its object back to life. */
-        bool is_plain = !value.bytes && !is_callback && !call->function->retains;
-        if (!value.word || (is_plain && objects_is_known_live(&call->process->objects, value.word)))
-            continue;
-        trace_call_visit(call, field, is_callback ? lend : judge_handle, rules);
+        if (call->values[__builtin_ctz(rest)].word)
+            trace_call_visit(call, __builtin_ctz(rest), is_callback ? lend : judge_handle, rules);
     }
     if (rules->failed_enqueue.function && rules->plan->events >= 0 && lists_null(call->values[rules->plan->events]))
         report_unset_event(rules);
@@ -254,7 +226,13 @@ void lifetimes_end(struct rules *rules)
         trace_call_visit(call, answer, lend, rules);
     if (function->freed >= 0)
         trace_call_visit(call, function->freed, free_allocation, rules);
-    struct object *subject = function->retains || function->releases ? trace_call_object(call, 0) : NULL;
+    if (function->retains || function->releases)
+        lifetimes_recount(rules);
+}
+
+void lifetimes_recount(struct rules *rules)
+{
+    struct object *subject = trace_call_object(rules->call, 0);
     struct tracked *tracked = subject && !subject->is_implicit ? lifetimes_track(rules, subject) : NULL;
     if (tracked && subject->references > 0)
         tracked->is_released = false;

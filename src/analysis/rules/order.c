@@ -2,32 +2,56 @@
 
 #include "analysis/rules/flushes.h"
 #include "analysis/rules/host_memory.h"
-#include "analysis/rules/uses.h"
+#include "analysis/rules/lifetimes.h"
+
+/* That one task waits for another. */
+struct wait {
+    struct task *waiter;
+    struct wait *next; /* for the same one */
+};
+
+/* What a parked task needs once it gets its place. Its arrays follow it in one allocation. */
+struct parking {
+    GList link; /* its data is a reference to the task */
+    uint32_t gate_count, after_count, use_count;
+    struct task *after[];
+};
+
+static struct wait *waits_of(struct parking *parking)
+{
+    return (struct wait *)(parking->after + parking->after_count);
+}
+
+static struct use *uses_of(struct parking *parking)
+{
+    return (struct use *)(waits_of(parking) + parking->after_count);
+}
 
 void order_init(struct rules *rules)
 {
     rules->chains = g_array_new(false, true, sizeof(struct chain));
     rules->idle_chains = g_array_new(false, false, sizeof(uint32_t));
-    rules->after = g_ptr_array_new();
-    rules->uses = g_array_new(false, false, sizeof(struct use));
 }
 
-static void clear_parked(struct task *task)
+static void unpark(struct task *task)
 {
-    g_clear_pointer(&task->after, g_ptr_array_unref);
-    g_clear_pointer(&task->uses, uses_free);
+    struct parking *parking = g_steal_pointer(&task->parking);
+    for (size_t i = 0; i < parking->after_count; i++)
+        order_unref(parking->after[i]);
+    for (size_t i = 0; i < parking->use_count; i++)
+        lifetimes_unref(uses_of(parking)[i].memory);
+    g_free(parking);
+    order_unref(task);
 }
 
 void order_finish(struct rules *rules)
 {
-    for (GList *link = NULL; (link = g_queue_pop_head_link(&rules->parked));) {
-        clear_parked(link->data);
-        order_unref(link->data);
-    }
+    for (GList *link = NULL; (link = g_queue_pop_head_link(&rules->parked));)
+        unpark(link->data);
     g_array_unref(rules->chains);
     g_array_unref(rules->idle_chains);
-    g_ptr_array_unref(rules->after);
-    g_array_unref(rules->uses);
+    g_free(rules->after);
+    g_free(rules->uses);
 }
 
 void order_finish_queue(struct queue_order *queue)
@@ -36,21 +60,16 @@ void order_finish_queue(struct queue_order *queue)
     g_clear_pointer(&queue->loose, g_ptr_array_unref);
 }
 
-struct task *order_ref(struct task *task)
-{
-    task->references++;
-    return task;
-}
-
 void order_unref(void *data)
 {
     struct task *task = data;
     if (!task || --task->references > 0)
         return;
-    frontier_unref(task->before);
-    frontier_unref(task->through);
-    frontier_unref(task->needs);
-    g_clear_pointer(&task->waiters, g_ptr_array_unref);
+    if (task->before || task->through || task->needs) {
+        frontier_unref(task->before);
+        frontier_unref(task->through);
+        frontier_unref(task->needs);
+    }
     g_free(task);
 }
 
@@ -61,6 +80,7 @@ static bool end_chain_at(void *data, uint32_t index, uint64_t position)
     if (position <= chain->ended)
         return true;
     chain->ended = position;
+    rules->end_count++;
     if (chain->watches.head)
         host_memory_judge_watches(rules, chain);
     /* All that comes from now on comes after it, and so may go on with it. */
@@ -88,8 +108,13 @@ void order_await(struct rules *rules, struct task *task, enum awaited awaited)
 
 void order_follow(struct rules *rules, struct task *task)
 {
-    if (task && !order_has_ended(rules, task->stamp))
-        g_ptr_array_add(rules->after, task);
+    if (!task || order_has_ended(rules, task->stamp))
+        return;
+    if (rules->after_count == rules->after_capacity) {
+        rules->after_capacity = 2 * rules->after_capacity + 4;
+        rules->after = g_renew(struct task *, rules->after, rules->after_capacity);
+    }
+    rules->after[rules->after_count++] = task;
 }
 
 void order_follow_queue(struct rules *rules, struct queue_order *queue, bool follows_all)
@@ -125,47 +150,50 @@ static struct frontier *through(struct task *task)
     return task->through;
 }
 
-/* Gives the task its place, behind tasks that all have theirs, and judges what it does. */
-static void place(struct rules *rules, struct task *task, const GPtrArray *after, const GArray *uses)
+/* Gives the task its place, behind tasks that all have theirs. */
+static void place(struct rules *rules, struct task *task, struct task *const *after, size_t after_count)
 {
     bool has_chain = false;
-    for (guint i = 0; after && i < after->len; i++) {
-        struct task *earlier = after->pdata[i];
+    for (size_t i = 0; i < after_count; i++) {
+        struct task *earlier = after[i];
         if (order_has_ended(rules, earlier->stamp))
             continue;
         if (!has_chain && order_chain(rules, earlier->stamp.chain)->last == earlier->stamp.position) {
             task->stamp.chain = earlier->stamp.chain;
             has_chain = true;
-        } else if (!has_chain || earlier->stamp.chain != task->stamp.chain) {
+        } else if (after_count == 1) {
             frontier_join(&task->before, through(earlier));
             continue;
+        } else if (!has_chain || earlier->stamp.chain != task->stamp.chain) {
+            frontier_raise(&task->before, earlier->stamp.chain, earlier->stamp.position);
         }
-        frontier_join(&task->before, earlier->before);
+        if (earlier->before)
+            frontier_join(&task->before, earlier->before);
     }
     if (!has_chain)
         task->stamp.chain = take_chain(rules);
     order_chain(rules, task->stamp.chain)->last = task->stamp.position = ++rules->position;
-    if (uses)
-        uses_judge(rules, task, uses);
-    order_await(rules, task, task->awaited);
 }
 
 static void park(struct rules *rules, struct task *task)
 {
-    task->after = g_ptr_array_new_full(rules->after->len, order_unref);
-    for (guint i = 0; i < rules->after->len; i++) {
-        struct task *earlier = rules->after->pdata[i];
-        g_ptr_array_add(task->after, order_ref(earlier));
+    size_t after_bytes = rules->after_count * (sizeof(struct task *) + sizeof(struct wait));
+    struct parking *parking = task->parking = g_malloc(sizeof *parking + after_bytes + rules->use_count * sizeof(struct use));
+    *parking = (struct parking){{.data = order_ref(task)}, 0, (uint32_t)rules->after_count, (uint32_t)rules->use_count};
+    for (size_t i = 0; i < rules->after_count; i++) {
+        struct task *earlier = parking->after[i] = order_ref(rules->after[i]);
         if (earlier->stamp.position)
             continue;
-        if (!earlier->waiters)
-            earlier->waiters = g_ptr_array_new();
-        g_ptr_array_add(earlier->waiters, task);
+        waits_of(parking)[i] = (struct wait){task, earlier->waiters};
+        earlier->waiters = &waits_of(parking)[i];
+        parking->gate_count++;
     }
-    task->uses = uses_copy(rules->uses);
+    for (size_t i = 0; i < rules->use_count; i++) {
+        uses_of(parking)[i] = rules->uses[i];
+        lifetimes_ref(rules->uses[i].memory);
+    }
     task->horizon = UINT64_MAX;
-    task->link.data = order_ref(task);
-    g_queue_push_tail_link(&rules->parked, &task->link);
+    g_queue_push_tail_link(&rules->parked, &parking->link);
 }
 
 static void join_queue(struct rules *rules, struct queue_order *queue, struct task *task, bool follows_all)
@@ -180,43 +208,66 @@ static void join_queue(struct rules *rules, struct queue_order *queue, struct ta
     if (!queue->loose)
         queue->loose = g_ptr_array_new_with_free_func(order_unref);
     if (queue->loose->len > queue->sweep_at) {
-        order_follow_queue(rules, queue, true); /* which drops those that have ended */
+        if (queue->swept_ends != rules->end_count)
+            order_follow_queue(rules, queue, true); /* which drops those that have ended */
+        queue->swept_ends = rules->end_count;
         queue->sweep_at = 2 * (size_t)queue->loose->len;
     }
     g_ptr_array_add(queue->loose, order_ref(task));
 }
 
+/* Copying a blank one is quicker than the way in which compilers clear a structure of this size. */
+static struct task *new_task(void)
+{
+    static struct task blank = {.references = 1, .horizon = UINT64_MAX};
+    return g_memdup2(&blank, sizeof blank);
+}
+
 struct task *order_enqueue(struct rules *rules, struct queue_order *queue, struct label label, bool follows_all)
 {
     const struct api_function *function = rules->call->function;
-    struct task *task = g_new(struct task, 1);
-    *task = (struct task){.references = 1,
-                          .horizon = UINT64_MAX,
-                          .site = rules->site,
-                          .queue = label,
-                          .is_blocking = rules_number(rules, function->blocking) != 0};
+    struct task *task = new_task();
+    task->site = rules->site;
+    task->queue = label;
+    task->is_blocking = rules_number(rules, function->blocking) != 0;
     if (task->is_blocking) {
         task->horizon = rules_thread(rules)->blocked_at;
         /* Drivers return from a write once they have copied its source, which OpenCL 1.2 allowed. */
         task->awaited = function->moves == API_MOVES_WRITE ? AWAITED_START : AWAITED_END;
     }
     flushes_enqueue(rules, queue, task);
-    for (guint i = 0; i < rules->after->len; i++)
-        task->gate_count += !((struct task *)rules->after->pdata[i])->stamp.position;
-    if (task->gate_count > 0)
+    bool is_held = false;
+    for (size_t i = 0; i < rules->after_count; i++)
+        is_held |= !rules->after[i]->stamp.position;
+    if (is_held) {
         park(rules, task);
-    else
-        place(rules, task, rules->after, rules->uses);
+    } else {
+        place(rules, task, rules->after, rules->after_count);
+        uses_judge(rules, task, rules->uses, rules->use_count);
+        order_await(rules, task, task->awaited);
+    }
     join_queue(rules, queue, task, follows_all);
-    rules->after->len = rules->uses->len = 0;
+    rules->after_count = rules->use_count = 0;
     return task;
 }
 
 struct task *order_new_gate(void)
 {
-    struct task *gate = g_new(struct task, 1);
-    *gate = (struct task){.references = 1, .awaited = AWAITED_END};
-    return gate;
+    return new_task();
+}
+
+/* Puts those that waited only for it at the end of `ready`, in the order in which they were enqueued. */
+static void wake_waiters(struct rules *rules, struct task *task, GQueue *ready)
+{
+    GList *last = ready->tail;
+    for (const struct wait *wait = g_steal_pointer(&task->waiters); wait; wait = wait->next) {
+        struct parking *parking = wait->waiter->parking;
+        wait->waiter->is_cancelled |= task->is_cancelled;
+        if (--parking->gate_count > 0)
+            continue;
+        g_queue_unlink(&rules->parked, &parking->link);
+        g_queue_insert_after_link(ready, last, &parking->link);
+    }
 }
 
 void order_open_gate(struct rules *rules, struct task *gate, bool has_failed)
@@ -224,22 +275,17 @@ void order_open_gate(struct rules *rules, struct task *gate, bool has_failed)
     if (gate->serial || gate->stamp.position)
         return;
     gate->is_cancelled = has_failed;
+    place(rules, gate, NULL, 0);
+    order_await(rules, gate, AWAITED_END);
     GQueue ready = G_QUEUE_INIT;
-    gate->link.data = order_ref(gate);
-    g_queue_push_tail_link(&ready, &gate->link);
+    wake_waiters(rules, gate, &ready);
     for (GList *link = NULL; (link = g_queue_pop_head_link(&ready));) {
         struct task *task = link->data;
-        place(rules, task, task->after, task->uses);
-        clear_parked(task);
-        for (guint i = 0; task->waiters && i < task->waiters->len; i++) {
-            struct task *waiter = task->waiters->pdata[i];
-            waiter->is_cancelled |= task->is_cancelled;
-            if (--waiter->gate_count > 0)
-                continue;
-            g_queue_unlink(&rules->parked, &waiter->link);
-            g_queue_push_tail_link(&ready, &waiter->link);
-        }
-        g_clear_pointer(&task->waiters, g_ptr_array_unref);
-        order_unref(task);
+        struct parking *parking = task->parking;
+        place(rules, task, parking->after, parking->after_count);
+        uses_judge(rules, task, uses_of(parking), parking->use_count);
+        order_await(rules, task, task->awaited);
+        wake_waiters(rules, task, &ready);
+        unpark(task);
     }
 }

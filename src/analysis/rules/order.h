@@ -19,21 +19,16 @@ struct task {
     uint64_t horizon; /* commands at later positions were enqueued while its call blocked */
     struct site site;
     struct label queue;
-    bool is_blocking;
+    struct parking *parking; /* NULL once it has its place; and for a user event */
+    struct wait *waiters;    /* those that are parked behind it */
+    enum awaited awaited;
+    bool is_blocking, is_cancelled;
 
     /* flushes.c */
-    uint64_t serial; /* 0 for a user event */
     uint32_t lane, vain_polls;
+    uint64_t serial; /* 0 for a user event */
     uint64_t polled_at;
     struct frontier *needs; /* how far other queues must be flushed, by lane and serial */
-
-    /* While it is parked. */
-    size_t gate_count;
-    GPtrArray *after, *waiters; /* the second borrows */
-    GArray *uses;
-    GList link;
-    enum awaited awaited;
-    bool is_cancelled;
 };
 
 struct queue_order {
@@ -42,6 +37,7 @@ struct queue_order {
     struct task *barrier; /* what each new command waits for */
     GPtrArray *loose;     /* the others that may be in flight */
     size_t sweep_at;
+    uint64_t swept_ends; /* the engine's end_count at the last sweep */
 };
 
 struct chain {
@@ -53,7 +49,12 @@ void order_init(struct rules *rules);
 void order_finish(struct rules *rules);
 void order_finish_queue(struct queue_order *queue);
 
-struct task *order_ref(struct task *task);
+static inline struct task *order_ref(struct task *task)
+{
+    task->references++;
+    return task;
+}
+
 void order_unref(void *data);
 
 static inline struct chain *order_chain(const struct rules *rules, uint32_t chain)

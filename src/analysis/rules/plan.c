@@ -10,7 +10,10 @@ static int8_t find_callback(const struct api_function *function)
 
 static void describe(const struct api_function *function, struct plan *plan)
 {
+    plan->is_known = true;
     plan->role = role_of(function);
+    plan->is_plain_count = function->retains || (function->releases && function->id != API_clReleaseCommandQueue &&
+                                                 function->id != API_clReleaseMemObject);
     for (int i = 0; i < function->param_count; i++) {
         const struct api_type *type = function->fields[i].type;
         bool names = type->holds_handles || (type->element ? type->element : type)->kind == API_KIND_SVM;
@@ -35,15 +38,15 @@ static void describe(const struct api_function *function, struct plan *plan)
         (plan->role == ROLE_COMMAND && function->moves == API_MOVES_NOTHING && function->kernel < 0 && !is_hint);
 }
 
-const struct plan *plan_of(const struct api_function *function)
+/* The last is for the functions that only a later cltap describes. */
+struct plan plans[API_FUNCTION_COUNT + 1];
+
+const struct plan *plan_make(const struct api_function *function)
 {
-    static const struct plan unknown = {.events = -1, .answer = -1, .flags = -1, .callback = -1};
-    static struct plan all[API_FUNCTION_COUNT];
+    struct plan *plan = &plans[function->id];
     if (function->id == API_FUNCTION_COUNT)
-        return &unknown;
-    struct plan *plan = &all[function->id];
-    if (!plan->is_known)
+        *plan = (struct plan){.events = -1, .answer = -1, .flags = -1, .callback = -1};
+    else
         describe(function, plan);
-    plan->is_known = true;
     return plan;
 }

@@ -11,9 +11,16 @@ struct plan {
     /* Positions of parameters, or -1. */
     int8_t events, answer, flags, map_flags, mapped, callback, semaphores, command_buffer;
     bool is_known;
+    bool is_plain_count; /* retains or releases an object, and means nothing else */
     bool is_marker;  /* waits for all before it, unless it is given events */
     bool is_barrier; /* all after it wait for it */
     bool is_opaque;  /* may write the memory that it names, at a time or in a way that we do not follow */
 };
 
-const struct plan *plan_of(const struct api_function *function);
+extern struct plan plans[API_FUNCTION_COUNT + 1];
+const struct plan *plan_make(const struct api_function *function);
+
+static inline const struct plan *plan_of(const struct api_function *function)
+{
+    return LIKELY(plans[function->id].is_known) ? &plans[function->id] : plan_make(function);
+}

@@ -32,9 +32,10 @@ static void print_objects(struct printer *printer, const struct finding *finding
 static void print_call_text(struct printer *printer, const struct finding *finding, const struct finding_call *call)
 {
     const struct site *site = &call->site;
-    g_autofree char *line = g_strdup_printf("  %s %s%s%s (call %" G_GUINT64_FORMAT ", thread %u/%u)\n", call->role,
+    g_autofree char *rank = finding->rank ? g_strdup_printf(", rank %u on %s", finding->rank - 1, finding->host) : NULL;
+    g_autofree char *line = g_strdup_printf("  %s %s%s%s (call %" G_GUINT64_FORMAT ", thread %u/%u%s)\n", call->role,
                                             site->function->name, site->kernel ? " of " : "",
-                                            site->kernel ? site->kernel : "", site->seq, finding->pid, site->tid);
+                                            site->kernel ? site->kernel : "", site->seq, finding->pid, site->tid, rank ? rank : "");
     print_text(printer, line);
     const GArray *frames = frames_of(printer, site);
     for (size_t i = 0; frames && i < MIN(frames->len, MOST_SHOWN_FRAMES); i++) {
@@ -62,7 +63,13 @@ static void print_finding_text(struct printer *printer, const struct finding *fi
         return;
     print_text(printer, "  ");
     print_unsigned(printer, finding->count);
-    print_text(printer, finding->objects[0].type ? " times, with " : " times");
+    print_text(printer, " times");
+    if (finding->process_count > 1) {
+        print_text(printer, " in ");
+        print_unsigned(printer, finding->process_count);
+        print_text(printer, " processes");
+    }
+    print_text(printer, finding->objects[0].type ? ", with " : "");
     print_objects(printer, finding);
     print_text(printer, finding->objects[FINDING_MOST_OBJECTS - 1].type ? " and perhaps more\n" : "\n");
 }
@@ -76,6 +83,11 @@ static void print_finding_json(struct printer *printer, const struct finding *fi
     if (rule_is_note(finding->rule))
         print_json_number(printer, ",\"cost_ns\":", finding->cost_ns);
     print_json_number(printer, ",\"pid\":", finding->pid);
+    if (finding->rank) {
+        print_json_number(printer, ",\"rank\":", finding->rank - 1);
+        print_json_text(printer, ",\"host\":", finding->host);
+    }
+    print_json_number(printer, ",\"processes\":", finding->process_count);
     print_text(printer, ",\"objects\":[");
     print_objects(printer, finding);
     print_text(printer, "],\"calls\":[");

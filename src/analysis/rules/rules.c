@@ -49,8 +49,7 @@ void rules_report(struct rules *rules, struct finding *draft, const char *format
     else if (draft->is_error && needs_all_commands[draft->rule] && rules->is_half_blind)
         doubt = "; but the program uses an extension that may explain it";
     draft->is_error &= !doubt;
-    draft->pid = rules->pid;
-    struct finding *finding = findings_add(rules->findings, draft);
+    struct finding *finding = findings_add(rules->findings, draft, rules->process);
     if (!finding)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -86,11 +85,11 @@ static GBytes *keep_frames(struct rules *rules, const struct trace_call *call)
     return frames;
 }
 
-static void take_up(struct rules *rules, const struct trace_call *call)
+ALWAYS_INLINE void take_up(struct rules *rules, const struct trace_call *call)
 {
     rules->call = call;
     rules->plan = plan_of(call->function);
-    rules->pid = call->process->file.header.pid;
+    rules->process = call->process;
     rules->site =
         (struct site){call->function, NULL, call->stack ? keep_frames(rules, call) : NULL, call->seq, call->tid};
 }
@@ -107,12 +106,15 @@ static void judge_callback(struct rules *rules)
 {
     const struct trace_call *call = rules->call;
     struct rules_thread *thread = rules_thread(rules);
-    if (call->depth <= thread->callback_depth)
+    if (thread->callback.function && call->depth <= thread->callback_depth) {
         thread->callback.function = NULL;
+        rules->callback_count--;
+    }
     if (!thread->callback.function) {
         if (rules->plan->role == ROLE_EVENT_CALLBACK || call->function->id == API_mem_destructor) {
             thread->callback = rules->site;
             thread->callback_depth = call->depth;
+            rules->callback_count++;
         }
         return;
     }
@@ -128,9 +130,9 @@ static void judge_callback(struct rules *rules)
                  call->function->name);
 }
 
-void rules_begin(struct rules *rules, const struct trace_call *call)
+ALWAYS_INLINE void begin(struct rules *rules, const struct trace_call *call)
 {
-    take_up(rules, call);
+    const struct plan *plan = rules->plan;
     if (call->function->id == API_data_note) {
         host_memory_take_note(rules, call);
         if (rules->advice)
@@ -139,9 +141,11 @@ void rules_begin(struct rules *rules, const struct trace_call *call)
     }
     if (rules->open_waits->len > 0)
         flushes_judge_waits(rules, call->start_ns);
-    judge_callback(rules);
+    if (rules->callback_count > 0 || call->function->is_callback)
+        judge_callback(rules);
     lifetimes_begin(rules);
-    enqueues_begin(rules);
+    if (plan->role != ROLE_SET_ARGUMENT && !plan->is_plain_count)
+        enqueues_begin(rules);
 }
 
 static void describe_new(void *data, const struct api_type *type, uint64_t handle)
@@ -201,11 +205,10 @@ static void visit_fields(struct rules *rules, uint32_t fields, handle_visitor vi
         trace_call_visit(rules->call, __builtin_ctz(fields), visit, rules);
 }
 
-void rules_end(struct rules *rules, const struct trace_call *call)
+static void end_any(struct rules *rules, const struct trace_call *call)
 {
     if (call->function->id == API_data_note)
         return;
-    take_up(rules, call);
     const struct plan *plan = rules->plan;
     visit_fields(rules, call->layout->created_fields, describe_new);
     if (call->status == CL_SUCCESS) {
@@ -222,6 +225,37 @@ void rules_end(struct rules *rules, const struct trace_call *call)
     lifetimes_end(rules);
     if (call->function->moves == API_MOVES_WRITE)
         rules_thread(rules)->upload_hash = 0;
+}
+
+/* Most calls are of the first two kinds, and concern only one part of the engine. */
+ALWAYS_INLINE void end(struct rules *rules, const struct trace_call *call)
+{
+    if (call->function->id == API_clSetKernelArg && call->status == CL_SUCCESS)
+        arguments_set(rules);
+    else if (rules->plan->is_plain_count && call->status == CL_SUCCESS)
+        lifetimes_recount(rules);
+    else
+        end_any(rules, call);
+}
+
+void rules_begin(struct rules *rules, const struct trace_call *call)
+{
+    take_up(rules, call);
+    begin(rules, call);
+}
+
+void rules_end(struct rules *rules, const struct trace_call *call)
+{
+    take_up(rules, call);
+    end(rules, call);
+}
+
+void rules_take(struct rules *rules, const struct trace_call *call)
+{
+    take_up(rules, call);
+    begin(rules, call);
+    if (call->is_finished)
+        end(rules, call);
 }
 
 void rules_miss_calls(struct rules *rules)

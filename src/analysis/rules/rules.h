@@ -1,12 +1,12 @@
 /* The rules for misuse: a state machine over the calls of one process. docs/check.md says what each rule means.
  *
- * An engine takes no lock and makes no OpenCL call. It owns `attached` of every object that it meets, until
- * rules_free(). It and the objects may end in either order. Objects that are older than the engine count as sound,
- * written and not leaked, so a new engine is a reset.
+ * Engines take no lock, so only one may run at a time, and they make no OpenCL call. An engine owns `attached` of every
+ * object that it meets, until rules_free(). It and the objects may end in either order. Objects that are older than the
+ * engine count as sound, written and not leaked, so a new engine is a reset.
  *
  * Each call goes to rules_begin() and then, if it has returned, to rules_end().
  *
- * From a trace: both at once, in the reader's order, hidden calls included.
+ * From a trace: rules_take(), in the reader's order, hidden calls included.
  *
  * Live: both when the call returns, before the program sees the result and after effects_apply(call, UINT64_MAX).
  * But if rules_is_early() says so, rules_begin() comes before the driver or the callback is entered, with the inputs,
@@ -42,6 +42,9 @@ bool rules_is_early(const struct trace_call *call);
 
 void rules_begin(struct rules *rules, const struct trace_call *call);
 void rules_end(struct rules *rules, const struct trace_call *call);
+
+/* The first, and the second if the call has returned. It is quicker than they are. */
+void rules_take(struct rules *rules, const struct trace_call *call);
 
 /* Calls are missing from here on, so whatever is found is only a warning. */
 void rules_miss_calls(struct rules *rules);

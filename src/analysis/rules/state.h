@@ -20,7 +20,7 @@ struct rules_thread {
 struct rules {
     struct findings *findings;
     struct rules_options options;
-    uint32_t pid;
+    const struct trace_process *process;
     bool misses_calls;
     bool is_half_blind; /* the program has ways to order commands and to use objects that are not in its calls */
 
@@ -33,6 +33,7 @@ struct rules {
     GHashTable *threads; /* tid to struct rules_thread */
     struct rules_thread *thread;
     uint32_t thread_id;
+    size_t callback_count; /* of the threads that may be in one that must not block */
 
     /* lifetimes.c */
     GQueue tracked;
@@ -42,9 +43,12 @@ struct rules {
     /* order.c */
     GArray *chains, *idle_chains;
     uint64_t position, serial; /* of the last command that was ordered, and that was enqueued */
+    uint64_t end_count;        /* rises whenever the host learns that commands have ended */
     GQueue parked;
-    GPtrArray *after; /* for the command at hand, as are the uses */
-    GArray *uses;
+    struct task **after; /* for the command at hand, as are the uses */
+    size_t after_count, after_capacity;
+    struct use *uses;
+    size_t use_count, use_capacity;
 
     /* flushes.c */
     GArray *lanes, *idle_lanes;
@@ -54,7 +58,7 @@ struct rules {
 
     /* host_memory.c */
     struct accesses host;
-    struct interval *watches, *lent;
+    struct intervals *watches, *lent;
 
     struct advice *advice; /* or NULL */
     bool reaches_all_svm;  /* a kernel may use allocations that are not its arguments */

@@ -4,36 +4,28 @@
 #include "analysis/rules/host_memory.h"
 #include "analysis/rules/lifetimes.h"
 
-GArray *uses_copy(const GArray *uses)
+void uses_grow(struct rules *rules)
 {
-    GArray *copy = g_array_sized_new(false, false, sizeof(struct use), uses->len);
-    for (guint i = 0; i < uses->len; i++)
-        lifetimes_ref(g_array_index(uses, struct use, i).memory);
-    return g_array_append_vals(copy, uses->data, uses->len);
-}
-
-void uses_free(GArray *copy)
-{
-    for (guint i = 0; i < copy->len; i++)
-        lifetimes_unref(g_array_index(copy, struct use, i).memory);
-    g_array_unref(copy);
+    rules->use_capacity = 2 * rules->use_capacity + 4;
+    rules->uses = g_renew(struct use, rules->uses, rules->use_capacity);
 }
 
 static void add_host(struct rules *rules, struct span span, enum effect effect)
 {
     struct use use = {.kind = USE_HOST, .touch = {.span = span, .effect = effect, .is_whole = true}};
     if (span_is_sound(&span))
-        g_array_append_val(rules->uses, use);
+        *uses_add(rules) = use;
 }
 
 static void describe_map(const struct rules *rules, struct use *use)
 {
     const struct trace_call *call = rules->call;
     struct span span = span_linear(rules_number(rules, rules->plan->source.memory), span_bytes(&use->touch.span));
-    if (call->function->returned >= 0 && !span_of_call(call->function, call->values, use->memory->memory.image, &span))
+    if (call->function->returned >= 0 && !span_of_call(call->function, call->values, use->memory->memory->image, &span))
         span = span_linear(rules_number(rules, call->function->returned), 1);
     use->kind = USE_MAP;
-    use->mapping = interval_of_span(&span);
+    use->host_start = span.address;
+    use->host_end = interval_of_span(&span).end;
     /* Programs that only fill a buffer often ask to read it as well. */
     if (rules_number(rules, rules->plan->map_flags) != CL_MAP_READ) {
         use->touch.effect = EFFECT_WRITES;
@@ -53,9 +45,9 @@ static void add_side(struct rules *rules, const struct side *side, enum effect e
     uint64_t pointer = rules_number(rules, side->memory);
     if (!tracked && is_pointer && function->moves == API_MOVES_COPY)
         add_host(rules, span_linear(pointer, rules_number(rules, function->extent)), effect);
-    if (!tracked || !tracked->memory.is_described)
+    if (!tracked || !tracked->memory->is_described)
         return;
-    const struct device_memory *memory = &tracked->memory;
+    const struct device_memory *memory = tracked->memory;
     const struct tracked *image = lifetimes_at(rules, function->image, TRACKED_MEMORY);
     struct use use = {.kind = USE_TRANSFER,
                       .memory = tracked,
@@ -64,7 +56,7 @@ static void add_side(struct rules *rules, const struct side *side, enum effect e
                       .may_fill = effect == EFFECT_WRITES};
     struct span *span = &use.touch.span;
     bool is_described = side_span(function, call->values, side, memory->image, &memory->layout,
-                                  image && image->memory.is_described ? image->memory.image.element_bytes : 0, span);
+                                  image && image->memory->is_described ? image->memory->image.element_bytes : 0, span);
     if (is_pointer)
         span->address = pointer - tracked->object->handle;
     if (!is_described || !span_is_sound(span) || interval_of_span(span).end > span_extent(&memory->layout)) {
@@ -74,16 +66,16 @@ static void add_side(struct rules *rules, const struct side *side, enum effect e
     span->address += memory->layout.address;
     if (function->moves == API_MOVES_MAP)
         describe_map(rules, &use);
-    g_array_append_val(rules->uses, use);
+    *uses_add(rules) = use;
 }
 
 static void add_unmap(struct rules *rules)
 {
     enum { MEMORY = 1 };
     struct use use = {.kind = USE_UNMAP, .memory = lifetimes_at(rules, MEMORY, TRACKED_MEMORY)};
-    use.mapping.start = rules_number(rules, rules->plan->mapped >= 0 ? rules->plan->mapped : MEMORY);
+    use.host_start = rules_number(rules, rules->plan->mapped >= 0 ? rules->plan->mapped : MEMORY);
     if (use.memory)
-        g_array_append_val(rules->uses, use);
+        *uses_add(rules) = use;
 }
 
 static void add_host_end(struct rules *rules)
@@ -91,8 +83,8 @@ static void add_host_end(struct rules *rules)
     const struct trace_call *call = rules->call;
     const struct tracked *image = lifetimes_at(rules, call->function->image, TRACKED_MEMORY);
     struct span span;
-    if ((image && !image->memory.is_described) ||
-        !span_of_call(call->function, call->values, image ? image->memory.image : (struct image_kind){0}, &span))
+    if ((image && !image->memory->is_described) ||
+        !span_of_call(call->function, call->values, image ? image->memory->image : (struct image_kind){0}, &span))
         return;
     bool is_read = call->function->moves == API_MOVES_READ;
     add_host(rules, span, is_read ? EFFECT_WRITES : EFFECT_READS);
@@ -115,10 +107,9 @@ void uses_add_transfer(struct rules *rules)
 }
 
 /* A kernel that is given one buffer twice may fill it through one argument and then read it through the other. */
-static bool is_filled_beside(const GArray *uses, const struct use *use)
+static bool is_filled_beside(const struct use *uses, size_t count, const struct use *use)
 {
-    for (guint i = 0; i < uses->len && use->kind == USE_ARGUMENT; i++) {
-        const struct use *other = &g_array_index(uses, struct use, i);
+    for (const struct use *other = uses; other < uses + count && use->kind == USE_ARGUMENT; other++) {
         if (other != use && other->may_fill && device_memory_root(other->memory) == device_memory_root(use->memory) &&
             span_overlaps(&other->touch.span, &use->touch.span))
             return true;
@@ -126,24 +117,22 @@ static bool is_filled_beside(const GArray *uses, const struct use *use)
     return false;
 }
 
-void uses_judge(struct rules *rules, const struct task *task, const GArray *uses)
+void uses_judge(struct rules *rules, const struct task *task, const struct use *uses, size_t count)
 {
-    const struct use *all = (const struct use *)uses->data;
-    for (guint i = 0; i < uses->len; i++) {
-        const struct use *use = &all[i];
+    for (const struct use *use = uses; use < uses + count; use++) {
         if (use->memory)
             device_memory_judge(rules, task, use);
         if (task->is_cancelled)
             continue;
         if (!use->memory)
             host_memory_judge(rules, task, &use->touch);
-        else if (use->need && !device_memory_root(use->memory)->is_filled && !is_filled_beside(uses, use))
+        else if (use->need && !device_memory_root(use->memory)->is_filled && !is_filled_beside(uses, count, use))
             device_memory_judge_content(rules, task, use);
     }
-    for (guint i = 0; i < uses->len; i++) {
-        if (all[i].may_fill)
-            device_memory_note_filled(&all[i]);
-        if (all[i].may_fill && rules->advice)
-            advice_take_write(rules, task, &all[i]);
+    for (const struct use *use = uses; use < uses + count; use++) {
+        if (use->may_fill && !device_memory_root(use->memory)->is_filled)
+            device_memory_note_filled(use);
+        if (use->may_fill && rules->advice)
+            advice_take_write(rules, task, use);
     }
 }

@@ -10,19 +10,26 @@ enum use_kind { USE_HOST, USE_TRANSFER, USE_ARGUMENT, USE_MAP, USE_UNMAP };
 enum need { NEED_NOTHING, NEED_PERHAPS, NEED_CONTENT };
 
 struct use {
-    enum use_kind kind;
-    struct tracked *memory; /* NULL for the host's; borrowed, except in a copy */
+    struct tracked *memory; /* NULL for the host's; borrowed, except by a parked task */
     struct touch touch;     /* within the memory's root */
+    enum use_kind kind;
     enum need need;
     bool may_fill;           /* the span counts as written afterwards */
     uint32_t index;          /* of an argument */
-    struct interval mapping; /* where it is on the host; of an unmap, only the start */
+    uint64_t host_start, host_end; /* of a mapping; of an unmap, only the first */
 };
 
-GArray *uses_copy(const GArray *uses);
-void uses_free(GArray *copy);
+void uses_grow(struct rules *rules);
+
+/* Room for one more in rules->uses. */
+static inline struct use *uses_add(struct rules *rules)
+{
+    if (UNLIKELY(rules->use_count == rules->use_capacity))
+        uses_grow(rules);
+    return &rules->uses[rules->use_count++];
+}
 
 /* Adds those of the call at hand to rules->uses, if it is a transfer, a map or an unmap. */
 void uses_add_transfer(struct rules *rules);
 
-void uses_judge(struct rules *rules, const struct task *task, const GArray *uses);
+void uses_judge(struct rules *rules, const struct task *task, const struct use *uses, size_t count);

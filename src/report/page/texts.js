@@ -31,12 +31,14 @@ function findingCall(call) {
 function findingElement(finding) {
   const badge = make("span.badge", finding.severity);
   badge.classList.add(finding.severity);
+  const process = `process ${finding.pid}` + (finding.host ? ` (rank ${finding.rank} on ${finding.host})` : "");
   const stack = finding.calls[0]?.stack ?? [];
   const frame = stack.find((each) => each.file) ?? stack[0];
   const place =
     frame && frameLine({ ...frame, file: frame.file?.replace(/.*\//, ""), module: frame.module?.replace(/.*\//, "") });
   const facts = [
     finding.count > 1 && counted(finding.count, "time"),
+    finding.processes > 1 && `in ${count(finding.processes)} processes`,
     finding.cost_ns > 0 && `cost ${duration(finding.cost_ns)}`,
   ];
   const head = [
@@ -48,7 +50,7 @@ function findingElement(finding) {
   ];
   const content = () => [
     ...finding.calls.flatMap(findingCall),
-    make("p.faint", [`process ${finding.pid}`, ...finding.objects].join(", ")),
+    make("p.faint", [process, ...finding.objects].join(", ")),
   ];
   return folded(head, content, finding === data.findings.list[0] && finding.severity === "error");
 }

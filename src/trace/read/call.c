@@ -12,14 +12,6 @@ const struct api_type *trace_call_type(const struct trace_call *call, int field)
     return query && query->type ? query->type : &api_types[API_TYPE_BYTES];
 }
 
-struct object *trace_call_object(const struct trace_call *call, int field)
-{
-    if (field < 0)
-        return NULL;
-    const struct api_field *described = &call->function->fields[field];
-    return objects_find(&call->process->objects, described->type, trace_call_number(call, field), described->creates);
-}
-
 bool trace_process_times(struct trace_process *process, uint64_t slot, struct trace_times *times)
 {
     if (!trace_file_times(&process->file, slot, times))

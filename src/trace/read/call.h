@@ -8,6 +8,7 @@
 
 struct trace_process {
     struct trace_file file;
+    size_t index;      /* among the reader's */
     uint64_t shift_ns; /* from its host's clock to the trace's */
     struct objects objects;
     GHashTable *stacks;  /* hash to GBytes of frames */
@@ -40,7 +41,13 @@ static inline uint64_t trace_call_number(const struct trace_call *call, int fiel
 }
 
 /* The object at such a position, or NULL. */
-struct object *trace_call_object(const struct trace_call *call, int field);
+static inline struct object *trace_call_object(const struct trace_call *call, int field)
+{
+    if (field < 0)
+        return NULL;
+    const struct api_field *described = &call->function->fields[field];
+    return objects_find(&call->process->objects, described->type, trace_call_number(call, field), described->creates);
+}
 
 /* Also true for an allocation that has no status and gave NULL. */
 static inline bool trace_call_failed(const struct trace_call *call)

@@ -56,7 +56,9 @@ static void learn_memory(struct objects *objects, struct object *object, const s
         size_t depth = 0;
         for (const struct object *each = parent; each; each = each->parent)
             depth += each == object ? 4 : 1;
-        object->parent = parent && depth < 4 ? g_rc_box_acquire(parent) : NULL;
+        object->parent = parent && depth < 4 ? parent : NULL;
+        if (object->parent)
+            parent->holders++;
     }
 }
 
@@ -80,13 +82,9 @@ static void learn(const struct trace_call *call, struct object *made, const stru
 
 static void mention_fields(struct effect *effect)
 {
-    const struct trace_call *call = effect->call;
-    for (uint32_t rest = call->layout->mentioned_fields; rest; rest &= rest - 1) {
-        int field = __builtin_ctz(rest);
-        struct trace_value value = call->values[field];
-        if (value.bytes || (value.word && !objects_is_known_live(effect->objects, value.word)))
-            trace_call_visit(call, field, mention, effect);
-    }
+    for (uint32_t rest = effect->call->layout->mentioned_fields; rest; rest &= rest - 1)
+        if (effects_may_be_news(effect->call, __builtin_ctz(rest)))
+            trace_call_visit(effect->call, __builtin_ctz(rest), mention, effect);
 }
 
 static void apply_creation(struct effect *effect)
@@ -100,13 +98,13 @@ static void apply_creation(struct effect *effect)
     if (made && made != effect->objects->newest)
         made = NULL;
     struct cursor facts = trace_call_facts(call);
-    for (struct trace_fact fact; trace_fact_take(&facts, &fact);)
+    for (struct trace_fact fact; facts.at < facts.end && trace_fact_take(&facts, &fact);)
         learn(call, made, &fact);
     if (made)
         objects_recount_memory(effect->objects, made);
 }
 
-void effects_apply(const struct trace_call *call, uint64_t next_start_ns)
+void effects_change(const struct trace_call *call, uint64_t next_start_ns)
 {
     const struct api_function *function = call->function;
     struct effect effect = {call, &call->process->objects, next_start_ns >= call->end_ns ? 0 : call->end_ns};

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WINDOW_BYTES = 16 << 10 };
+enum { WINDOW_BYTES = 8 << 10 };
 
 void trace_file_report_damage(struct trace_file *file, const char *format, ...)
 {

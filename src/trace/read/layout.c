@@ -99,7 +99,10 @@ static uint8_t match_field(const struct api_function *ours, const struct entry *
 
 static void mark_field(struct layout *layout, uint8_t value, unsigned wire)
 {
-    const struct api_field *field = &layout->function->fields[value];
+    const struct api_function *function = layout->function;
+    const struct api_field *field = &function->fields[value];
+    layout->changes_objects |= field->creates || value == function->facts || value == function->freed ||
+                               function->retains || function->releases;
     layout->exit_fields |= (uint32_t)((wire & TRACE_WIRE_EXIT) != 0) << value;
     layout->memory_fields |= (uint32_t)(wire & TRACE_WIRE_MEMORY) << value;
     layout->created_fields |= (uint32_t)field->creates << value;
@@ -125,13 +128,14 @@ static void match_function(struct entry *entry)
         bool is_exit = entry->wires[i] & TRACE_WIRE_EXIT;
         struct layout_part *part = is_exit ? &layout->exit : &layout->entry;
         uint8_t value = match_field(ours, entry, i);
-        part->fields[part->count].value = value;
-        part->fields[part->count++].is_memory = entry->wires[i] & TRACE_WIRE_MEMORY;
+        part->fields[part->count++] =
+            (struct layout_field){(uint16_t)(value * sizeof(struct trace_value)), entry->wires[i] & TRACE_WIRE_MEMORY};
         if (value != LAYOUT_SPARE_VALUE) {
             matched |= UINT64_C(1) << value;
             mark_field(layout, value, entry->wires[i]);
         }
     }
+    layout->entry.fields[layout->entry.count].offset = layout->exit.fields[layout->exit.count].offset = LAYOUT_END;
     layout->is_partial = matched != (UINT64_C(1) << ours->field_count) - 1;
 }
 

@@ -8,12 +8,16 @@
 /* Where a field goes that only the trace knows. */
 enum { LAYOUT_SPARE_VALUE = TRACE_MAX_FIELDS };
 
+struct layout_field {
+    uint16_t offset; /* in bytes, among a call's values */
+    bool is_memory;
+};
+
+enum { LAYOUT_END = UINT16_MAX };
+
 struct layout_part {
     size_t count;
-    struct {
-        uint8_t value; /* the position among our function's fields */
-        bool is_memory;
-    } fields[TRACE_MAX_FIELDS];
+    struct layout_field fields[TRACE_MAX_FIELDS + 1]; /* after the last, the offset is LAYOUT_END */
 };
 
 struct layout {
@@ -23,6 +27,7 @@ struct layout {
     size_t number; /* from 0, for tables with a row for each layout */
     bool is_hidden;
     bool is_partial; /* the trace lacks some of our fields */
+    bool changes_objects; /* it can make, describe, retain, release or free some */
     struct layout_part entry, exit;
     /* A bit for each of our fields. The last two hold new handles, and others. */
     uint32_t exit_fields, memory_fields, created_fields, mentioned_fields;

@@ -4,7 +4,9 @@
 #include "trace/read/ranges.h"
 
 /* With many processes, each keeps fewer. */
-enum { MOST_RELEASED = 1 << 15, MOST_RELEASED_IN_ALL = 1 << 17, LEAST_RELEASED = 16 };
+enum { MOST_RELEASED = 1 << 15, MOST_RELEASED_IN_ALL = 1 << 16, LEAST_RELEASED = 16 };
+
+enum { CACHE_LINE_BYTES = 64 };
 
 static void clear_param(void *data)
 {
@@ -33,21 +35,18 @@ void kernel_params_learn(GArray **params, const struct trace_fact *fact)
                            (fact->key == CL_KERNEL_ARG_TYPE_QUALIFIER && number & CL_KERNEL_ARG_TYPE_CONST);
 }
 
-static void clear_object(void *data)
+static void drop(void *data)
 {
-    struct object *object = data;
-    g_free(object->name);
-    if (object->attached)
-        object->detach(object->attached);
-    if (object->params)
-        g_array_unref(object->params);
-    if (object->parent)
-        g_rc_box_release_full(object->parent, clear_object);
-}
-
-static void drop(void *object)
-{
-    g_rc_box_release_full(object, clear_object);
+    for (struct object *object = data, *parent = NULL; object && --object->holders == 0; object = parent) {
+        parent = object->parent;
+        if (object->name)
+            g_free(object->name);
+        if (object->attached)
+            object->detach(object->attached);
+        if (object->params)
+            g_array_unref(object->params);
+        g_free(object);
+    }
 }
 
 void objects_recount_memory(struct objects *objects, struct object *object)
@@ -125,10 +124,8 @@ static void leave_released(struct objects *objects, struct object *object)
     object->released_link.data = NULL;
 }
 
-struct object *objects_find(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new)
+struct object *objects_search(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new)
 {
-    if (is_new && objects->newest && objects->newest->handle == handle)
-        return objects->newest;
     bool has_unborn = objects->first_birth_ns != UINT64_MAX;
     struct object *unborn = has_unborn ? g_hash_table_lookup(objects->unborn, word_pointer(handle)) : NULL;
     if (unborn && is_new)
@@ -188,11 +185,12 @@ void objects_settle(struct objects *objects, uint64_t now_ns)
 struct object *objects_add(struct objects *objects, const struct api_type *type, uint64_t handle, uint64_t bytes,
                            uint64_t bound_ns)
 {
-    struct object *object = g_rc_box_new(struct object);
+    struct object *object = g_new(struct object, 1);
     *object = (struct object){.handle = handle,
                               .type = type,
                               .number = ++objects->counts[type - api_types],
                               .references = 1,
+.holders = 1,
                               .bytes = bytes,
                               .bound_ns = word_min(bound_ns, UINT64_MAX - 1),
                               .element_bytes = 1};
@@ -227,6 +225,15 @@ static void forget_oldest(struct objects *objects)
     leave_released(objects, oldest);
     *objects_recent(objects, oldest->handle) = NULL;
     g_hash_table_remove(objects->by_handle, word_pointer(oldest->handle));
+    /* Those that go next have long left the caches. */
+    const GList *next = objects->released.head;
+    if (next && next->next) {
+        const struct object *object = next->data;
+        for (size_t offset = 0; offset < sizeof *object; offset += CACHE_LINE_BYTES) {
+            __builtin_prefetch((const char *)next->next - offsetof(struct object, released_link) + offset);
+            __builtin_prefetch((const char *)object->attached + offset);
+        }
+    }
 }
 
 void objects_release(struct objects *objects, struct object *object)

@@ -17,7 +17,6 @@ struct kernel_param {
 /* Adds an answer of clGetKernelArgInfo to an array of those, which it makes if there is none. */
 void kernel_params_learn(GArray **params, const struct trace_fact *fact);
 
-/* Counted by g_rc_box. */
 struct object {
     uint64_t handle;
     const struct api_type *type;
@@ -32,6 +31,7 @@ struct object {
     uint64_t bytes;        /* of memory */
     struct object *parent; /* whose memory it is part of */
     uint64_t child_count;
+    size_t holders; /* its table, and the objects that have it as their parent */
     bool is_counted; /* in memory_use */
     uint32_t element_bytes;
     cl_image_format format;
@@ -73,10 +73,6 @@ struct objects {
 void objects_init(struct objects *objects, struct memory_use *memory);
 void objects_finish(struct objects *objects);
 
-/* NULL if there is none. `is_new`: the handle is an output of the call that creates it. For the type svm,
- * finds the allocation that the address lies in. */
-struct object *objects_find(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new);
-
 static inline struct object **objects_recent(struct objects *objects, uint64_t handle)
 {
     return &objects->recent[(handle * UINT64_C(0x9e3779b97f4a7c15) >> 32) % OBJECTS_RECENT];
@@ -89,13 +85,32 @@ static inline bool objects_is_known_live(struct objects *objects, uint64_t handl
     return object && object->handle == handle && object->references > 0;
 }
 
+struct object *objects_search(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new);
+
+/* NULL if there is none. `is_new`: the handle is an output of the call that creates it. For the type svm,
+ * finds the allocation that the address lies in. */
+static inline struct object *objects_find(struct objects *objects, const struct api_type *type, uint64_t handle,
+                                          bool is_new)
+{
+    if (is_new && objects->newest && objects->newest->handle == handle)
+        return objects->newest;
+    if (!is_new && type->kind != API_KIND_SVM && objects_is_known_live(objects, handle))
+        return *objects_recent(objects, handle);
+    return objects_search(objects, type, handle, is_new);
+}
+
 void objects_settle(struct objects *objects, uint64_t now_ns);
+
+static inline bool objects_is_unsettled(const struct objects *objects, uint64_t now_ns)
+{
+    return objects->freed.length > 0 || now_ns >= objects->first_birth_ns;
+}
 
 /* Moves on to a call that starts at that time. */
 static inline void objects_advance(struct objects *objects, uint64_t now_ns)
 {
     objects->newest = NULL;
-    if (objects->freed.length > 0 || now_ns >= objects->first_birth_ns)
+    if (objects_is_unsettled(objects, now_ns))
         objects_settle(objects, now_ns);
 }
 

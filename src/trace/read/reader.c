@@ -3,60 +3,48 @@
 #include "base/clock.h"
 #include "trace/folder.h"
 #include "trace/read/effects.h"
-#include "trace/read/stream_reader.h"
 
 #include <errno.h>
 
 /* When following, how long a call waits for its exit and its device times, so that it can be shown whole. */
 enum { HOLD_NS = 200000000 };
 
-static struct stream_reader **heap_of(const struct trace_reader *reader)
+static void queue_stream(struct trace_reader *reader, struct stream_reader *stream)
 {
-    return (struct stream_reader **)reader->heap->pdata;
-}
-
-static void heap_sink_top(struct trace_reader *reader)
-{
-    struct stream_reader **heap = heap_of(reader);
-    size_t count = reader->heap->len;
-    for (size_t i = 0, child = 1; child < count; i = child, child = 2 * i + 1) {
-        child += child + 1 < count && heap[child + 1]->key_ns < heap[child]->key_ns;
-        if (heap[i]->key_ns <= heap[child]->key_ns)
-            return;
-        struct stream_reader *later = heap[i];
-        heap[i] = heap[child];
-        heap[child] = later;
-    }
-}
-
-static void heap_add(struct trace_reader *reader, struct stream_reader *stream)
-{
-    g_ptr_array_add(reader->heap, stream);
-    struct stream_reader **heap = heap_of(reader);
-    for (size_t i = reader->heap->len - 1; i > 0 && heap[(i - 1) / 2]->key_ns > stream->key_ns; i = (i - 1) / 2) {
-        heap[i] = heap[(i - 1) / 2];
-        heap[(i - 1) / 2] = stream;
-    }
+    stream_heap_add(&reader->heap, stream, stream_reader_reached_ns(stream));
     stream->is_queued = true;
     stream->call.process->open_streams++;
 }
 
-/* The top stream has nothing more, for now or for good. */
-static void heap_remove_top(struct trace_reader *reader)
+static void queue_streams(struct trace_reader *reader, struct trace_process *process)
 {
-    struct stream_reader *stream = g_ptr_array_remove_index_fast(reader->heap, 0);
-    heap_sink_top(reader);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, process->streams);
+    for (void *stream = NULL; g_hash_table_iter_next(&each, NULL, &stream);)
+        if (!((struct stream_reader *)stream)->is_queued)
+            queue_stream(reader, stream);
+}
+
+static void rest_process(struct trace_process *process)
+{
+    objects_finish(&process->objects);
+    g_hash_table_remove_all(process->stacks);
+    trace_file_rest(&process->file);
+}
+
+/* The top stream has nothing more, for now or for good. */
+static void retire_top(struct trace_reader *reader)
+{
+    struct stream_reader *stream = reader->heap.turns[0].stream;
+    stream_heap_remove_top(&reader->heap);
     stream->is_queued = false;
     struct trace_process *process = stream->call.process;
     process->open_streams--;
     if (reader->is_following && process->file.is_live)
         return;
     stream_reader_rest(stream);
-    if (process->open_streams == 0) {
-        objects_finish(&process->objects);
-        g_hash_table_remove_all(process->stacks);
-        trace_file_rest(&process->file);
-    }
+    if (process->open_streams == 0)
+        rest_process(process);
 }
 
 /* Queues every stream that may have more. One that has not begun is not read before its time has come. */
@@ -68,17 +56,12 @@ static void scan_process(struct trace_reader *reader, struct trace_process *proc
         const struct chunk_place *place = &g_array_index(places, struct chunk_place, i);
         struct stream_reader *stream = g_hash_table_lookup(process->streams, word_pointer(place->stream));
         if (!stream) {
-            stream = stream_reader_new(process, &reader->layouts);
-            stream->key_ns = place->base_ns + process->shift_ns;
+            stream = stream_reader_new(process, &reader->commons);
             g_hash_table_insert(process->streams, word_pointer(place->stream), stream);
         }
         g_array_append_val(stream->places, *place);
     }
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, process->streams);
-    for (void *stream = NULL; g_hash_table_iter_next(&each, NULL, &stream);)
-        if (!((struct stream_reader *)stream)->is_queued)
-            heap_add(reader, stream);
+    queue_streams(reader, process);
     if (!process->file.is_live)
         trace_file_rest(&process->file);
 }
@@ -163,6 +146,7 @@ static void add_new_processes(struct trace_reader *reader, struct problem *probl
         open_process(reader, reader->path, opened, problem);
     g_ptr_array_sort(opened, compare_starts);
     for (size_t i = 0; i < opened->len; i++) {
+        ((struct trace_process *)opened->pdata[i])->index = reader->processes->len;
         g_ptr_array_add(reader->processes, opened->pdata[i]);
         place_on_clock(reader, opened->pdata[i]);
         scan_process(reader, opened->pdata[i]);
@@ -178,9 +162,8 @@ static void init(struct trace_reader *reader, const char *path)
         .horizon_ns = UINT64_MAX,
         .known_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .shifts = g_hash_table_new(g_str_hash, g_str_equal),
-        .heap = g_ptr_array_new(),
     };
-    layouts_init(&reader->layouts);
+    layouts_init(&reader->commons.layouts);
 }
 
 bool trace_reader_init(struct trace_reader *reader, const char *path, struct problem *problem)
@@ -206,32 +189,44 @@ void trace_reader_finish(struct trace_reader *reader)
 {
     g_hash_table_unref(reader->shifts);
     g_ptr_array_unref(reader->processes);
-    g_ptr_array_unref(reader->heap);
+    stream_heap_finish(&reader->heap);
     g_hash_table_unref(reader->known_paths);
-    layouts_finish(&reader->layouts);
+    layouts_finish(&reader->commons.layouts);
     g_free(reader->path);
+}
+
+static void restart_process(struct trace_reader *reader, struct trace_process *process)
+{
+    rest_process(process);
+    objects_init(&process->objects, &reader->memory);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, process->streams);
+    for (void *stream = NULL; g_hash_table_iter_next(&each, NULL, &stream);)
+        stream_reader_rewind(stream);
+    queue_streams(reader, process);
+}
+
+static void empty_heap(struct trace_reader *reader)
+{
+    while (reader->heap.count > 0)
+        retire_top(reader);
 }
 
 void trace_reader_rewind(struct trace_reader *reader)
 {
     reader->last_seq = 0;
-    g_ptr_array_set_size(reader->heap, 0);
+    empty_heap(reader);
     for (size_t i = 0; i < reader->processes->len; i++) {
         struct trace_process *process = reader->processes->pdata[i];
         process->file.is_reread = true;
-        process->open_streams = 0;
-        trace_file_rest(&process->file);
-        objects_finish(&process->objects);
-        objects_init(&process->objects, &reader->memory);
-        GHashTableIter each;
-        g_hash_table_iter_init(&each, process->streams);
-        for (void *data = NULL; g_hash_table_iter_next(&each, NULL, &data);) {
-            struct stream_reader *stream = data;
-            stream_reader_rewind(stream);
-            stream->key_ns = g_array_index(stream->places, struct chunk_place, 0).base_ns + process->shift_ns;
-            heap_add(reader, stream);
-        }
+        restart_process(reader, process);
     }
+}
+
+void trace_reader_turn_to(struct trace_reader *reader, struct trace_process *process)
+{
+    empty_heap(reader);
+    restart_process(reader, process);
 }
 
 /* Any call that returned before one that started by the horizon is in the files that we read after it. */
@@ -257,41 +252,39 @@ static bool should_hold(const struct trace_reader *reader, const struct trace_ca
     return call->start_ns > reader->horizon_ns || (!is_whole && reader->horizon_ns - call->start_ns < HOLD_NS);
 }
 
-/* Gives the top stream its next call, or takes it off the heap. */
-static void advance_top(struct trace_reader *reader, struct stream_reader *stream)
+/* Gives the top stream its next call, or takes it off the heap. Returns whether it is sure to be still on top. */
+ALWAYS_INLINE bool advance_top(struct trace_reader *reader, struct stream_reader *stream)
 {
     stream->has_call = stream_reader_advance(stream);
-    if (stream->has_call && stream->was_announced && !stream->call.is_finished) {
+    if (UNLIKELY(stream->was_announced) && stream->has_call && !stream->call.is_finished) {
         stream->has_call = false;
         stream->was_announced = stream->state != STREAM_BETWEEN_CALLS;
         if (!stream->was_announced)
-            return; /* it never will return, but others follow it */
+            return false; /* it never will return, but others follow it */
     }
-    if (!stream->has_call) {
-        heap_remove_top(reader);
-        return;
+    if (UNLIKELY(!stream->has_call)) {
+        retire_top(reader);
+        return false;
     }
-    stream->key_ns = stream->call.start_ns;
-    heap_sink_top(reader);
+    reader->heap.turns[0].ns = stream->call.start_ns;
+    if (reader->heap.count == 1 || stream->call.start_ns < stream_heap_next_ns(&reader->heap))
+        return true;
+    stream_heap_sink_top(&reader->heap);
+    return false;
 }
 
-static uint64_t next_start_ns(const struct trace_reader *reader)
+static uint64_t next_start_ns(const struct trace_reader *reader, const struct trace_process *process)
 {
-    uint64_t start_ns = reader->horizon_ns;
-    for (size_t i = 1; i < 3 && i < reader->heap->len; i++)
-        start_ns = word_min(start_ns, heap_of(reader)[i]->key_ns);
-    return start_ns;
+    return word_min(process->open_streams > 1 ? stream_heap_next_ns(&reader->heap) : UINT64_MAX, reader->horizon_ns);
 }
 
 const struct trace_call *trace_reader_next(struct trace_reader *reader)
 {
-    while (reader->heap->len > 0) {
-        struct stream_reader *stream = heap_of(reader)[0];
+    while (reader->heap.count > 0) {
+        struct stream_reader *stream = reader->heap.turns[0].stream;
         struct trace_call *call = &stream->call;
-        if (!stream->has_call) {
-            advance_top(reader, stream);
+        if (!stream->has_call && !advance_top(reader, stream))
             continue;
-        }
         if (UNLIKELY(reader->is_following)) {
             if (stream->state != STREAM_BETWEEN_CALLS)
                 stream_reader_advance(stream);
@@ -299,7 +292,8 @@ const struct trace_call *trace_reader_next(struct trace_reader *reader)
                 return NULL;
         }
         stream->has_call = false;
-        effects_apply(call, next_start_ns(reader));
+        if (LIKELY(!reader->skips_objects) && !effects_apply_none(call))
+            effects_change(call, next_start_ns(reader, call->process));
         if (!stream->was_announced && !call->layout->is_hidden)
             call->seq = ++reader->last_seq;
         stream->was_announced = stream->state != STREAM_BETWEEN_CALLS;

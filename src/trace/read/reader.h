@@ -2,21 +2,22 @@
  * Whatever is missing or damaged is reported on stderr as it is found. */
 #pragma once
 
-#include "trace/read/call.h"
+#include "trace/read/stream_heap.h"
 
 struct trace_reader {
     GPtrArray *processes; /* struct trace_process */
     uint64_t origin_ns;   /* when the first process began to record */
     struct memory_use memory;
     bool shows_hidden; /* also give the calls that were recorded only to name objects; their seq means nothing */
+    bool skips_objects; /* leave the processes' objects empty, which is quicker */
 
     char *path;
     bool is_following, has_unreadable;
     uint64_t horizon_ns; /* calls that start later wait for the next refresh */
     GHashTable *known_paths;
     GHashTable *shifts; /* boot ID to the first process of that boot */
-    struct layouts layouts;
-    GPtrArray *heap; /* the streams that have a call, or may have, earliest first */
+    struct stream_commons commons;
+    struct stream_heap heap;
     uint64_t last_seq;
 };
 
@@ -30,6 +31,10 @@ void trace_reader_finish(struct trace_reader *reader);
 
 /* Starts again. Damage is not reported a second time. */
 void trace_reader_rewind(struct trace_reader *reader);
+
+/* Goes on with all of one process and nothing of the others, whose objects and streams then take no memory. `seq` counts
+ * on from where it was. */
+void trace_reader_turn_to(struct trace_reader *reader, struct trace_process *process);
 
 /* Takes in what has been written since. After the `last` refresh, no call is held back. */
 void trace_reader_refresh(struct trace_reader *reader, bool last);

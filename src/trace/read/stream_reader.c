@@ -2,24 +2,36 @@
 
 #include <inttypes.h>
 
+/* Chunks that do not fit into the first are read through a window of the second. */
+enum { MOST_HELD_BYTES = 8 << 20, WINDOW_BYTES = 4 << 10 };
+
 struct definition {
     const struct layout *layout;
     size_t chunk; /* the value of next_place while it holds */
-    uint64_t entry_words[TRACE_MAX_FIELDS], exit_words[TRACE_MAX_FIELDS];
+    uint64_t words[]; /* the last value of each field of the entry, and then of the exit */
 };
 
-struct stream_reader *stream_reader_new(struct trace_process *process, struct layouts *layouts)
+struct stream_reader *stream_reader_new(struct trace_process *process, struct stream_commons *commons)
 {
     struct stream_reader *stream = g_new0(struct stream_reader, 1);
     stream->call.process = process;
-    stream->layouts = layouts;
+    stream->commons = commons;
+    stream->number = commons->stream_count++;
     stream->places = g_array_new(false, false, sizeof(struct chunk_place));
     stream->is_complete = true;
     return stream;
 }
 
+static void count_held(struct stream_reader *stream, size_t bytes)
+{
+    stream->commons->held_bytes += bytes - stream->held_bytes;
+    stream->held_bytes = bytes;
+}
+
 void stream_reader_rest(struct stream_reader *stream)
 {
+    count_held(stream, 0);
+    stream->unread_bytes = 0;
     g_clear_pointer(&stream->buffer, g_free);
     g_clear_pointer(&stream->older_buffer, g_free);
     stream->rest = (struct cursor){0};
@@ -33,7 +45,8 @@ void stream_reader_rewind(struct stream_reader *stream)
 {
     stream_reader_rest(stream);
     *stream = (struct stream_reader){.call.process = stream->call.process,
-                                     .layouts = stream->layouts,
+                                     .commons = stream->commons,
+.number = stream->number,
                                      .places = stream->places,
                                      .is_complete = true};
 }
@@ -44,6 +57,12 @@ void stream_reader_free(void *data)
     stream_reader_rest(stream);
     g_array_unref(stream->places);
     g_free(stream);
+}
+
+uint64_t stream_reader_reached_ns(const struct stream_reader *stream)
+{
+    return stream->call.layout ? stream->call.start_ns
+                               : g_array_index(stream->places, struct chunk_place, 0).base_ns + stream->call.process->shift_ns;
 }
 
 static const struct chunk_place *current_place(const struct stream_reader *stream)
@@ -60,6 +79,7 @@ static bool give_up_chunk(struct stream_reader *stream, const char *what_is_miss
                                  "bytes %" PRIu64 " to %" PRIu64 " are damaged; %s missing", place->offset,
                                  place->offset + place->bytes, what_is_missing);
     stream->rest.at = stream->rest.end;
+    stream->unread_bytes = 0;
     stream->is_complete = true;
     return false;
 }
@@ -91,6 +111,38 @@ static void load_records(struct stream_reader *stream)
         give_up_chunk(stream, "the calls there are");
 }
 
+/* Gives the buffer that size, and keeps as much as fits of what is left to decode. */
+static void move_rest(struct stream_reader *stream, size_t bytes)
+{
+    size_t kept = word_min(bytes, (size_t)(stream->rest.end - stream->rest.at));
+    uint8_t *buffer = memcpy(g_malloc(bytes), stream->rest.at, kept);
+    g_free(stream->buffer);
+    stream->buffer = buffer;
+    stream->rest = (struct cursor){buffer, buffer + kept};
+}
+
+/* The whole chunk has been read once, for its checksum. */
+static void narrow_to_window(struct stream_reader *stream)
+{
+    stream->unread_offset = current_place(stream)->offset + sizeof(struct trace_chunk) + WINDOW_BYTES;
+    stream->unread_bytes = (size_t)(stream->rest.end - stream->rest.at) - WINDOW_BYTES;
+    move_rest(stream, WINDOW_BYTES);
+    count_held(stream, 0);
+}
+
+static void slide_window(struct stream_reader *stream)
+{
+    size_t kept = (size_t)(stream->rest.end - stream->rest.at);
+    size_t wanted = word_min(word_max(WINDOW_BYTES, 2 * kept) - kept, stream->unread_bytes);
+    move_rest(stream, kept + wanted);
+    size_t got = trace_file_read(&stream->call.process->file, stream->unread_offset, stream->buffer + kept, wanted);
+    stream->rest.end += got;
+    stream->unread_offset += got;
+    stream->unread_bytes -= got;
+    if (got < wanted)
+        reject_record(stream);
+}
+
 static void start_chunk(struct stream_reader *stream)
 {
     if (stream->state == STREAM_AWAITS_EXIT) {
@@ -100,35 +152,26 @@ static void start_chunk(struct stream_reader *stream)
     }
     stream->next_place++;
     const struct chunk_place *place = current_place(stream);
-    stream->buffer = g_realloc(stream->buffer, place->bytes);
+    g_free(stream->buffer);
+    stream->buffer = g_malloc(place->bytes);
+    count_held(stream, place->bytes);
     stream->rest = (struct cursor){stream->buffer, stream->buffer};
     stream->last_ns = place->base_ns + stream->call.process->shift_ns;
     load_records(stream);
-}
-
-static bool find_more(struct stream_reader *stream)
-{
-    if (!stream->is_complete)
-        load_records(stream);
-    while (stream->rest.at >= stream->rest.end && stream->is_complete && stream->next_place < stream->places->len)
-        start_chunk(stream);
-    return stream->rest.at < stream->rest.end;
-}
-
-ALWAYS_INLINE bool has_more(struct stream_reader *stream)
-{
-    return LIKELY(stream->rest.at < stream->rest.end) || find_more(stream);
+    if (stream->commons->held_bytes > MOST_HELD_BYTES && stream->is_complete &&
+        stream->rest.end - stream->rest.at > WINDOW_BYTES)
+        narrow_to_window(stream);
 }
 
 ALWAYS_INLINE void take_values(struct cursor *cursor, const struct layout_part *part, uint64_t *words,
                                struct trace_value *values)
 {
-    for (size_t i = 0, count = part->count; i < count; i++) {
-        struct trace_value *value = &values[part->fields[i].value];
-        if (part->fields[i].is_memory)
+    for (const struct layout_field *field = part->fields; field->offset != LAYOUT_END; field++, words++) {
+        struct trace_value *value = (struct trace_value *)((char *)values + field->offset);
+        if (field->is_memory)
             *value = trace_value_take(cursor);
         else
-            *value = (struct trace_value){NULL, words[i] += zigzag_decode(cursor_varint(cursor))};
+            *value = (struct trace_value){NULL, *words += zigzag_decode(cursor_varint(cursor))};
     }
 }
 
@@ -139,7 +182,7 @@ static void clear_exit(struct trace_call *call)
     call->reason = (struct trace_value){0};
     call->end_ns = call->start_ns;
     for (size_t i = 0; i < call->layout->exit.count; i++)
-        call->values[call->layout->exit.fields[i].value] = (struct trace_value){0};
+        call->values[call->layout->exit.fields[i].offset / sizeof *call->values] = (struct trace_value){0};
 }
 
 ALWAYS_INLINE cl_int take_outcome(struct cursor *cursor, struct trace_value *reason)
@@ -149,14 +192,18 @@ ALWAYS_INLINE cl_int take_outcome(struct cursor *cursor, struct trace_value *rea
     return (cl_int)zigzag_decode(outcome >> 1);
 }
 
-ALWAYS_INLINE void take_exit(struct stream_reader *stream, struct definition *definition)
+ALWAYS_INLINE uint64_t *exit_words(struct definition *definition)
+{
+    return definition->words + definition->layout->entry.count;
+}
+
+ALWAYS_INLINE void take_exit(struct stream_reader *stream, struct definition *definition, struct cursor cursor)
 {
     struct trace_call *call = &stream->call;
-    struct cursor cursor = stream->rest;
     call->end_ns = stream->last_ns += cursor_varint(&cursor);
     call->status = take_outcome(&cursor, &call->reason);
-    take_values(&cursor, &definition->layout->exit, definition->exit_words, call->values);
-    stream->rest = cursor;
+    take_values(&cursor, &definition->layout->exit, exit_words(definition), call->values);
+    stream->rest.at = cursor.at;
     stream->state = STREAM_BETWEEN_CALLS;
     call->is_finished = (LIKELY(cursor.at <= cursor.end && call->end_ns >= call->start_ns) || reject_record(stream));
 }
@@ -167,36 +214,79 @@ ALWAYS_INLINE struct definition *find_definition(const struct stream_reader *str
     return definition && definition->chunk == stream->next_place ? definition : NULL;
 }
 
-ALWAYS_INLINE bool take_entry(struct stream_reader *stream, uint64_t id)
+static void skip_values(struct cursor *cursor, const struct layout_part *part)
 {
-    struct definition *definition = find_definition(stream, id);
-    if (UNLIKELY(!definition))
-        return reject_record(stream);
-    struct trace_call *call = &stream->call;
+    for (size_t i = 0; i < part->count; i++)
+        if (part->fields[i].is_memory)
+            trace_value_take(cursor);
+        else
+            cursor_varint(cursor);
+}
+
+/* Whether the window holds all of the next record: of a call, both the entry and the exit. */
+static bool holds_record(const struct stream_reader *stream)
+{
     struct cursor cursor = stream->rest;
-    call->layout = definition->layout;
-    call->function = call->layout->function;
-    if (UNLIKELY(call->layout->is_partial))
+    uint64_t op = cursor_varint(&cursor);
+    const struct definition *definition = NULL;
+    if (op >= TRACE_OP_FIRST_CALL && (definition = find_definition(stream, op - TRACE_OP_FIRST_CALL))) {
+        skip_values(&cursor, &definition->layout->entry);
+        cursor_varint(&cursor);
+    } else if (op == TRACE_OP_RESUME) {
+        definition = find_definition(stream, cursor_varint(&cursor));
+    } else if (op == TRACE_OP_THREAD) {
+        cursor_varint(&cursor);
+        cursor_varint(&cursor);
+    } else if (op == TRACE_OP_DEFINE || op == TRACE_OP_STACK) {
+        op == TRACE_OP_STACK ? (void)cursor_take(&cursor, sizeof stream->stack) : (void)cursor_varint(&cursor);
+        trace_value_take(&cursor);
+    }
+    if (definition) {
+        cursor_varint(&cursor);
+        take_outcome(&cursor, &(struct trace_value){0});
+        skip_values(&cursor, &definition->layout->exit);
+    }
+    return cursor.at <= cursor.end;
+}
+
+__attribute__((noinline)) static bool find_more(struct stream_reader *stream)
+{
+    if (!stream->is_complete && stream->rest.at >= stream->rest.end)
+        load_records(stream);
+    for (;;) {
+        /* A call's entry points into the window, which holds its exit too. */
+        while (stream->unread_bytes && stream->state != STREAM_AWAITS_EXIT && !holds_record(stream))
+            slide_window(stream);
+        if (stream->rest.at < stream->rest.end || !stream->is_complete || stream->next_place == stream->places->len)
+            return stream->rest.at < stream->rest.end;
+        start_chunk(stream);
+    }
+}
+
+ALWAYS_INLINE bool has_more(struct stream_reader *stream)
+{
+    return LIKELY(stream->rest.at < stream->rest.end && !stream->unread_bytes) || find_more(stream);
+}
+
+ALWAYS_INLINE void take_entry(struct stream_reader *stream, struct definition *definition, struct cursor *cursor)
+{
+    struct trace_call *call = &stream->call;
+    const struct layout *layout = call->layout = definition->layout;
+    call->function = layout->function;
+    if (UNLIKELY(layout->is_partial))
         memset(call->values, 0, sizeof call->values);
-    take_values(&cursor, &call->layout->entry, definition->entry_words, call->values);
-    call->start_ns = stream->last_ns += cursor_varint(&cursor);
+    take_values(cursor, &layout->entry, definition->words, call->values);
+    call->start_ns = stream->last_ns += cursor_varint(cursor);
     call->tid = stream->tid;
     call->depth = stream->depth;
     call->stack = stream->stack;
-    call->is_finished = false;
     stream->stack = 0;
-    stream->rest = cursor;
-    if (UNLIKELY(cursor.at > cursor.end))
-        return reject_record(stream);
-    stream->in_flight = definition;
-    stream->state = STREAM_AWAITS_EXIT;
-    return true;
 }
 
 static bool take_definition(struct stream_reader *stream)
 {
     uint64_t id = cursor_varint(&stream->rest);
-    const struct layout *layout = layouts_find(stream->layouts, trace_value_take(&stream->rest));
+    const struct layout *layout = layouts_find(&stream->commons->layouts, trace_value_take(&stream->rest));
     if (!layout || id >= TRACE_MAX_FUNCTIONS)
         return false;
     if (id >= stream->definition_count) {
@@ -204,8 +294,9 @@ static bool take_definition(struct stream_reader *stream)
         memset(&stream->definitions[stream->definition_count], 0, (id + 1 - stream->definition_count) * sizeof(void *));
         stream->definition_count = id + 1;
     }
-    if (!stream->definitions[id])
-        stream->definitions[id] = g_new(struct definition, 1);
+    g_free(stream->definitions[id]);
+    stream->definitions[id] =
+        g_malloc0(sizeof(struct definition) + (layout->entry.count + layout->exit.count) * sizeof(uint64_t));
     *stream->definitions[id] = (struct definition){.layout = layout, .chunk = stream->next_place};
     return true;
 }
@@ -229,18 +320,18 @@ static bool take_resume(struct stream_reader *stream)
     const struct chunk_place *place = current_place(stream);
     bool follows = stream->next_place > 1 && place[-1].sequence + 1 == place->sequence;
     if (stream->state == STREAM_AWAITS_RESUME && follows && definition->layout == stream->call.layout) {
-        take_exit(stream, definition);
+        take_exit(stream, definition, stream->rest);
         return true;
     }
     /* Its entry was lost with the chunk before. */
     struct trace_value ignored[TRACE_MAX_FIELDS + 1];
     stream->last_ns += cursor_varint(&stream->rest);
     take_outcome(&stream->rest, ignored);
-    take_values(&stream->rest, &definition->layout->exit, definition->exit_words, ignored);
+    take_values(&stream->rest, &definition->layout->exit, exit_words(definition), ignored);
     return true;
 }
 
-static void take_other(struct stream_reader *stream, uint64_t op)
+__attribute__((noinline)) static void take_other(struct stream_reader *stream, uint64_t op)
 {
     if (op == TRACE_OP_THREAD) {
         stream->tid = (uint32_t)cursor_varint(&stream->rest);
@@ -253,11 +344,11 @@ static void take_other(struct stream_reader *stream, uint64_t op)
 }
 
 /* The exit follows the entry, or comes first in the next chunk. If another call does, this one never returned. */
-static void find_exit(struct stream_reader *stream)
+__attribute__((noinline)) static void find_exit(struct stream_reader *stream)
 {
     while (stream->state != STREAM_BETWEEN_CALLS && has_more(stream)) {
         if (stream->state == STREAM_AWAITS_EXIT)
-            take_exit(stream, stream->in_flight);
+            take_exit(stream, stream->in_flight, stream->rest);
         else if (*stream->rest.at >= TRACE_OP_FIRST_CALL)
             stream->state = STREAM_BETWEEN_CALLS;
         else
@@ -269,14 +360,31 @@ static void find_exit(struct stream_reader *stream)
 
 bool stream_reader_advance(struct stream_reader *stream)
 {
-    while (stream->state == STREAM_BETWEEN_CALLS) {
+    while (LIKELY(stream->state == STREAM_BETWEEN_CALLS)) {
         if (!has_more(stream))
             return false;
-        uint64_t op = cursor_varint(&stream->rest);
-        if (LIKELY(op >= TRACE_OP_FIRST_CALL))
-            take_entry(stream, op - TRACE_OP_FIRST_CALL);
-        else
+        struct cursor cursor = stream->rest;
+        uint64_t op = cursor_varint(&cursor);
+        struct definition *definition = find_definition(stream, op - TRACE_OP_FIRST_CALL);
+        if (UNLIKELY(!definition)) {
+            stream->rest = cursor;
             take_other(stream, op);
+            continue;
+        }
+        take_entry(stream, definition, &cursor);
+        if (LIKELY(cursor.at < cursor.end)) {
+            take_exit(stream, definition, cursor);
+            if (LIKELY(stream->call.is_finished))
+                return true;
+            break;
+        }
+        stream->call.is_finished = false;
+        stream->rest = cursor;
+        stream->in_flight = definition;
+        if (cursor.at == cursor.end)
+            stream->state = STREAM_AWAITS_EXIT;
+        else
+            reject_record(stream);
     }
     find_exit(stream);
     return true;

@@ -3,6 +3,13 @@
 
 #include "trace/read/call.h"
 
+/* What all the streams of a trace share. */
+struct stream_commons {
+    struct layouts layouts;
+    size_t held_bytes; /* of chunks */
+    uint64_t stream_count;
+};
+
 struct stream_reader {
     struct trace_call call; /* valid until the stream moves on to the next */
     enum {
@@ -10,12 +17,15 @@ struct stream_reader {
         STREAM_AWAITS_EXIT,   /* the call is in flight, as far as the file goes */
         STREAM_AWAITS_RESUME, /* the same, and its exit could only come in a later chunk */
     } state;
-    struct layouts *layouts;
+    struct stream_commons *commons;
 
     GArray *places; /* struct chunk_place */
     size_t next_place;
     uint8_t *buffer, *older_buffer; /* the older one holds the entry of a call that spans chunks */
     struct cursor rest;
+    size_t held_bytes;
+    /* When too many streams are under way, the buffer is a window on the chunk, and these bytes are yet to come. */
+    uint64_t unread_offset, unread_bytes;
     bool is_complete, is_cut; /* the chunk will not grow; the file ends inside it */
 
     struct definition **definitions;
@@ -25,17 +35,20 @@ struct stream_reader {
     uint32_t tid, depth;
 
     /* For the reader that merges the streams. */
-    uint64_t key_ns;
+    uint64_t number;
     bool has_call, is_queued, was_announced;
 };
 
-struct stream_reader *stream_reader_new(struct trace_process *process, struct layouts *layouts);
+struct stream_reader *stream_reader_new(struct trace_process *process, struct stream_commons *commons);
 void stream_reader_free(void *data);
 
 /* Lets go of the memory that decoding needs. For a stream that has ended. */
 void stream_reader_rest(struct stream_reader *stream);
 
 void stream_reader_rewind(struct stream_reader *stream);
+
+/* No call that it has yet to give starts before this. */
+uint64_t stream_reader_reached_ns(const struct stream_reader *stream);
 
 /* Decodes the next call, or tries again for the exit of one that awaits it. Returns false if there is no
  * further call in the file. */
