@@ -72,8 +72,7 @@ static void add_error(struct summary *summary, struct summary_row *row, const st
     row->errors++;
 }
 
-static void add_command(struct summary *summary, struct summary_row *row,
-                                                  const struct trace_call *call)
+static void add_command(struct summary *summary, struct summary_row *row, const struct trace_call *call)
 {
     const struct api_function *function = call->function;
     struct trace_times times;
@@ -145,8 +144,10 @@ __attribute__((noinline)) static void add_any(struct summary *summary, const str
 void summary_add(struct summary *summary, const struct trace_call *call)
 {
     const struct layout *layout = call->layout;
-    struct summary_row *row = layout->number < summary->by_layout->len ? summary->by_layout->pdata[layout->number] : NULL;
-    bool is_plain = row && call->is_finished && call->status == CL_SUCCESS && !layout->changes_objects && call->function->times < 0;
+    struct summary_row *row =
+        layout->number < summary->by_layout->len ? summary->by_layout->pdata[layout->number] : NULL;
+    bool is_plain =
+        row && call->is_finished && call->status == CL_SUCCESS && !layout->changes_objects && call->function->times < 0;
     if (is_plain && histogram_try_add(&row->host, call->end_ns - call->start_ns))
         count_call(summary, row, call);
     else

@@ -26,7 +26,8 @@ static json_t *gather(struct trace_reader *reader, struct suppressions *suppress
 {
     struct report *report = report_new(reader);
     struct findings findings = {0};
-    bool is_judged = judge_trace(reader, &(struct judge_options){.takes_notes = true, .observe = observe, .data = report}, &findings);
+    bool is_judged = judge_trace(
+        reader, &(struct judge_options){.takes_notes = true, .observe = observe, .data = report}, &findings);
     if (suppressions)
         findings_remove(&findings, suppressions_match, suppressions);
     json_t *data = report_describe(report, is_judged ? &findings : NULL);

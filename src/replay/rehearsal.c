@@ -103,10 +103,11 @@ static void report(struct rehearsal *rehearsal, const struct step *step, struct 
     }
     struct site site = {call->function, step->launch ? g_intern_string(step->launch->kernel->kernel.name) : NULL,
                         g_hash_table_lookup(call->process->stacks, word_pointer(call->stack)), step->seq, call->tid};
-    struct finding *finding = findings_add(rehearsal->findings, &(struct finding){.rule = RULE_PROFILE,
-                                                                                  .is_error = true,
-                                                                                  .variant = (uint32_t)outcome.status,
-                                                                                  .calls = {{"made by", site}}}, call->process);
+    struct finding *finding = findings_add(
+        rehearsal->findings,
+        &(struct finding){
+            .rule = RULE_PROFILE, .is_error = true, .variant = (uint32_t)outcome.status, .calls = {{"made by", site}}},
+        call->process);
     if (finding)
         finding->text = g_strdup_printf("%s on %s: %s", outcome.status ? API_NAME(STATUS, outcome.status) : "a failure",
                                         rehearsal->profile, reason);

@@ -140,10 +140,7 @@ DEFINE(long_records)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(random_graphs),
-    SCENARIO(parts_then_readers_then_parts),
-    SCENARIO(line_of_queues),
-    SCENARIO(all_behind_a_user_event),
-    SCENARIO(long_records),
-    {0},
+    SCENARIO(random_graphs),  SCENARIO(parts_then_readers_then_parts),
+    SCENARIO(line_of_queues), SCENARIO(all_behind_a_user_event),
+    SCENARIO(long_records),   {0},
 };

@@ -48,7 +48,8 @@ static bool contains(const struct span *outer, const struct span *inner)
 {
     if (memcmp(outer, inner, sizeof *outer) == 0)
         return true;
-    return span_runs(outer) == 1 && outer->address <= inner->address && interval_of_span(inner).end <= interval_of_span(outer).end;
+    return span_runs(outer) == 1 && outer->address <= inner->address &&
+           interval_of_span(inner).end <= interval_of_span(outer).end;
 }
 
 bool touches_meet(const struct touch *a, const struct touch *b, bool *may_meet)
@@ -72,8 +73,8 @@ static size_t find_rivals(struct rules *rules, struct accesses *accesses, const 
     return count;
 }
 
-static bool choose_conflict(const struct task *task, const struct touch *touch, struct interval *const *found, size_t count,
-                            struct conflict *conflict)
+static bool choose_conflict(const struct task *task, const struct touch *touch, struct interval *const *found,
+                            size_t count, struct conflict *conflict)
 {
     bool has_one = false;
     for (size_t i = 0; i < count && !(has_one && conflict->is_sure); i++) {

@@ -57,7 +57,7 @@ void accesses_add(struct rules *rules, struct accesses *accesses, const struct t
 
 /* The two above in one, which is quicker. */
 bool accesses_meet(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch,
- struct conflict *conflict);
+                   struct conflict *conflict);
 
 /* Takes all of them to have ended. */
 void accesses_end(struct rules *rules, struct accesses *accesses);

@@ -12,11 +12,11 @@ struct device_memory {
     cl_mem_flags flags;
 
     /* Of a root. */
-    bool is_filled;          /* all of it counts as written */
-    bool is_fine_grained;    /* so mapping it means nothing */
+    bool is_filled;           /* all of it counts as written */
+    bool is_fine_grained;     /* so mapping it means nothing */
     struct intervals *filled; /* else these parts, none touching another */
     struct intervals *mappings, *mapped_pointers;
-    struct interval *lent;    /* the host memory that it uses, or NULL */
+    struct interval *lent;     /* the host memory that it uses, or NULL */
     struct intervals *uploads; /* advice.c */
     struct accesses accesses;
 };

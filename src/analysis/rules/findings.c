@@ -41,8 +41,7 @@ static guint hash_finding(const void *data)
     guint hash = finding->rule + RULE_COUNT * finding->variant;
     for (size_t i = 0; i < FINDING_MOST_CALLS; i++) {
         const struct site *site = &finding->calls[i].site;
-        hash = hash * 31 + g_direct_hash(site->function) + g_direct_hash(site->kernel) +
-               hash_frames(site->frames);
+        hash = hash * 31 + g_direct_hash(site->function) + g_direct_hash(site->kernel) + hash_frames(site->frames);
     }
     return hash;
 }
@@ -96,7 +95,8 @@ static size_t *tally_of(struct findings *findings, const struct finding *finding
     return finding->is_error ? &findings->error_count : &findings->warning_count;
 }
 
-struct finding *findings_add(struct findings *findings, const struct finding *draft, const struct trace_process *process)
+struct finding *findings_add(struct findings *findings, const struct finding *draft,
+                             const struct trace_process *process)
 {
     if (!findings->list) {
         findings->list = g_ptr_array_new_with_free_func(free_finding);

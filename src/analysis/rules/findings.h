@@ -57,10 +57,10 @@ struct finding {
     enum rule rule;
     bool is_error; /* else a note or a warning, where the calls cannot tell; no run fails by those */
     uint64_t count, process_count;
-    uint64_t cost_ns; /* of a note: the time in its calls */
-    uint32_t variant; /* keeps apart what would else be folded */
-    uint32_t pid, rank; /* the second as in a trace's header */
-    const char *host;   /* of a process with a rank; interned */
+    uint64_t cost_ns;    /* of a note: the time in its calls */
+    uint32_t variant;    /* keeps apart what would else be folded */
+    uint32_t pid, rank;  /* the second as in a trace's header */
+    const char *host;    /* of a process with a rank; interned */
     size_t last_process; /* its index */
     char *text;
     struct finding_call {
@@ -83,7 +83,8 @@ struct trace_process;
 void findings_finish(struct findings *findings);
 
 /* Returns the new finding, which has no text yet; or NULL if it repeats one, by its rule and its places in the code. */
-struct finding *findings_add(struct findings *findings, const struct finding *draft, const struct trace_process *process);
+struct finding *findings_add(struct findings *findings, const struct finding *draft,
+                             const struct trace_process *process);
 
 /* Removes those that `is_unwanted`, and returns how many they were. */
 size_t findings_remove(struct findings *findings, bool (*is_unwanted)(void *data, const struct finding *finding),

@@ -1,5 +1,5 @@
-/* A vector clock: maps small keys to positions that only grow. It never changes while it is shared, and shares all that it can
- * with those that it was made from, so joining two costs as much as they differ. NULL is the empty one. */
+/* A vector clock: maps small keys to positions that only grow. It never changes while it is shared, and shares all that
+ * it can with those that it was made from, so joining two costs as much as they differ. NULL is the empty one. */
 #pragma once
 
 #include <stdbool.h>

@@ -28,7 +28,8 @@ static void watch_source(struct rules *rules, const struct task *task, const str
     struct interval range = interval_of_span(span);
     uint64_t hash = rules->call->start_ns;
     /* A tracer has hashed it when it was enqueued, and the program may have filled it since, while it was parked. */
-    bool can_tell = rules->options.hash || (rules->call->process->file.header.flags & TRACE_HAS_HASHES && !task->parking);
+    bool can_tell =
+        rules->options.hash || (rules->call->process->file.header.flags & TRACE_HAS_HASHES && !task->parking);
     if (!can_tell || intervals_first(rules->lent, range.start, range.end) ||
         lifetimes_find(rules, API_TYPE_SVM, span->address, TRACKED_MEMORY) ||
         (rules->options.hash && !rules->options.hash(rules->options.data, span, &hash)))

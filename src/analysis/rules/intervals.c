@@ -105,7 +105,8 @@ void intervals_remove(struct intervals **set, struct interval *interval)
         memmove(entry, entry + 1, (node->count - index) * sizeof *entry);
 }
 
-size_t intervals_find(const struct intervals *set, uint64_t start, uint64_t end, struct interval **found, size_t capacity)
+size_t intervals_find(const struct intervals *set, uint64_t start, uint64_t end, struct interval **found,
+                      size_t capacity)
 {
     uint32_t overlapping = 0;
     for (size_t i = 0; set && i < set->count; i++)

@@ -17,7 +17,8 @@ void intervals_add(struct intervals **set, struct interval *interval);
 void intervals_remove(struct intervals **set, struct interval *interval);
 
 /* The lowest of those that overlap a range. Returns how many were put into `found`. */
-size_t intervals_find(const struct intervals *set, uint64_t start, uint64_t end, struct interval **found, size_t capacity);
+size_t intervals_find(const struct intervals *set, uint64_t start, uint64_t end, struct interval **found,
+                      size_t capacity);
 
 /* One that overlaps the range, or NULL. */
 static inline struct interval *intervals_first(const struct intervals *set, uint64_t start, uint64_t end)

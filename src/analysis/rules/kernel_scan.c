@@ -288,4 +288,3 @@ GArray *kernel_scan_params(const struct kernel_scan *scan, const char *name)
         g_array_append_val(uses, g_array_index(params, struct param, i).use);
     return uses;
 }
-

@@ -56,15 +56,19 @@ static inline struct tracked *lifetimes_if(struct tracked *tracked, enum tracked
 }
 
 /* The same for a handle, or a field of the call at hand; NULL unless it is of that kind. */
-static inline struct tracked *lifetimes_find(struct rules *rules, enum api_type_id type, uint64_t handle, enum tracked_kind kind)
+static inline struct tracked *lifetimes_find(struct rules *rules, enum api_type_id type, uint64_t handle,
+                                             enum tracked_kind kind)
 {
     struct objects *objects = &rules->call->process->objects;
-    return handle ? lifetimes_if(lifetimes_track(rules, objects_find(objects, &api_types[type], handle, false)), kind) : NULL;
+    return handle ? lifetimes_if(lifetimes_track(rules, objects_find(objects, &api_types[type], handle, false)), kind)
+                  : NULL;
 }
 
 ALWAYS_INLINE struct tracked *lifetimes_at(struct rules *rules, int field, enum tracked_kind kind)
 {
-    return rules_number(rules, field) ? lifetimes_if(lifetimes_track(rules, trace_call_object(rules->call, field)), kind) : NULL;
+    return rules_number(rules, field)
+               ? lifetimes_if(lifetimes_track(rules, trace_call_object(rules->call, field)), kind)
+               : NULL;
 }
 
 /* Judges the handles that the call at hand is given. */

@@ -178,7 +178,8 @@ static void place(struct rules *rules, struct task *task, struct task *const *af
 static void park(struct rules *rules, struct task *task)
 {
     size_t after_bytes = rules->after_count * (sizeof(struct task *) + sizeof(struct wait));
-    struct parking *parking = task->parking = g_malloc(sizeof *parking + after_bytes + rules->use_count * sizeof(struct use));
+    struct parking *parking = task->parking =
+        g_malloc(sizeof *parking + after_bytes + rules->use_count * sizeof(struct use));
     *parking = (struct parking){{.data = order_ref(task)}, 0, (uint32_t)rules->after_count, (uint32_t)rules->use_count};
     for (size_t i = 0; i < rules->after_count; i++) {
         struct task *earlier = parking->after[i] = order_ref(rules->after[i]);

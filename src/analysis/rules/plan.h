@@ -12,9 +12,9 @@ struct plan {
     int8_t events, answer, flags, map_flags, mapped, callback, semaphores, command_buffer;
     bool is_known;
     bool is_plain_count; /* retains or releases an object, and means nothing else */
-    bool is_marker;  /* waits for all before it, unless it is given events */
-    bool is_barrier; /* all after it wait for it */
-    bool is_opaque;  /* may write the memory that it names, at a time or in a way that we do not follow */
+    bool is_marker;      /* waits for all before it, unless it is given events */
+    bool is_barrier;     /* all after it wait for it */
+    bool is_opaque;      /* may write the memory that it names, at a time or in a way that we do not follow */
 };
 
 extern struct plan plans[API_FUNCTION_COUNT + 1];

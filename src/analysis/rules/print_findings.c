@@ -33,9 +33,10 @@ static void print_call_text(struct printer *printer, const struct finding *findi
 {
     const struct site *site = &call->site;
     g_autofree char *rank = finding->rank ? g_strdup_printf(", rank %u on %s", finding->rank - 1, finding->host) : NULL;
-    g_autofree char *line = g_strdup_printf("  %s %s%s%s (call %" G_GUINT64_FORMAT ", thread %u/%u%s)\n", call->role,
-                                            site->function->name, site->kernel ? " of " : "",
-                                            site->kernel ? site->kernel : "", site->seq, finding->pid, site->tid, rank ? rank : "");
+    g_autofree char *line =
+        g_strdup_printf("  %s %s%s%s (call %" G_GUINT64_FORMAT ", thread %u/%u%s)\n", call->role, site->function->name,
+                        site->kernel ? " of " : "", site->kernel ? site->kernel : "", site->seq, finding->pid,
+                        site->tid, rank ? rank : "");
     print_text(printer, line);
     const GArray *frames = frames_of(printer, site);
     for (size_t i = 0; frames && i < MIN(frames->len, MOST_SHOWN_FRAMES); i++) {

@@ -26,7 +26,7 @@ struct layout {
     const struct api_function *function;
     size_t number; /* from 0, for tables with a row for each layout */
     bool is_hidden;
-    bool is_partial; /* the trace lacks some of our fields */
+    bool is_partial;      /* the trace lacks some of our fields */
     bool changes_objects; /* it can make, describe, retain, release or free some */
     struct layout_part entry, exit;
     /* A bit for each of our fields. The last two hold new handles, and others. */

@@ -190,7 +190,7 @@ struct object *objects_add(struct objects *objects, const struct api_type *type,
                               .type = type,
                               .number = ++objects->counts[type - api_types],
                               .references = 1,
-.holders = 1,
+                              .holders = 1,
                               .bytes = bytes,
                               .bound_ns = word_min(bound_ns, UINT64_MAX - 1),
                               .element_bytes = 1};

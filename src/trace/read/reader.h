@@ -8,7 +8,7 @@ struct trace_reader {
     GPtrArray *processes; /* struct trace_process */
     uint64_t origin_ns;   /* when the first process began to record */
     struct memory_use memory;
-    bool shows_hidden; /* also give the calls that were recorded only to name objects; their seq means nothing */
+    bool shows_hidden;  /* also give the calls that were recorded only to name objects; their seq means nothing */
     bool skips_objects; /* leave the processes' objects empty, which is quicker */
 
     char *path;
@@ -32,8 +32,8 @@ void trace_reader_finish(struct trace_reader *reader);
 /* Starts again. Damage is not reported a second time. */
 void trace_reader_rewind(struct trace_reader *reader);
 
-/* Goes on with all of one process and nothing of the others, whose objects and streams then take no memory. `seq` counts
- * on from where it was. */
+/* Goes on with all of one process and nothing of the others, whose objects and streams then take no memory. `seq`
+ * counts on from where it was. */
 void trace_reader_turn_to(struct trace_reader *reader, struct trace_process *process);
 
 /* Takes in what has been written since. After the `last` refresh, no call is held back. */

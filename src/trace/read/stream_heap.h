@@ -1,5 +1,5 @@
-/* The streams that have a call, or may have, earliest first. Ties go to the stream that was found first, so the order of
- * a process's calls is the same whatever else is read with them. */
+/* The streams that have a call, or may have, earliest first. Ties go to the stream that was found first, so the order
+ * of a process's calls is the same whatever else is read with them. */
 #pragma once
 
 #include "trace/read/stream_reader.h"

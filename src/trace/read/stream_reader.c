@@ -7,7 +7,7 @@ enum { MOST_HELD_BYTES = 8 << 20, WINDOW_BYTES = 4 << 10 };
 
 struct definition {
     const struct layout *layout;
-    size_t chunk; /* the value of next_place while it holds */
+    size_t chunk;     /* the value of next_place while it holds */
     uint64_t words[]; /* the last value of each field of the entry, and then of the exit */
 };
 
@@ -46,7 +46,7 @@ void stream_reader_rewind(struct stream_reader *stream)
     stream_reader_rest(stream);
     *stream = (struct stream_reader){.call.process = stream->call.process,
                                      .commons = stream->commons,
-.number = stream->number,
+                                     .number = stream->number,
                                      .places = stream->places,
                                      .is_complete = true};
 }
@@ -61,8 +61,9 @@ void stream_reader_free(void *data)
 
 uint64_t stream_reader_reached_ns(const struct stream_reader *stream)
 {
-    return stream->call.layout ? stream->call.start_ns
-                               : g_array_index(stream->places, struct chunk_place, 0).base_ns + stream->call.process->shift_ns;
+    return stream->call.layout
+               ? stream->call.start_ns
+               : g_array_index(stream->places, struct chunk_place, 0).base_ns + stream->call.process->shift_ns;
 }
 
 static const struct chunk_place *current_place(const struct stream_reader *stream)
