@@ -120,7 +120,10 @@ def test_a_finding_names_its_rank_and_the_calls_of_the_whole_trace(box):
     finding = json.loads(box.cltap("check", "--json", "--no-notes", "trace", status=1).stdout)
     assert (finding["rank"], finding["host"], finding["processes"]) == (1, socket.gethostname(), 3)
     calls = {call["seq"]: call for call in box.calls()}
-    assert [calls[each["seq"]]["call"] for each in finding["calls"]] == ["clEnqueueReadBuffer", "clEnqueueNDRangeKernel"]
-    assert {calls[each["seq"]]["rank"] for each in finding["calls"]} == {1}
+    cited = [calls[each["seq"]] for each in finding["calls"]]
+    assert [(call["call"], call["rank"]) for call in cited] == [
+        ("clEnqueueReadBuffer", 1),
+        ("clEnqueueNDRangeKernel", 1),
+    ]
     text = box.cltap("check", "trace", status=1).stdout
     assert f", rank 1 on {socket.gethostname()})" in text and "3 times in 3 processes" in text
