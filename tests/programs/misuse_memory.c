@@ -53,6 +53,25 @@ DEFINE(host_changed_before_the_wait)
     OK(clFinish(rig.queue));
 }
 
+static void change_behind_a_gate(bool waits_first)
+{
+    cl_event gate = *new_event() = clCreateUserEvent(rig.context, NULL);
+    OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_FALSE, 0, RIG_BYTES, host, 1, &gate, NULL));
+    host[0]++;
+    OK(waits_first ? clFinish(other) : CL_SUCCESS);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE) || clFinish(rig.queue));
+}
+
+DEFINE(host_changed_behind_a_user_event)
+{
+    change_behind_a_gate(false);
+}
+
+DEFINE(host_changed_before_another_wait)
+{
+    change_behind_a_gate(true);
+}
+
 DEFINE(good_change_after_the_wait)
 {
     cl_event *written = new_event();
@@ -135,6 +154,55 @@ DEFINE(uninitialized_read_of_a_gap)
     fill_and_read(4);
 }
 
+DEFINE(uninitialized_read_of_a_later_row)
+{
+    cl_mem buffer = new_buffer(RIG_BYTES);
+    size_t origin[3] = {0};
+    fill_on(rig.queue, buffer, 0, 64);
+    OK(clEnqueueReadBufferRect(rig.queue, buffer, CL_TRUE, origin, origin, (size_t[]){16, 2, 1}, 64, 0, 0, 0, host, 0, NULL, NULL));
+}
+
+static void copy_after_filling(size_t bytes)
+{
+    cl_mem buffer = new_buffer(RIG_BYTES);
+    fill_on(rig.queue, buffer, 0, bytes);
+    launch_on(rig.queue, new_copier(), buffer, rig.buffer);
+}
+
+DEFINE(uninitialized_read_for_want_of_sizeof)
+{
+    copy_after_filling(RIG_COUNT);
+}
+
+DEFINE(doubt_uninitialized_read_of_padding)
+{
+    copy_after_filling(RIG_BYTES - 16);
+}
+
+DEFINE(doubt_uninitialized_read_of_pinned_memory)
+{
+    cl_mem pinned = keep(clCreateBuffer(rig.context, CL_MEM_ALLOC_HOST_PTR, RIG_BYTES, NULL, NULL));
+    unmap(pinned, map(pinned, CL_MAP_READ));
+}
+
+static void copy_in_a_loop(cl_int count)
+{
+    cl_kernel kernel = new_kernel("kernel void k(global const int *a, global int *b, int n)"
+                                  "{ for (int j = 0; j < n; j++) b[j] = a[j]; }", "");
+    OK(clSetKernelArg(kernel, 2, sizeof count, &count));
+    launch_on(rig.queue, kernel, new_buffer(RIG_BYTES), rig.buffer);
+}
+
+DEFINE(uninitialized_read_in_a_loop)
+{
+    copy_in_a_loop(1);
+}
+
+DEFINE(doubt_uninitialized_read_in_an_empty_loop)
+{
+    copy_in_a_loop(0);
+}
+
 DEFINE(good_filling_in_parts)
 {
     fill_and_read(0);
@@ -203,6 +271,8 @@ const struct scenario scenarios[] = {
     SCENARIO(good_one_source_for_two_writes),
     SCENARIO(good_result_in_place),
     SCENARIO(host_changed_before_the_wait),
+    SCENARIO(host_changed_behind_a_user_event),
+    SCENARIO(host_changed_before_another_wait),
     SCENARIO(good_change_after_the_wait),
     SCENARIO(use_while_mapped_for_writing),
     SCENARIO(use_while_mapped_for_reading),
@@ -212,6 +282,12 @@ const struct scenario scenarios[] = {
     SCENARIO(uninitialized_read_by_the_host),
     SCENARIO(uninitialized_read_by_a_map),
     SCENARIO(uninitialized_read_of_a_gap),
+    SCENARIO(uninitialized_read_of_a_later_row),
+    SCENARIO(uninitialized_read_for_want_of_sizeof),
+    SCENARIO(doubt_uninitialized_read_of_padding),
+    SCENARIO(doubt_uninitialized_read_of_pinned_memory),
+    SCENARIO(uninitialized_read_in_a_loop),
+    SCENARIO(doubt_uninitialized_read_in_an_empty_loop),
     SCENARIO(good_filling_in_parts),
     SCENARIO(uninitialized_read_by_a_kernel),
     SCENARIO(uninitialized_read_of_a_sum),

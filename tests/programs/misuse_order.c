@@ -112,6 +112,21 @@ DEFINE(good_callback)
     read_on(other, rig.buffer, NULL);
 }
 
+DEFINE(good_callback_long_after_the_release)
+{
+    enum { MORE_THAN_READERS_KEEP = 33000 };
+    static sem_t done;
+    cl_event gate = *new_event() = clCreateUserEvent(rig.context, NULL);
+    cl_event launched = NULL;
+    sem_init(&done, 0, 0);
+    OK(rig_launch(rig.queue, &gate, &launched) || clSetEventCallback(launched, CL_COMPLETE, post, &done));
+    OK(clReleaseEvent(launched));
+    for (size_t i = 0; i < MORE_THAN_READERS_KEEP; i++)
+        OK(clReleaseEvent(clCreateUserEvent(rig.context, NULL)));
+    OK(clFlush(rig.queue) || clSetUserEventStatus(gate, CL_COMPLETE) || sem_wait(&done));
+    read_on(other, rig.buffer, NULL);
+}
+
 /* The gated launch is enqueued first, and runs second. */
 static void launch_around_a_gate(bool waits)
 {
@@ -198,11 +213,45 @@ DEFINE(race_without_parameter_information)
     share_an_input(new_kernel("kernel void k(global int *a, global int *b) { a[get_global_id(0)] = 1; }", "-w"));
 }
 
-DEFINE(doubt_race_of_halves)
+static void launch_two_parts(size_t second_offset)
 {
     for (size_t i = 0; i < 2; i++)
-        OK(clEnqueueNDRangeKernel(unordered, rig.add, 1, &(size_t){i * RIG_COUNT / 2}, &(size_t){RIG_COUNT / 2}, NULL,
-                                  0, NULL, NULL));
+        OK(clEnqueueNDRangeKernel(unordered, rig.add, 1, &(size_t){i * second_offset}, &(size_t){RIG_COUNT / 2}, NULL, 0, NULL, NULL));
+}
+
+DEFINE(good_halves)
+{
+    launch_two_parts(RIG_COUNT / 2);
+}
+
+DEFINE(race_of_halves_that_overlap)
+{
+    launch_two_parts(RIG_COUNT / 2 - 1);
+}
+
+static void launch_with_two_values(const char *body, cl_mem buffer)
+{
+    char source[200];
+    snprintf(source, sizeof source, "kernel void k(global int *a, int n) { int i = get_global_id(0); %s }", body);
+    cl_kernel kernel = new_kernel(source, "");
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+    for (cl_int n = 0; n < 2; n++)
+        OK(clSetKernelArg(kernel, 1, sizeof n, &n) || clEnqueueNDRangeKernel(unordered, kernel, 1, NULL, &(size_t){RIG_COUNT}, NULL, 0, NULL, NULL));
+}
+
+DEFINE(doubt_race_of_two_slots)
+{
+    launch_with_two_values("a[n] = 1;", new_buffer(8));
+}
+
+DEFINE(doubt_race_of_odd_and_even)
+{
+    launch_with_two_values("if (i % 2 == n) a[i] = 1;", rig.buffer);
+}
+
+DEFINE(good_launch_below_a_bound_of_zero)
+{
+    launch_with_two_values("if (i < n) a[i] = 1;", rig.buffer);
 }
 
 DEFINE(missing_flush_between_queues)
@@ -262,6 +311,7 @@ const struct scenario scenarios[] = {
     SCENARIO(good_host_waits),
     SCENARIO(good_poll),
     SCENARIO(good_callback),
+    SCENARIO(good_callback_long_after_the_release),
     SCENARIO(race_past_a_user_event),
     SCENARIO(good_user_event),
     SCENARIO(race_through_a_sub_buffer),
@@ -272,7 +322,11 @@ const struct scenario scenarios[] = {
     SCENARIO(good_const_input),
     SCENARIO(good_input_without_const),
     SCENARIO(race_without_parameter_information),
-    SCENARIO(doubt_race_of_halves),
+    SCENARIO(good_halves),
+    SCENARIO(race_of_halves_that_overlap),
+    SCENARIO(doubt_race_of_two_slots),
+    SCENARIO(doubt_race_of_odd_and_even),
+    SCENARIO(good_launch_below_a_bound_of_zero),
     SCENARIO(missing_flush_between_queues),
     SCENARIO(missing_flush_before_polling),
     SCENARIO(good_look_before_a_wait),

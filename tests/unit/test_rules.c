@@ -93,7 +93,8 @@ static void spans_overlap_when_they_share_a_byte(void **state)
     }
 }
 
-/* Letters for the first parameter: const, read, stored, may store, escapes; ! or ? if it needs content, or may. */
+/* Letters for the first parameter: const, read, stored, may store, escapes, own element; ! or ? if it needs
+ * content, or may. */
 static void scan_tells_what_is_plain_to_see(void **state)
 {
     (void)state;
@@ -120,6 +121,16 @@ static void scan_tells_what_is_plain_to_see(void **state)
         {"k(\n#if A\nconst\n#endif\nglobal int *a) {}", NULL},
         {"k(global int *a) { a[0] = \"", NULL},
         {"k(", NULL},
+        {"k(global int *a, int n) { x = n && a[i]; }", "r?"},
+        {"k(global int *a, int n) { if (n < 1) x = a[i]; }", "r?"},
+        {"k(global int *a, int n) { if (i < n) x = 0; else x = a[i]; }", "r?"},
+        {"k(global int *a, int n) { if (i < n && j < n) x = a[i]; }", "r!"},
+        {"k(global int *a, int n) { int i = get_global_id(0); if (i >= n) { return; } a[i] = 1; }", "so"},
+        {"k(global int *a, int n) { int i = get_global_id(0); if (i >= n) a[i] = 1; }", "s"},
+        {"k(global int *a, int n) { int i = get_global_id(0); n /= 2; if (i < n) a[i] = 1; }", "s"},
+        {"k(global int *a) { int i = get_global_id(0); i *= 2; a[i] = 1; }", "s"},
+        {"k(global int *a) { int i = get_global_id(0); a[i] = 1; a[i + 1] = 1; }", "s"},
+        {"k(global int2 *a) { a[get_global_id(0)].x = 1; }", "s"},
         {"// k(global int *a) {}\nk(global int *a) /* ( */ { a[0] = 1 / 2; }", "s"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -129,7 +140,7 @@ static void scan_tells_what_is_plain_to_see(void **state)
         const struct param_use *use = params ? &g_array_index(params, struct param_use, 0) : NULL;
         g_autofree char *seen =
             use ? g_strconcat(use->is_const ? "c" : "", use->is_read ? "r" : "", use->is_stored ? "s" : "",
-                              use->may_store ? "m" : "", use->escapes ? "e" : "",
+                              use->may_store ? "m" : "", use->escapes ? "e" : "", use->keeps_to_own ? "o" : "",
                               (const char *[]){"", "?", "!"}[use->need], NULL)
                 : NULL;
         if (g_strcmp0(seen, cases[i][1]) != 0)

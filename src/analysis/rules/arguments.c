@@ -1,33 +1,12 @@
 #include "analysis/rules/arguments.h"
 
 #include "analysis/rules/kernel_source.h"
+#include "analysis/rules/launches.h"
 #include "analysis/rules/lifetimes.h"
 #include "api/scalar.h"
 #include "base/hash.h"
 
 enum { MOST_LOST = 16 };
-
-struct setting_call {
-    struct site site;
-    uint64_t value; /* or its hash */
-};
-
-struct argument {
-    struct setting_call set;
-    uint64_t launch_count;  /* the kernel's, when it was set */
-    struct tracked *memory; /* or NULL */
-    uint64_t offset;        /* of a pointer into it */
-    /* Settings that another thread replaced before any launch had used them; one for a thread at most. A thread that
-     * merely takes over from another, as in Go, leaves none. */
-    GArray *lost;
-
-    bool is_studied;
-    bool is_const;
-    bool is_placed; /* the source shows that a launch chooses its place in it */
-    enum effect effect;
-    enum need need;
-    size_t element_bytes;
-};
 
 void arguments_finish(struct kernel_arguments *kernel)
 {
@@ -57,7 +36,7 @@ void arguments_describe(struct rules *rules, struct tracked *made)
     }
 }
 
-static const struct kernel_param *declared(const struct tracked *kernel, size_t index)
+const struct kernel_param *arguments_declared(const struct tracked *kernel, size_t index)
 {
     const GArray *params = kernel->object->params;
     return params && index < params->len ? &g_array_index(params, struct kernel_param, index) : NULL;
@@ -73,7 +52,7 @@ static struct tracked *find_memory(struct rules *rules, const struct tracked *ke
     struct tracked *memory = lifetimes_find(rules, API_TYPE_MEM, word_at(value.bytes, 0), TRACKED_MEMORY);
     if (!memory || !memory->is_released)
         return memory;
-    const struct kernel_param *param = declared(kernel, index);
+    const struct kernel_param *param = arguments_declared(kernel, index);
     const char *type = param ? param->type_name : NULL;
     size_t lanes = 0;
     /* A number may equal a handle, above all one whose memory the program has got from malloc() since. */
@@ -146,91 +125,6 @@ void arguments_set(struct rules *rules)
     rules->is_half_blind |= function->id == API_clSetKernelArgDevicePointerEXT;
 }
 
-static enum effect effect_seen(const struct param_use *seen, bool is_declared)
-{
-    if (seen->is_stored || (seen->escapes && is_declared))
-        return EFFECT_WRITES;
-    return seen->escapes || seen->may_store ? EFFECT_MAY_WRITE : seen->is_read ? EFFECT_READS : EFFECT_NONE;
-}
-
-static void study(const struct tracked *kernel, size_t index, struct argument *argument)
-{
-    const struct kernel_param *param = declared(kernel, index);
-    const GArray *scanned = kernel_source_params(kernel->kernel.source, kernel->kernel.name);
-    const struct param_use *seen =
-        scanned && scanned->len == kernel->kernel.count ? &g_array_index(scanned, struct param_use, index) : NULL;
-    size_t lanes = 0;
-    const struct scalar *scalar = scalar_parse_pointer(param ? param->type_name : NULL, &lanes);
-    argument->is_studied = true;
-    argument->element_bytes = scalar ? scalar->bytes * (lanes == 3 ? 4 : lanes) : seen ? seen->element_bytes : 0;
-    argument->is_const = param ? param->is_read_only : seen && seen->is_const;
-    if (seen) {
-        argument->effect = effect_seen(seen, param != NULL);
-        argument->need = seen->need;
-        argument->is_placed = !seen->may_span;
-    } else {
-        argument->effect = param ? EFFECT_WRITES : EFFECT_MAY_WRITE;
-        argument->need = argument->is_const ? NEED_CONTENT : NEED_NOTHING;
-    }
-    if (argument->is_const)
-        argument->effect = MIN(argument->effect, EFFECT_READS);
-}
-
-struct range {
-    uint64_t item_count; /* 0 if it has an offset */
-    uint64_t signature;
-};
-
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    return (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
-static struct range range_of(const struct trace_call *call, const struct kernel_arguments *kernel)
-{
-    enum { OFFSET = 3, GLOBAL };
-    struct range range = {1, (uintptr_t)kernel->name};
-    for (int field = OFFSET; field <= GLOBAL && call->function->id == API_clEnqueueNDRangeKernel; field++) {
-        struct trace_value sizes = call->values[field];
-        for (size_t i = 0; sizes.bytes && i < sizes.word / sizeof(size_t); i++) {
-            uint64_t size = word_at(sizes.bytes, i);
-            range.item_count *= field == GLOBAL ? size : size == 0;
-            range.signature = mix(range.signature, size);
-        }
-    }
-    for (size_t i = 0; i < kernel->count; i++)
-        range.signature = mix(range.signature, kernel->all[i].set.value);
-    return range;
-}
-
-static void add_use(struct rules *rules, const struct argument *argument, uint32_t index, struct range range)
-{
-    const struct device_memory *memory = argument->memory->memory;
-    bool is_image = memory->image.type != CL_MEM_OBJECT_BUFFER;
-    struct use *use = uses_add(rules);
-    use->kind = USE_ARGUMENT;
-    use->memory = argument->memory;
-    use->touch = (struct touch){memory->layout, argument->effect, false, range.signature, argument->memory->label};
-    use->need = argument->need;
-    use->may_fill = !argument->is_const;
-    use->index = index;
-    struct touch *touch = &use->touch;
-    if (argument->offset)
-        touch->span = span_linear(argument->offset, span_bytes(&memory->layout) - argument->offset);
-    if (memory->flags & CL_MEM_READ_ONLY && touch->effect != EFFECT_NONE) {
-        /* Kernels that write such a buffer are wrong, but work on most drivers; so it may still be filled. */
-        touch->effect = EFFECT_READS;
-    } else if (memory->flags & CL_MEM_WRITE_ONLY && touch->effect == EFFECT_MAY_WRITE) {
-        touch->effect = EFFECT_WRITES;
-    }
-    /* With a work-item for each element, a kernel is taken to touch them all. More may be a range that was rounded up;
-     * or a reduction, which puts its result into one of a few places. */
-    uint64_t element_bytes = is_image ? memory->image.element_bytes : word_max(argument->element_bytes, 1);
-    uint64_t covered = word_min(range.item_count, SPAN_LIMIT) * element_bytes;
-    uint64_t bytes = span_bytes(&touch->span);
-    touch->is_whole = covered > 0 && covered + element_bytes > bytes && (covered <= bytes || !argument->is_placed);
-}
-
 static void judge_threads(struct rules *rules, const struct tracked *kernel, uint32_t index)
 {
     struct argument *argument = &kernel->kernel.all[index];
@@ -254,22 +148,17 @@ void arguments_launch(struct rules *rules)
     if (!tracked)
         return;
     struct kernel_arguments *kernel = &tracked->kernel;
-    struct range range = range_of(rules->call, kernel);
     rules->site.kernel = kernel->name;
     kernel->launch_count++;
     for (uint32_t i = 0; i < kernel->count; i++) {
-        struct argument *argument = &kernel->all[i];
+        const struct argument *argument = &kernel->all[i];
         if (argument->lost)
             judge_threads(rules, tracked, i);
-        if (!argument->memory)
-            continue;
-        if (argument->memory->is_released)
+        if (argument->memory && argument->memory->is_released)
             lifetimes_judge_use(rules, argument->memory);
-        if (!argument->is_studied)
-            study(tracked, i, argument);
-        if (argument->memory->memory->is_described && rules->call->status == CL_SUCCESS)
-            add_use(rules, argument, i, range);
     }
+    if (rules->call->status == CL_SUCCESS)
+        launches_add_uses(rules, tracked);
 }
 
 void arguments_fill(const struct kernel_arguments *kernel)

@@ -5,7 +5,7 @@
 #include "analysis/rules/lifetimes.h"
 #include "api/pixel.h"
 
-enum { MOST_MERGED = 8 };
+enum { MOST_MERGED = 8, MOST_RUNS = 1 << 12 };
 
 struct device_memory *device_memory_new(const struct object *object)
 {
@@ -132,7 +132,9 @@ void device_memory_fill(struct tracked *tracked)
 void device_memory_note_filled(const struct use *use)
 {
     struct device_memory *root = device_memory_root(use->memory);
-    struct interval part = interval_of_span(&use->touch.span);
+    /* Programs pad their buffers, and read the padding back with the results. */
+    struct interval part =
+        interval_of_span(use->kind == USE_ARGUMENT ? &use->memory->memory->layout : &use->touch.span);
     struct interval *found[MOST_MERGED];
     for (size_t count = MOST_MERGED; count == MOST_MERGED;) {
         count = intervals_find(root->filled, part.start - (part.start > 0), part.end + 1, found, MOST_MERGED);
@@ -143,12 +145,23 @@ void device_memory_note_filled(const struct use *use)
             g_free(found[i]);
         }
     }
-    /* A kernel can go backwards from a pointer. */
-    bool is_pointer = use->kind == USE_ARGUMENT && use->memory->label.type->kind == API_KIND_SVM;
-    if (is_pointer || part.end - part.start >= span_extent(&root->layout))
+    if (part.end - part.start >= span_extent(&root->layout))
         device_memory_fill(use->memory);
     else
         intervals_add(&root->filled, g_memdup2(&part, sizeof part));
+}
+
+/* The first byte of the span that nothing has written, or UINT64_MAX. */
+static uint64_t find_unwritten(const struct intervals *filled, const struct span *span)
+{
+    uint64_t run_bytes = span_runs(span) == 1 ? span_bytes(span) : span->region[0];
+    for (uint64_t i = 0; i < word_min(span_runs(span), MOST_RUNS); i++) {
+        uint64_t start = span_address(span, i * run_bytes);
+        const struct interval *part = intervals_first(filled, start, start + 1);
+        if (!part || part->end < start + run_bytes)
+            return part ? part->end : start;
+    }
+    return UINT64_MAX;
 }
 
 void device_memory_judge_content(struct rules *rules, const struct task *task, const struct use *use)
@@ -158,21 +171,31 @@ void device_memory_judge_content(struct rules *rules, const struct task *task, c
     const struct interval *first = intervals_first(root->memory->filled, read.start, read.end);
     if (rules->reaches_all_svm && root->label.type->kind == API_KIND_SVM)
         return;
-    if (first && (use->kind == USE_ARGUMENT || span_runs(&use->touch.span) > 1 ||
-                  (first->start <= read.start && read.end <= first->end)))
+    uint64_t unwritten = find_unwritten(root->memory->filled, &use->touch.span);
+    if (unwritten == UINT64_MAX || (first && use->kind == USE_ARGUMENT && !use->is_exact))
         return;
+    unwritten -= use->memory->memory->layout.address;
     /* To move a half-filled buffer whole does no harm until its content is used. */
-    bool is_error = use->need == NEED_CONTENT && !(first && task->site.function->moves == API_MOVES_COPY);
+    bool is_moved = first && task->site.function->moves == API_MOVES_COPY;
+    /* The usual way to get pinned memory for results is to map a new buffer, often for reading. */
+    bool is_pinned = !first && use->kind == USE_MAP && root->memory->flags & CL_MEM_ALLOC_HOST_PTR;
+    /* A range that was rounded up reads padding, and its results are thrown away. */
+    bool is_padding = first && use->kind == USE_ARGUMENT && 2 * unwritten > span_bytes(&use->touch.span);
+    bool is_error = use->need == NEED_CONTENT && !is_moved && !is_pinned && !is_padding;
     struct finding draft = {.rule = RULE_UNINITIALIZED_READ,
                             .is_error = is_error,
                             .calls = {{"read by", task->site}, {"made by", root->made}},
                             .objects = {use->memory->label, root->label}};
-    uint64_t unwritten = first && first->start <= read.start ? first->end : read.start;
-    if (use->kind == USE_ARGUMENT)
+    if (use->kind == USE_ARGUMENT && first)
+        rules_report(rules, &draft,
+                     "argument %" PRIu32 " is " LABEL_FORMAT ", and the kernel %s it at byte %" PRIu64
+                     ", where nothing has written it",
+                     use->index, LABEL_PARTS(use->memory->label), is_error ? "reads" : "may read", unwritten);
+    else if (use->kind == USE_ARGUMENT)
         rules_report(rules, &draft, "argument %" PRIu32 " is " LABEL_FORMAT ", which nothing has written, and %s",
                      use->index, LABEL_PARTS(use->memory->label),
                      is_error ? "the kernel reads it" : "the kernel may read it");
     else
         rules_report(rules, &draft, LABEL_FORMAT " is read at byte %" PRIu64 ", where nothing has written it",
-                     LABEL_PARTS(use->memory->label), unwritten - use->memory->memory->layout.address);
+                     LABEL_PARTS(use->memory->label), unwritten);
 }

@@ -56,15 +56,17 @@ static void judge_race(struct rules *rules, const struct task *task, struct devi
 static void judge_mappings(struct rules *rules, const struct task *task, const struct device_memory *root,
                            const struct use *use)
 {
-    struct interval range = interval_of_span(&use->touch.span);
+    struct touch touch = use->touch;
+    if (use->kind == USE_ARGUMENT && use->memory->label.type->kind != API_KIND_SVM)
+        touch.span = use->memory->memory->layout;
+    struct interval range = interval_of_span(&touch.span);
     struct interval *found[MOST_MAPPINGS];
     size_t count = intervals_find(root->mappings, range.start, range.end, found, MOST_MAPPINGS);
     for (size_t i = 0; i < count; i++) {
         const struct mapping *mapping = (struct mapping *)found[i];
         bool is_for_writing = mapping->touch.effect == EFFECT_WRITES;
         bool may_meet = false;
-        bool meets =
-            touches_meet(&use->touch, &mapping->touch, &may_meet) || use->memory->label.type->kind != API_KIND_SVM;
+        bool meets = touches_meet(&touch, &mapping->touch, &may_meet) || use->memory->label.type->kind != API_KIND_SVM;
         if (!may_meet || (!is_for_writing && use->touch.effect == EFFECT_READS))
             continue;
         bool is_error = use->kind == USE_ARGUMENT && meets && (is_for_writing || use->touch.effect == EFFECT_WRITES);

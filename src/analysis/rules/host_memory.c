@@ -22,22 +22,26 @@ void host_memory_excuse(struct rules *rules, const struct interval *range)
     }
 }
 
-/* Not where a device may write, since that cannot be told from the host's doing. */
-static void watch_source(struct rules *rules, const struct task *task, const struct span *span)
+/* What tells later whether the source has changed: its hash, or in a trace the start of the call. 0 if nothing will.
+ * Not where a device may write, since that cannot be told from the host's doing. */
+static uint64_t mark_source(struct rules *rules, const struct span *span)
 {
     struct interval range = interval_of_span(span);
-    uint64_t hash = rules->call->start_ns;
-    /* A tracer has hashed it when it was enqueued, and the program may have filled it since, while it was parked. */
-    bool can_tell =
-        rules->options.hash || (rules->call->process->file.header.flags & TRACE_HAS_HASHES && !task->parking);
+    uint64_t mark = rules->call->start_ns;
+    bool can_tell = rules->options.hash || rules->call->process->file.header.flags & TRACE_HAS_HASHES;
     if (!can_tell || intervals_first(rules->lent, range.start, range.end) ||
         lifetimes_find(rules, API_TYPE_SVM, span->address, TRACKED_MEMORY) ||
-        (rules->options.hash && !rules->options.hash(rules->options.data, span, &hash)))
-        return;
-    struct watch *watch = g_new(struct watch, 1);
-    *watch = (struct watch){range, {.data = watch}, *span, hash, task->stamp.position, task->site, task->queue, false};
-    intervals_add(&rules->watches, &watch->interval);
-    g_queue_push_tail_link(&order_chain(rules, task->stamp.chain)->watches, &watch->link);
+        (rules->options.hash && !rules->options.hash(rules->options.data, span, &mark)))
+        return 0;
+    return mark;
+}
+
+void host_memory_park(struct rules *rules, const struct task *task, struct touch *touch)
+{
+    struct conflict conflict;
+    if (touch->effect == EFFECT_READS && !task->is_blocking &&
+        !accesses_find_conflict(rules, &rules->host, NULL, touch, &conflict))
+        touch->signature = mark_source(rules, &touch->span);
 }
 
 static void report_change(struct rules *rules, const struct watch *watch, struct site until)
@@ -50,6 +54,23 @@ static void report_change(struct rules *rules, const struct watch *watch, struct
                  "the %" PRIu64
                  " bytes that a non-blocking %s reads are changed or freed before it is known to have ended",
                  span_bytes(&watch->span), watch->site.function->name);
+}
+
+static void watch_source(struct rules *rules, const struct task *task, const struct touch *touch)
+{
+    uint64_t mark = task->parking ? touch->signature : mark_source(rules, &touch->span);
+    if (!mark)
+        return;
+    struct watch *watch = g_new(struct watch, 1);
+    *watch = (struct watch){interval_of_span(&touch->span), {.data = watch}, touch->span, mark,
+                            task->stamp.position,           task->site,      task->queue, false};
+    if (rules->early_changes && g_hash_table_remove(rules->early_changes, word_pointer(mark))) {
+        report_change(rules, watch, (struct site){0});
+        g_free(watch);
+        return;
+    }
+    intervals_add(&rules->watches, &watch->interval);
+    g_queue_push_tail_link(&order_chain(rules, task->stamp.chain)->watches, &watch->link);
 }
 
 static void judge_watch(struct rules *rules, const struct watch *watch)
@@ -74,7 +95,14 @@ void host_memory_take_note(struct rules *rules, const struct trace_call *note)
         report_change(rules, watch, (struct site){0});
         intervals_remove(&rules->watches, &watch->interval);
         watch->is_excused = true;
+        return;
     }
+    if (!rules->early_changes)
+        rules->early_changes = g_hash_table_new(NULL, NULL);
+    if (rules->parked.length > 0)
+        g_hash_table_add(rules->early_changes, word_pointer(trace_call_number(note, SUBJECT)));
+    else
+        g_hash_table_remove_all(rules->early_changes);
 }
 
 void host_memory_judge_watches(struct rules *rules, struct chain *chain)
@@ -119,7 +147,7 @@ void host_memory_judge(struct rules *rules, const struct task *task, const struc
     } else if (!is_contended && accesses_find_conflict(rules, &rules->host, NULL, touch, &conflict)) {
         report(rules, site, touch, &conflict.with, false);
     } else if (!is_contended && !task->is_blocking) {
-        watch_source(rules, task, &touch->span);
+        watch_source(rules, task, touch);
     }
     if (!task->is_blocking)
         accesses_add(rules, &rules->host, task, touch);
@@ -129,6 +157,7 @@ void host_memory_finish(struct rules *rules)
 {
     accesses_finish(&rules->host);
     intervals_clear(&rules->watches);
+    g_clear_pointer(&rules->early_changes, g_hash_table_unref);
     for (guint i = 0; i < rules->chains->len; i++)
         for (GList *link = NULL; (link = g_queue_pop_head_link(&order_chain(rules, i)->watches));)
             g_free(link->data);

@@ -6,6 +6,9 @@
 /* A task touches host memory; or, if that is NULL, the call at hand does before it returns. */
 void host_memory_judge(struct rules *rules, const struct task *task, const struct touch *touch);
 
+/* A write owns its source from its call on, even while it is parked. The signature keeps what that held. */
+void host_memory_park(struct rules *rules, const struct task *task, struct touch *touch);
+
 /* Compares the sources of the chain's writes that have ended with what they held at first. */
 void host_memory_judge_watches(struct rules *rules, struct chain *chain);
 

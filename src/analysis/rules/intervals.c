@@ -78,6 +78,7 @@ void intervals_add(struct intervals **set, struct interval *interval)
     while (node->count > 0 && node->entries[0].child) {
         size_t rank = rank_of(node, interval);
         struct entry *entry = &node->entries[rank - (rank > 0)];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each entry of a branch has a child */
         if (entry->child->count == WIDTH) {
             split_child(node, (size_t)(entry - node->entries));
             continue;

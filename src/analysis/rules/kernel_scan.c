@@ -1,5 +1,6 @@
 #include "analysis/rules/kernel_scan.h"
 
+#include "analysis/rules/tokens.h"
 #include "api/scalar.h"
 #include "base/directives.h"
 #include "base/hash.h"
@@ -8,11 +9,6 @@ enum { MOST_NESTED = 64, MOST_PARAMS = 256 };
 
 struct kernel_scan {
     GHashTable *definitions; /* the hash of a function's name to the bracket after it; NULL if there are several */
-};
-
-struct token {
-    const char *at;
-    size_t length; /* 0 at the end */
 };
 
 enum act { ACT_NOTHING, ACT_READ, ACT_STORE, ACT_UPDATE, ACT_ATOMIC, ACT_OPERAND, ACT_ESCAPE };
@@ -28,62 +24,16 @@ static const struct {
     {"atomic_", ACT_ATOMIC},    {"atom_", ACT_ATOMIC},
 };
 
-static const char *skip_space(const char *at)
-{
-    for (;;) {
-        while (g_ascii_isspace(*at) || *at == '\\')
-            at++;
-        const char *closer = at[0] != '/' ? NULL : at[1] == '/' ? "\n" : at[1] == '*' ? "*/" : NULL;
-        if (!closer)
-            return at;
-        const char *end = strstr(at + 2, closer);
-        at = end ? end + strlen(closer) : at + strlen(at);
-    }
-}
-
-static struct token next(struct token token)
-{
-    const char *at = skip_space(token.at + token.length);
-    size_t length = 0;
-    while (g_ascii_isalnum(at[length]) || at[length] == '_')
-        length++;
-    if (*at == '"' || *at == '\'') {
-        for (length = 1; at[length] && at[length] != *at && at[length] != '\n'; length++)
-            length += at[length] == '\\' && at[length + 1];
-        length += at[length] == *at;
-    } else if (length == 0 && *at) {
-        length = 1 + ((strchr("+-<>&|", *at) && at[1] == *at) || (*at == '-' && at[1] == '>'));
-        length += strchr("+-*/%&|^<>=!", *at) && at[length] == '=';
-    }
-    return (struct token){at, length};
-}
-
-static bool is(struct token token, const char *text)
-{
-    return token.length == strlen(text) && memcmp(token.at, text, token.length) == 0;
-}
-
 /* OpenCL C has its keywords with and without underscores. */
 static bool is_keyword(struct token token, const char *text)
 {
-    return is(token, text) || (token.length > 2 && memcmp(token.at, "__", 2) == 0 &&
-                               is((struct token){token.at + 2, token.length - 2}, text));
+    return token_is(token, text) || (token.length > 2 && memcmp(token.at, "__", 2) == 0 &&
+                                     token_is((struct token){token.at + 2, token.length - 2}, text));
 }
 
 static bool starts_with(struct token token, const char *prefix)
 {
     return token.length >= strlen(prefix) && memcmp(token.at, prefix, strlen(prefix)) == 0;
-}
-
-/* From an opening bracket to the one that closes it, or to the end. */
-static struct token skip_group(struct token token)
-{
-    for (size_t depth = 0; token.length; token = next(token)) {
-        depth += strchr("([{", *token.at) != NULL;
-        if (strchr(")]}", *token.at) && --depth == 0)
-            break;
-    }
-    return token;
 }
 
 /* #if may choose among several definitions. */
@@ -112,12 +62,12 @@ struct kernel_scan *kernel_scan_new(const char *text)
     const char *opens[MOST_NESTED]; /* a ring, since #if and macros can leave some open */
     size_t depth = 0;
     for (const char *at = text; (at = strpbrk(at, "()/\"'"));) {
-        struct token token = next((struct token){at, 0});
-        if (is(token, "("))
+        struct token token = token_next((struct token){at, 0});
+        if (token_is(token, "("))
             opens[depth++ % MOST_NESTED] = token.at;
-        if (is(token, ")") && depth > 0) {
+        if (token_is(token, ")") && depth > 0) {
             const char *open = opens[--depth % MOST_NESTED];
-            if (*skip_space(token.at + 1) == '{')
+            if (token_is(token_next(token), "{"))
                 add_definition(scan, name_before(text, open), open);
         }
         at = token.at + token.length;
@@ -134,6 +84,7 @@ void kernel_scan_free(struct kernel_scan *scan)
 struct param {
     struct token name;
     struct param_use use;
+    bool is_mentioned, is_assigned;
     bool is_settled, is_being_stored; /* its `need`; by the statement at hand */
 };
 
@@ -143,15 +94,15 @@ static struct token read_param(struct token token, struct param *param)
     bool is_pointer = false;
     size_t word_count = 0;
     struct token first = token;
-    for (; token.length && !is(token, ",") && !is(token, ")"); token = next(token)) {
-        if (!is(token, "*") && !identifier_length(token.at))
+    for (; token.length && !token_is(token, ",") && !token_is(token, ")"); token = token_next(token)) {
+        if (!token_is(token, "*") && !identifier_length(token.at))
             return (struct token){token.at, 0};
         g_autofree char *word = g_strndup(token.at, token.length);
         size_t lanes = 0;
         const struct scalar *scalar = scalar_parse(word, &lanes);
         if (scalar && !is_pointer)
             param->use.element_bytes = scalar->bytes * (lanes == 3 ? 4 : lanes);
-        is_pointer |= is(token, "*");
+        is_pointer |= token_is(token, "*");
         param->use.is_const |= is_keyword(token, "read_only") ||
                                (!is_pointer && (is_keyword(token, "const") || is_keyword(token, "constant")));
         param->name = token;
@@ -171,7 +122,7 @@ static enum act act_of_builtin(struct token callee)
 
 static enum act act_of_operator(struct token token)
 {
-    if (is(token, "++") || is(token, "--"))
+    if (token_is(token, "++") || token_is(token, "--"))
         return ACT_UPDATE;
     bool assigns =
         token.length && token.at[token.length - 1] == '=' && !(token.length == 2 && strchr("=!<>", *token.at));
@@ -181,19 +132,21 @@ static enum act act_of_operator(struct token token)
 /* `callee` is what stands before the innermost round bracket. */
 static enum act act_at(struct token before, struct token name, struct token callee)
 {
-    struct token after = next(name);
-    if (is(callee, "sizeof"))
+    struct token after = token_next(name);
+    if (token_is(callee, "sizeof"))
         return ACT_NOTHING;
-    if (is(before, "*") && !is(after, "[") && !is(after, "->") && !is(after, "++") && !is(after, "--"))
+    if (token_is(before, "*") && !token_is(after, "[") && !token_is(after, "->") && !token_is(after, "++") &&
+        !token_is(after, "--"))
         return act_of_operator(after) == ACT_READ ? ACT_ESCAPE : act_of_operator(after);
-    if (is(before, "&") || (!is(after, "[") && !is(after, "->")))
+    if (token_is(before, "&") || (!token_is(after, "[") && !token_is(after, "->")))
         return act_of_builtin(callee);
-    while (is(after, "[") || is(after, "->") || is(after, "."))
-        after = next(is(after, "[") ? skip_group(after) : next(after));
-    if (is(before, "++") || is(before, "--"))
+    while (token_is(after, "[") || token_is(after, "->") || token_is(after, "."))
+        after = token_next(token_is(after, "[") ? token_skip_group(after) : token_next(after));
+    if (token_is(before, "++") || token_is(before, "--"))
         return ACT_UPDATE;
     /* As the whole operand of a macro it may be assigned to, and a macro's name can be any. */
-    bool is_operand = (is(before, "(") || is(before, ",")) && (is(after, ")") || is(after, ","));
+    bool is_operand =
+        (token_is(before, "(") || token_is(before, ",")) && (token_is(after, ")") || token_is(after, ","));
     return is_operand && act_of_builtin(callee) == ACT_ESCAPE ? ACT_OPERAND : act_of_operator(after);
 }
 
@@ -212,63 +165,153 @@ static void note(struct param *param, enum act act, bool is_guarded)
     param->is_being_stored |= act == ACT_STORE;
 }
 
+/* A kernel's body, as far as it has been read. */
+struct body {
+    struct param *params;
+    size_t count;
+    struct token id;   /* the first variable that is given get_global_id(0); or of no length */
+    bool is_irregular; /* the id changes, or something but `bound` decides which work-items take part */
+    int bound;         /* the parameter that the id must be below, or -1 */
+    uint64_t limits;   /* a bit for each parameter that something had to be below */
+    size_t branch_count;
+    bool is_guarded;         /* by more than a check of bounds */
+    const char *checked_end; /* of that check */
+};
+
+static int find_param(const struct body *body, struct token token)
+{
+    for (size_t i = 0; i < body->count; i++)
+        if (token_equals(body->params[i].name, token))
+            return (int)i;
+    return -1;
+}
+
 /* Most kernels begin by comparing their index with a size, which some work-item passes. */
-static bool is_bounds_check(struct token token)
+static bool is_bounds_check(const struct body *body, struct token token)
 {
     bool compares = false;
-    const char *end = skip_group(token).at;
-    for (; token.at < end; token = next(token)) {
-        if (is(token, "==") || is(token, "!="))
+    const char *end = token_skip_group(token).at;
+    for (struct token before = token; token.at < end; before = token, token = token_next(token)) {
+        bool is_order = token_is(token, "<") || token_is(token, ">=") || token_is(token, "<=");
+        if (token_is(token, "==") || token_is(token, "!=") || token_is(token, "%") ||
+            (is_order && find_param(body, before) >= 0))
             return false;
-        compares |= is(token, "<") || is(token, ">=") || is(token, "<=");
+        compares |= is_order;
     }
     return compares;
 }
 
-static bool is_named(const struct param *param, struct token token)
+static bool take_id(const struct body *body, struct token *token)
 {
-    return token.length == param->name.length && memcmp(token.at, param->name.at, token.length) == 0;
+    if (!body->id.length || !token_equals(*token, body->id))
+        return token_take(token, "get_global_id(0)");
+    *token = token_next(*token);
+    return true;
 }
 
-/* For the token after a pointer's name. */
-static bool is_chosen_place(struct token open, const struct param *params, size_t count)
+/* The parameter n of `(id < n)` or of `(id >= n) return`; or -1. */
+static int find_bound(const struct body *body, struct token token)
 {
-    if (!is(open, "["))
+    if (!token_take(&token, "(") || !take_id(body, &token))
+        return -1;
+    bool leaves = token_is(token, ">=");
+    int bound = leaves || token_is(token, "<") ? find_param(body, token_next(token)) : -1;
+    token = token_next(token_next(token));
+    if (!token_take(&token, ")"))
+        return -1;
+    return !leaves || token_take(&token, "return") || token_take(&token, "{return") ? bound : -1;
+}
+
+static void follow_control(struct body *body, struct token before, struct token token)
+{
+    if (token_is(token, "if")) {
+        body->is_guarded |=
+            body->branch_count++ > 0 || token_is(before, "#") || !is_bounds_check(body, token_next(token));
+        body->checked_end = token_skip_group(token_next(token)).at;
+        body->bound = find_bound(body, token_next(token));
+        body->is_irregular |= body->bound < 0;
+    }
+    body->is_guarded |= token_is(token, "?") || token_is(token, "switch") || token_is(token, "else") ||
+                        (token_is(before, "#") && !token_is(token, "pragma")) ||
+                        ((token_is(token, "&&") || token_is(token, "||")) && token.at > body->checked_end);
+    body->is_irregular |= token_is(token, "for") || token_is(token, "while") || token_is(token, "goto");
+    int limit = token_is(before, "<") || token_is(before, ">=") ? find_param(body, token) : -1;
+    if (limit >= 0 && limit < 64)
+        body->limits |= UINT64_C(1) << limit;
+}
+
+static void follow_id(struct body *body, struct token before, struct token token, struct token callee)
+{
+    if (!identifier_length(token.at) || (body->id.length && !token_equals(token, body->id)))
+        return;
+    struct token after = token_next(token);
+    if (body->id.length)
+        body->is_irregular |= act_of_operator(after) != ACT_READ || token_is(before, "++") || token_is(before, "--") ||
+                              token_is(before, "&") || g_ascii_isupper(*callee.at);
+    else if (identifier_length(before.at) && token_take(&after, "= get_global_id(0);"))
+        body->id = token;
+}
+
+/* These two are for the token after a pointer's name. */
+static bool is_own_element(const struct body *body, struct token token)
+{
+    return token_take(&token, "[") && take_id(body, &token) && token_take(&token, "]") && !token_is(token, ".");
+}
+
+static bool is_chosen_place(const struct body *body, struct token open)
+{
+    if (!token_is(open, "["))
         return false;
-    struct token token = next(open);
-    if (g_ascii_isdigit(*token.at) && is(next(token), "]"))
+    struct token token = token_next(open);
+    if (g_ascii_isdigit(*token.at) && token_is(token_next(token), "]"))
         return true;
-    for (struct token before = open; token.length && !strchr("[];", *token.at); before = token, token = next(token))
-        for (size_t i = 0; i < count && (is(before, "[") || is(before, "+")); i++)
-            if (is_named(&params[i], token) && (is(next(token), "]") || is(next(token), "+")))
-                return true;
+    for (struct token before = open; token.length && !strchr("[];", *token.at);
+         before = token, token = token_next(token))
+        if ((token_is(before, "[") || token_is(before, "+")) && find_param(body, token) >= 0 &&
+            (token_is(token_next(token), "]") || token_is(token_next(token), "+")))
+            return true;
     return false;
+}
+
+static void note_mention(const struct body *body, struct param *param, enum act act, struct token after)
+{
+    struct param_use *use = &param->use;
+    if (!param->is_settled)
+        use->limits = body->limits;
+    note(param, act, body->is_guarded);
+    use->may_span = use->may_span || !is_chosen_place(body, after);
+    bool was_own = !param->is_mentioned || (use->keeps_to_own && use->bound == body->bound);
+    use->keeps_to_own =
+        was_own && !body->is_irregular && !body->is_guarded && act <= ACT_UPDATE && is_own_element(body, after);
+    use->bound = body->bound;
+    use->is_unguarded |= !body->is_guarded;
+    param->is_mentioned = true;
+    param->is_assigned |= act_of_operator(after) != ACT_READ;
 }
 
 static bool read_body(struct token token, struct param *params, size_t count)
 {
+    struct body body = {params, count, .bound = -1, .checked_end = token.at};
     struct token callees[MOST_NESTED] = {{token.at, 0}};
     size_t depth = 0;
-    size_t branch_count = 0;
-    bool is_guarded = false;
-    struct token end = skip_group(token);
-    for (struct token before = token; (token = next(token)).at < end.at; before = token) {
-        if (is(token, "(") && ++depth == MOST_NESTED)
+    struct token end = token_skip_group(token);
+    for (struct token before = token; (token = token_next(token)).at < end.at; before = token) {
+        if (token_is(token, "(") && ++depth == MOST_NESTED)
             return false;
-        if (is(token, "("))
+        if (token_is(token, "("))
             callees[depth] = before;
-        depth -= is(token, ")") && depth > 0;
-        if (is(token, "if"))
-            is_guarded |= branch_count++ > 0 || is(before, "#") || !is_bounds_check(next(token));
-        is_guarded |= is(token, "?") || is(token, "switch") || (is(before, "#") && !is(token, "pragma"));
-        for (struct param *param = params; param < params + count; param++) {
-            param->is_settled |= param->is_being_stored && is(token, ";");
-            if (!is_named(param, token) || is(before, ".") || is(before, "->"))
-                continue;
-            note(param, act_at(before, token, callees[depth]), is_guarded);
-            param->use.may_span = param->use.may_span || !is_chosen_place(next(token), params, count);
-        }
+        depth -= token_is(token, ")") && depth > 0;
+        follow_control(&body, before, token);
+        follow_id(&body, before, token, callees[depth]);
+        for (size_t i = 0; i < count && token_is(token, ";"); i++)
+            params[i].is_settled |= params[i].is_being_stored;
+        int index = token_is(before, ".") || token_is(before, "->") ? -1 : find_param(&body, token);
+        if (index >= 0)
+            note_mention(&body, &params[index], act_at(before, token, callees[depth]), token_next(token));
     }
+    /* A bound that the kernel changes is not the argument. */
+    for (size_t i = 0; i < count; i++)
+        params[i].use.keeps_to_own &= params[i].use.bound < 0 || !params[params[i].use.bound].is_assigned;
     return end.length > 0;
 }
 
@@ -277,11 +320,11 @@ GArray *kernel_scan_params(const struct kernel_scan *scan, const char *name)
     g_autoptr(GArray) params = g_array_new(false, true, sizeof(struct param));
     const char *open = g_hash_table_lookup(scan->definitions, word_pointer(hash_bytes(name, strlen(name), 0)));
     struct token token = {open ? open : "", open != NULL};
-    while (token.length && !is(token, ")") && params->len < MOST_PARAMS) {
+    while (token.length && !token_is(token, ")") && params->len < MOST_PARAMS) {
         g_array_set_size(params, params->len + 1);
-        token = read_param(next(token), &g_array_index(params, struct param, params->len - 1));
+        token = read_param(token_next(token), &g_array_index(params, struct param, params->len - 1));
     }
-    if (!is(token, ")") || !read_body(next(token), (struct param *)params->data, params->len))
+    if (!token_is(token, ")") || !read_body(token_next(token), (struct param *)params->data, params->len))
         return NULL;
     GArray *uses = g_array_sized_new(false, false, sizeof(struct param_use), params->len);
     for (guint i = 0; i < params->len; i++)

@@ -191,7 +191,8 @@ static void park(struct rules *rules, struct task *task)
     }
     for (size_t i = 0; i < rules->use_count; i++) {
         uses_of(parking)[i] = rules->uses[i];
-        lifetimes_ref(rules->uses[i].memory);
+        if (!lifetimes_ref(rules->uses[i].memory))
+            host_memory_park(rules, task, &uses_of(parking)[i].touch);
     }
     task->horizon = UINT64_MAX;
     g_queue_push_tail_link(&rules->parked, &parking->link);

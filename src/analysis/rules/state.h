@@ -59,6 +59,7 @@ struct rules {
     /* host_memory.c */
     struct accesses host;
     struct intervals *watches, *lent;
+    GHashTable *early_changes; /* the subjects of notes that may be about parked writes; or NULL */
 
     struct advice *advice; /* or NULL */
     bool reaches_all_svm;  /* a kernel may use allocations that are not its arguments */

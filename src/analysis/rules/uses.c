@@ -130,9 +130,11 @@ void uses_judge(struct rules *rules, const struct task *task, const struct use *
             device_memory_judge_content(rules, task, use);
     }
     for (const struct use *use = uses; use < uses + count; use++) {
-        if (use->may_fill && !device_memory_root(use->memory)->is_filled)
+        if (!use->memory || !use->may_fill)
+            continue;
+        if (!device_memory_root(use->memory)->is_filled)
             device_memory_note_filled(use);
-        if (use->may_fill && rules->advice)
+        if (rules->advice)
             advice_take_write(rules, task, use);
     }
 }

@@ -14,6 +14,7 @@ struct use {
     struct touch touch;     /* within the memory's root */
     enum use_kind kind;
     enum need need;
+    bool is_exact;                 /* of an argument: the source shows which bytes it touches */
     bool may_fill;                 /* the span counts as written afterwards */
     uint32_t index;                /* of an argument */
     uint64_t host_start, host_end; /* of a mapping; of an unmap, only the first */

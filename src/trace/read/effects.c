@@ -121,6 +121,9 @@ void effects_change(const struct trace_call *call, uint64_t next_start_ns)
             trace_call_visit(call, trace_call_given_up(call), count_refusal, effect.objects);
         return;
     }
+    struct object *awaited = call->layout->callback_step ? trace_call_object(call, 0) : NULL;
+    if (awaited)
+        objects_count_callback(effect.objects, awaited, call->layout->callback_step);
     if (function->freed >= 0)
         trace_call_visit(call, function->freed, free_allocation, effect.objects);
     struct object *subject = function->retains || function->releases ? trace_call_object(call, 0) : NULL;

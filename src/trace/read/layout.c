@@ -101,8 +101,12 @@ static void mark_field(struct layout *layout, uint8_t value, unsigned wire)
 {
     const struct api_function *function = layout->function;
     const struct api_field *field = &function->fields[value];
-    layout->changes_objects |= field->creates || value == function->facts || value == function->freed ||
-                               function->retains || function->releases;
+    if (field->type == &api_types[API_TYPE_EVENT_CALLBACK] || field->type == &api_types[API_TYPE_MEM_DESTRUCTOR])
+        layout->callback_step = 1;
+    if (function->id == API_event_callback || function->id == API_mem_destructor)
+        layout->callback_step = -1;
+    layout->changes_objects |= field->creates || (int8_t)value == function->facts || function->freed >= 0 ||
+                               function->retains || function->releases || layout->callback_step != 0;
     layout->exit_fields |= (uint32_t)((wire & TRACE_WIRE_EXIT) != 0) << value;
     layout->memory_fields |= (uint32_t)(wire & TRACE_WIRE_MEMORY) << value;
     layout->created_fields |= (uint32_t)field->creates << value;

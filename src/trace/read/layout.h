@@ -28,6 +28,7 @@ struct layout {
     bool is_hidden;
     bool is_partial;      /* the trace lacks some of our fields */
     bool changes_objects; /* it can make, describe, retain, release or free some */
+    int8_t callback_step; /* 1 if it asks for a callback about its first parameter; -1 if it is one */
     struct layout_part entry, exit;
     /* A bit for each of our fields. The last two hold new handles, and others. */
     uint32_t exit_fields, memory_fields, created_fields, mentioned_fields;

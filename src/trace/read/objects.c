@@ -236,16 +236,9 @@ static void forget_oldest(struct objects *objects)
     }
 }
 
-void objects_release(struct objects *objects, struct object *object)
+static void join_released(struct objects *objects, struct object *object)
 {
-    if (object->references == 0 || --object->references > 0)
-        return;
-    objects_recount_memory(objects, object);
-    if (object->type->kind == API_KIND_SVM) {
-        g_queue_push_tail(&objects->freed, word_pointer(object->handle));
-        return;
-    }
-    if (find_bound(objects, object->handle) != object)
+    if (object->due_callbacks > 0 || object->released_link.data || find_bound(objects, object->handle) != object)
         return;
     if (objects->released.length >=
         (objects->memory->released_count < MOST_RELEASED_IN_ALL ? MOST_RELEASED : LEAST_RELEASED))
@@ -253,4 +246,22 @@ void objects_release(struct objects *objects, struct object *object)
     object->released_link.data = object;
     g_queue_push_tail_link(&objects->released, &object->released_link);
     objects->memory->released_count++;
+}
+
+void objects_release(struct objects *objects, struct object *object)
+{
+    if (object->references == 0 || --object->references > 0)
+        return;
+    objects_recount_memory(objects, object);
+    if (object->type->kind == API_KIND_SVM)
+        g_queue_push_tail(&objects->freed, word_pointer(object->handle));
+    else
+        join_released(objects, object);
+}
+
+void objects_count_callback(struct objects *objects, struct object *object, int step)
+{
+    object->due_callbacks = (int16_t)(object->due_callbacks + step);
+    if (object->references == 0)
+        join_released(objects, object);
 }

@@ -33,6 +33,7 @@ struct object {
     uint64_t child_count;
     size_t holders;  /* its table, and the objects that have it as their parent */
     bool is_counted; /* in memory_use */
+    int16_t due_callbacks; /* while there are any, it is not forgotten */
     uint32_t element_bytes;
     cl_image_format format;
     GList released_link; /* its data is not NULL while it is in that queue */
@@ -120,6 +121,7 @@ struct object *objects_add(struct objects *objects, const struct api_type *type,
 
 void objects_retain(struct objects *objects, struct object *object);
 void objects_release(struct objects *objects, struct object *object);
+void objects_count_callback(struct objects *objects, struct object *object, int step);
 
 /* Memory counts while the program holds it, or something that is part of it. Call this for a new object,
  * once its bytes and its parent are known. */
