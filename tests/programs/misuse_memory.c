@@ -159,7 +159,8 @@ DEFINE(uninitialized_read_of_a_later_row)
     cl_mem buffer = new_buffer(RIG_BYTES);
     size_t origin[3] = {0};
     fill_on(rig.queue, buffer, 0, 64);
-    OK(clEnqueueReadBufferRect(rig.queue, buffer, CL_TRUE, origin, origin, (size_t[]){16, 2, 1}, 64, 0, 0, 0, host, 0, NULL, NULL));
+    OK(clEnqueueReadBufferRect(rig.queue, buffer, CL_TRUE, origin, origin, (size_t[]){16, 2, 1}, 64, 0, 0, 0, host, 0,
+                               NULL, NULL));
 }
 
 static void copy_after_filling(size_t bytes)
@@ -188,7 +189,8 @@ DEFINE(doubt_uninitialized_read_of_pinned_memory)
 static void copy_in_a_loop(cl_int count)
 {
     cl_kernel kernel = new_kernel("kernel void k(global const int *a, global int *b, int n)"
-                                  "{ for (int j = 0; j < n; j++) b[j] = a[j]; }", "");
+                                  "{ for (int j = 0; j < n; j++) b[j] = a[j]; }",
+                                  "");
     OK(clSetKernelArg(kernel, 2, sizeof count, &count));
     launch_on(rig.queue, kernel, new_buffer(RIG_BYTES), rig.buffer);
 }

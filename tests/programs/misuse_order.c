@@ -216,7 +216,8 @@ DEFINE(race_without_parameter_information)
 static void launch_two_parts(size_t second_offset)
 {
     for (size_t i = 0; i < 2; i++)
-        OK(clEnqueueNDRangeKernel(unordered, rig.add, 1, &(size_t){i * second_offset}, &(size_t){RIG_COUNT / 2}, NULL, 0, NULL, NULL));
+        OK(clEnqueueNDRangeKernel(unordered, rig.add, 1, &(size_t){i * second_offset}, &(size_t){RIG_COUNT / 2}, NULL,
+                                  0, NULL, NULL));
 }
 
 DEFINE(good_halves)
@@ -236,7 +237,8 @@ static void launch_with_two_values(const char *body, cl_mem buffer)
     cl_kernel kernel = new_kernel(source, "");
     OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
     for (cl_int n = 0; n < 2; n++)
-        OK(clSetKernelArg(kernel, 1, sizeof n, &n) || clEnqueueNDRangeKernel(unordered, kernel, 1, NULL, &(size_t){RIG_COUNT}, NULL, 0, NULL, NULL));
+        OK(clSetKernelArg(kernel, 1, sizeof n, &n) ||
+           clEnqueueNDRangeKernel(unordered, kernel, 1, NULL, &(size_t){RIG_COUNT}, NULL, 0, NULL, NULL));
 }
 
 DEFINE(doubt_race_of_two_slots)

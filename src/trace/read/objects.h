@@ -31,8 +31,8 @@ struct object {
     uint64_t bytes;        /* of memory */
     struct object *parent; /* whose memory it is part of */
     uint64_t child_count;
-    size_t holders;  /* its table, and the objects that have it as their parent */
-    bool is_counted; /* in memory_use */
+    size_t holders;        /* its table, and the objects that have it as their parent */
+    bool is_counted;       /* in memory_use */
     int16_t due_callbacks; /* while there are any, it is not forgotten */
     uint32_t element_bytes;
     cl_image_format format;
