@@ -20,12 +20,13 @@ static bool is_filtered(const struct trace_call *call)
     return !(flags & (TRACE_HAS_DATA | TRACE_HAS_HASHES)) && (flags & TRACE_IS_FILTERED || call->layout->is_hidden);
 }
 
-static void conclude(struct judge *judge, const struct trace_file *file, struct rules *rules)
+static void conclude(struct judge *judge, const struct trace_file *file, struct rules *rules, bool is_in_call)
 {
     if (file->is_live || file->is_damaged || file->header.stop_ns)
         return;
     rules_settle(rules);
-    if (!file->is_unsealed || file->header.pid == judge->options->exited_pid)
+    /* Drivers call exit() too. */
+    if (!is_in_call && (!file->is_unsealed || file->header.pid == judge->options->exited_pid))
         rules_judge_leaks(rules);
     else if (judge->killed_count++ == 0)
         judge->first_killed_pid = file->header.pid;
@@ -37,6 +38,7 @@ static bool judge_process(struct judge *judge, struct trace_process *process)
     struct rules *rules = rules_new(judge->findings, (struct rules_options){.takes_notes = options->takes_notes});
     trace_reader_turn_to(judge->reader, process);
     bool is_whole = true;
+    bool is_in_call = false;
     for (const struct trace_call *call = NULL;
          (is_whole || judge->is_observed) && (call = trace_reader_next(judge->reader));) {
         if (judge->is_observed && !call->layout->is_hidden)
@@ -46,9 +48,10 @@ static bool judge_process(struct judge *judge, struct trace_process *process)
         if (UNLIKELY(process->file.is_damaged))
             rules_miss_calls(rules);
         rules_take(rules, call);
+        is_in_call = call->layout->is_hidden ? is_in_call : !call->is_finished;
     }
     if (is_whole)
-        conclude(judge, &process->file, rules);
+        conclude(judge, &process->file, rules, is_in_call);
     rules_free(rules);
     return is_whole;
 }
@@ -114,9 +117,9 @@ static void read_in_order(const struct judge *judge, struct progress *all)
 static void tell_of_killed(const struct judge *judge)
 {
     if (judge->killed_count == 1)
-        message("process %u did not end by exit(), so its leaks are not judged", judge->first_killed_pid);
+        message("process %u did not end by exit() between its calls, so its leaks are not judged", judge->first_killed_pid);
     else if (judge->killed_count > 1)
-        message("%zu processes, such as %u, did not end by exit(), so their leaks are not judged", judge->killed_count,
+        message("%zu processes, such as %u, did not end by exit() between their calls, so their leaks are not judged", judge->killed_count,
                 judge->first_killed_pid);
 }
 
@@ -124,7 +127,7 @@ bool judge_trace(struct trace_reader *reader, const struct judge_options *option
 {
     const GPtrArray *processes = reader->processes;
     struct judge judge = {reader, options, findings, options->observe && processes->len == 1, 0, 0};
-    g_autofree struct progress *all = g_new0(struct progress, processes->len);
+    struct progress *all = g_new0(struct progress, processes->len);
     reader->shows_hidden = true;
     bool is_whole = true;
     for (size_t i = 0; i < processes->len && is_whole; i++) {
@@ -138,5 +141,6 @@ bool judge_trace(struct trace_reader *reader, const struct judge_options *option
         findings_finish(findings);
     if (processes->len > 1)
         read_in_order(&judge, all);
+    g_free(all);
     return is_whole;
 }

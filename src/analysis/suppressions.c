@@ -66,6 +66,16 @@ static char *read_text(const char *path, struct problem *problem)
     return NULL;
 }
 
+/* Inside a word, such as a path, the sign is no comment. */
+static void cut_comment(char *line)
+{
+    char *sign = strchr(line, '#');
+    while (sign && sign > line && !g_ascii_isspace(sign[-1]))
+        sign = strchr(sign + 1, '#');
+    if (sign)
+        *sign = 0;
+}
+
 struct suppressions *suppressions_read(const char *path, struct problem *problem)
 {
     static const char mark[] = "\xef\xbb\xbf";
@@ -76,10 +86,11 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     suppressions->symbols = symbols_new();
     for (size_t i = 0; i < RULE_COUNT; i++)
         suppressions->patterns[i] = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, mark) ? strlen(mark) : 0), "\n", -1);
+    const char *start = text + (g_str_has_prefix(text, mark) ? strlen(mark) : 0);
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", start, G_REGEX_RAW, 0);
     for (size_t i = 0; lines[i]; i++) {
         struct problem fault;
-        lines[i][strcspn(lines[i], "#")] = 0;
+        cut_comment(lines[i]);
         if (*g_strstrip(lines[i]) && !add_line(suppressions, lines[i], &fault)) {
             problem_set(problem, "%s:%zu: %s", path, i + 1, fault.text);
             suppressions_free(suppressions);

@@ -194,6 +194,8 @@ def test_note(box, name):
         ("race:read_on", 0),
         ("race:misuse_order.c:*", 0),
         ("race", 0),
+        ("# ours\rrace:add\r", 0),
+        ("race:add#2", 1),
         ("race:other\nleak", 1),
     ],
 )

@@ -36,6 +36,20 @@ DEFINE(good_failed_creation)
     CHECK(status == CL_DEVICE_NOT_FOUND);
 }
 
+static void CL_CALLBACK leave(cl_event event, cl_int status, void *unused)
+{
+    (void)event;
+    (void)unused;
+    exit(status);
+}
+
+/* As when a driver calls exit(). */
+DEFINE(good_exit_inside_a_call)
+{
+    cl_event event = *new_event() = clCreateUserEvent(rig.context, NULL);
+    OK(clSetEventCallback(event, CL_COMPLETE, leave, NULL) || clSetUserEventStatus(event, CL_COMPLETE));
+}
+
 DEFINE(killed)
 {
     raise(SIGKILL);
@@ -204,6 +218,7 @@ const struct scenario scenarios[] = {
     SCENARIO(leak_by_a_retain),
     SCENARIO(good_retain),
     SCENARIO(good_failed_creation),
+    SCENARIO(good_exit_inside_a_call),
     SCENARIO(killed),
     SCENARIO(use_after_release_in_a_transfer),
     SCENARIO(use_after_release_in_a_wait_list),

@@ -2,14 +2,35 @@
 
 #include "analysis/print_call.h"
 #include "analysis/print_forms.h"
+#include "trace/site.h"
 
 enum { MOST_SHOWN_FRAMES = 6, MOST_SHOWN_NOTES = 10 };
 
-static const GArray *frames_of(struct printer *printer, const struct site *site)
+static const GArray *frames_of(struct printer *printer, GBytes *recorded)
 {
-    if (site->frames && !printer->symbols)
+    if (!printer->symbols)
         printer->symbols = symbols_new();
-    return site->frames ? symbols_of_frames(printer->symbols, site->frames) : NULL;
+    return symbols_of_frames(printer->symbols, recorded);
+}
+
+/* One at a time, since opening the debug information of a library that is not shown can take longer than the check. */
+static void print_frames_text(struct printer *printer, GBytes *recorded)
+{
+    size_t size = 0;
+    const uint8_t *bytes = recorded ? g_bytes_get_data(recorded, &size) : NULL;
+    struct cursor rest = trace_value_open((struct trace_value){bytes, size});
+    for (size_t shown = 0; rest.at < rest.end && shown < MOST_SHOWN_FRAMES;) {
+        const uint8_t *start = rest.at;
+        site_frame_take(&rest);
+        g_autoptr(GBytes) one = g_bytes_new(start, (size_t)(MIN(rest.at, rest.end) - start));
+        const GArray *frames = frames_of(printer, one);
+        for (size_t i = 0; frames && i < frames->len && shown++ < MOST_SHOWN_FRAMES; i++) {
+            const struct frame *frame = &g_array_index(frames, struct frame, i);
+            print_text_frame(printer, "      ", frame);
+            if (g_strcmp0(frame->function, "main") == 0)
+                return;
+        }
+    }
 }
 
 static const char *severity_of(const struct finding *finding)
@@ -38,13 +59,7 @@ static void print_call_text(struct printer *printer, const struct finding *findi
                         site->kernel ? " of " : "", site->kernel ? site->kernel : "", site->seq, finding->pid,
                         site->tid, rank ? rank : "");
     print_text(printer, line);
-    const GArray *frames = frames_of(printer, site);
-    for (size_t i = 0; frames && i < MIN(frames->len, MOST_SHOWN_FRAMES); i++) {
-        const struct frame *frame = &g_array_index(frames, struct frame, i);
-        print_text_frame(printer, "      ", frame);
-        if (g_strcmp0(frame->function, "main") == 0)
-            break;
-    }
+    print_frames_text(printer, site->frames);
 }
 
 static void print_finding_text(struct printer *printer, const struct finding *finding)
@@ -103,7 +118,7 @@ static void print_finding_json(struct printer *printer, const struct finding *fi
         if (site->kernel)
             print_json_text(printer, ",\"kernel\":", site->kernel);
         if (site->frames)
-            print_json_stack(printer, frames_of(printer, site));
+            print_json_stack(printer, frames_of(printer, site->frames));
         print_text(printer, "}");
     }
     print_text(printer, "]}\n");

@@ -163,7 +163,7 @@ static void init(struct trace_reader *reader, const char *path)
         .known_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .shifts = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    layouts_init(&reader->commons.layouts);
+    stream_commons_init(&reader->commons);
 }
 
 bool trace_reader_init(struct trace_reader *reader, const char *path, struct problem *problem)
@@ -191,7 +191,7 @@ void trace_reader_finish(struct trace_reader *reader)
     g_ptr_array_unref(reader->processes);
     stream_heap_finish(&reader->heap);
     g_hash_table_unref(reader->known_paths);
-    layouts_finish(&reader->commons.layouts);
+    stream_commons_finish(&reader->commons);
     g_free(reader->path);
 }
 

@@ -239,7 +239,10 @@ static bool holds_record(const struct stream_reader *stream)
         cursor_varint(&cursor);
         cursor_varint(&cursor);
     } else if (op == TRACE_OP_DEFINE || op == TRACE_OP_STACK) {
-        op == TRACE_OP_STACK ? (void)cursor_take(&cursor, sizeof stream->stack) : (void)cursor_varint(&cursor);
+        if (op == TRACE_OP_STACK)
+            cursor_take(&cursor, sizeof stream->stack);
+        else
+            cursor_varint(&cursor);
         trace_value_take(&cursor);
     }
     if (definition) {
@@ -309,7 +312,7 @@ static bool take_stack(struct stream_reader *stream)
     stream->stack = hash ? word_at(hash, 0) : 0;
     GHashTable *stacks = stream->call.process->stacks;
     if (frames.bytes && !g_hash_table_contains(stacks, word_pointer(stream->stack)))
-        g_hash_table_insert(stacks, word_pointer(stream->stack), g_bytes_new(frames.bytes, frames.word));
+        g_hash_table_insert(stacks, word_pointer(stream->stack), stream_commons_stack(stream->commons, frames));
     return hash != NULL;
 }
 

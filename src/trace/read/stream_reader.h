@@ -2,13 +2,7 @@
 #pragma once
 
 #include "trace/read/call.h"
-
-/* What all the streams of a trace share. */
-struct stream_commons {
-    struct layouts layouts;
-    size_t held_bytes; /* of chunks */
-    uint64_t stream_count;
-};
+#include "trace/read/stream_commons.h"
 
 struct stream_reader {
     struct trace_call call; /* valid until the stream moves on to the next */
