@@ -81,6 +81,8 @@ static bool read_macros(struct layer *layer, const json_t *json, struct problem 
     struct profile *profile = &layer->draft->profile;
     if (!json_is_array(json) && !json_is_null(json))
         return value_refuse(json, "a list", problem);
+    if (json_array_size(json) > DRAFT_MOST_NAMES)
+        return problem_set(problem, "there are more than %d", DRAFT_MOST_NAMES);
     layer->states_values = true;
     while (profile->macro_count)
         free(profile->macros[--profile->macro_count]);
@@ -96,13 +98,29 @@ static bool read_macros(struct layer *layer, const json_t *json, struct problem 
     return true;
 }
 
+static bool read_build_options(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    struct profile *profile = &layer->draft->profile;
+    if (!json_is_string(json) && !json_is_null(json))
+        return value_refuse(json, "a string such as \"-O2 -O3\"", problem);
+    layer->states_values = true;
+    free(profile->build_options);
+    profile->build_options = json_is_null(json) ? NULL : strdup(json_string_value(json));
+    return json_is_null(json) || profile->build_options || problem_set(problem, "out of memory");
+}
+
 static const struct {
     const char *name;
     bool (*read)(struct layer *layer, const json_t *json, struct problem *problem); /* NULL if not read here */
 } own_keys[] = {
-    {"format_version", NULL}, {"extends", NULL},       {"description", read_description},
-    {"origin", read_origin},  {"macros", read_macros}, {"image_formats", read_formats},
+    {"format_version", NULL},
+    {"extends", NULL},
+    {"description", read_description},
+    {"origin", read_origin},
+    {"macros", read_macros},
+    {"image_formats", read_formats},
     {"mock_cannot", NULL},
+    {"build_options", read_build_options},
 };
 
 static bool refuse_key(const char *key, struct problem *problem)
@@ -149,6 +167,8 @@ static bool read_answer(struct layer *layer, const struct api_member *query, con
     bool ok = json_is_array(json) && path_has_suffix(query->name, "_EXTENSIONS")
                   ? join_names(json, &bytes, problem)
                   : value_from_json(query->type, json, &bytes, problem);
+    if (ok && bytes.size > DRAFT_LARGEST_ANSWER)
+        ok = problem_set(problem, "this answer has %zu bytes; the limit is 64 KiB", bytes.size);
     if (ok && (bytes.failed || !profile_set(&draft->profile, query->value, bytes.bytes, bytes.size)))
         ok = problem_set(problem, "out of memory");
     blob_free(&bytes);

@@ -1,6 +1,7 @@
 #include "analysis/suppressions.h"
 
 #include "analysis/symbols.h"
+#include "base/bom.h"
 #include "base/suggestion.h"
 
 #include <errno.h>
@@ -25,6 +26,8 @@ void suppressions_free(struct suppressions *suppressions)
 
 static bool add_line(struct suppressions *suppressions, char *line, struct problem *problem)
 {
+    if (!g_utf8_validate(line, -1, NULL))
+        return problem_set(problem, "this line is not in UTF-8; save the file as UTF-8");
     char *colon = strchr(line, ':');
     if (colon)
         *colon = 0;
@@ -78,7 +81,6 @@ static void cut_comment(char *line)
 
 struct suppressions *suppressions_read(const char *path, struct problem *problem)
 {
-    static const char mark[] = "\xef\xbb\xbf";
     g_autofree char *text = read_text(path, problem);
     if (!text)
         return NULL;
@@ -86,8 +88,7 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     suppressions->symbols = symbols_new();
     for (size_t i = 0; i < RULE_COUNT; i++)
         suppressions->patterns[i] = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
-    const char *start = text + (g_str_has_prefix(text, mark) ? strlen(mark) : 0);
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", start, G_REGEX_RAW, 0);
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text + bom_bytes(text, SIZE_MAX), G_REGEX_RAW, 0);
     for (size_t i = 0; lines[i]; i++) {
         struct problem fault;
         cut_comment(lines[i]);
@@ -100,9 +101,10 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     return suppressions;
 }
 
-/* A path matches by its last part too. */
-static bool matches(GPatternSpec *pattern, const char *name)
+/* A path matches by its last part too. It may hold any bytes, but GLib takes only UTF-8. */
+static bool matches(GPatternSpec *pattern, const char *raw_name)
 {
+    g_autofree char *name = raw_name ? g_utf8_make_valid(raw_name, -1) : NULL;
     const char *slash = name ? strrchr(name, '/') : NULL;
     return name &&
            (g_pattern_spec_match_string(pattern, name) || (slash && g_pattern_spec_match_string(pattern, slash + 1)));

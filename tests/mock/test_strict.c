@@ -112,6 +112,14 @@ static void CL_CALLBACK count_destruction(cl_mem mem, void *user_data)
     callback_count++;
 }
 
+/* It races with the driver, as the programs do that wait in this way. */
+__attribute__((no_sanitize("thread"))) static char spin_on(const volatile char *byte)
+{
+    for (time_t end = time(NULL) + 10; !*byte && time(NULL) < end;)
+        continue;
+    return *byte;
+}
+
 static void flushed_commands_complete_without_a_call(void **state)
 {
     (void)state;
@@ -126,9 +134,7 @@ static void flushed_commands_complete_without_a_call(void **state)
     static volatile char result;
     OK(clEnqueueReadBuffer(f.queue, buffer, CL_FALSE, 0, 1, (char *)&result, NO_EVENTS));
     OK(clFlush(f.queue));
-    for (time_t end = time(NULL) + 10; !result && time(NULL) < end;)
-        continue;
-    assert_int_equal(result, 'a');
+    assert_int_equal(spin_on(&result), 'a');
 
     OK(clSetMemObjectDestructorCallback(buffer, count_destruction, NULL));
     fill(f.queue, buffer, 'b');

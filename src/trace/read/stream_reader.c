@@ -102,7 +102,7 @@ static void load_records(struct stream_reader *stream)
     size_t sealed = (uint32_t)chunk.seal;
     size_t used = word_min(word_max(word_max(chunk.used, sealed), loaded), place->bytes - sizeof chunk);
     size_t size =
-        loaded + trace_file_read(file, place->offset + sizeof chunk + loaded, stream->buffer + loaded, used - loaded);
+        loaded + trace_file_read(file, place->offset + sizeof chunk + loaded, stream->buffer + loaded, word_min(used, place->present_bytes) - loaded);
     stream->rest.end = stream->buffer + size;
     stream->is_cut = size < used;
     file->is_unsealed |= chunk.seal == 0;
@@ -154,8 +154,8 @@ static void start_chunk(struct stream_reader *stream)
     stream->next_place++;
     const struct chunk_place *place = current_place(stream);
     g_free(stream->buffer);
-    stream->buffer = g_malloc(place->bytes);
-    count_held(stream, place->bytes);
+    stream->buffer = g_malloc(place->present_bytes);
+    count_held(stream, place->present_bytes);
     stream->rest = (struct cursor){stream->buffer, stream->buffer};
     stream->last_ns = place->base_ns + stream->call.process->shift_ns;
     load_records(stream);
