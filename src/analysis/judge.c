@@ -117,10 +117,11 @@ static void read_in_order(const struct judge *judge, struct progress *all)
 static void tell_of_killed(const struct judge *judge)
 {
     if (judge->killed_count == 1)
-        message("process %u did not end by exit() between its calls, so its leaks are not judged", judge->first_killed_pid);
-    else if (judge->killed_count > 1)
-        message("%zu processes, such as %u, did not end by exit() between their calls, so their leaks are not judged", judge->killed_count,
+        message("process %u did not end by exit() between its calls, so its leaks are not judged",
                 judge->first_killed_pid);
+    else if (judge->killed_count > 1)
+        message("%zu processes, such as %u, did not end by exit() between their calls, so their leaks are not judged",
+                judge->killed_count, judge->first_killed_pid);
 }
 
 bool judge_trace(struct trace_reader *reader, const struct judge_options *options, struct findings *findings)

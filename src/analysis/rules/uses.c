@@ -110,7 +110,8 @@ void uses_add_transfer(struct rules *rules)
 static bool is_filled_beside(const struct use *uses, size_t count, const struct use *use)
 {
     for (const struct use *other = uses; other < uses + count && use->kind == USE_ARGUMENT; other++) {
-        if (other != use && other->memory && other->may_fill && device_memory_root(other->memory) == device_memory_root(use->memory) &&
+        if (other != use && other->memory && other->may_fill &&
+            device_memory_root(other->memory) == device_memory_root(use->memory) &&
             span_overlaps(&other->touch.span, &use->touch.span))
             return true;
     }

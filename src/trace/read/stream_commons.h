@@ -6,7 +6,7 @@
 struct stream_commons {
     struct layouts layouts;
     GHashTable *stacks; /* a set of GBytes: the ranks of a job have the same ones */
-    size_t held_bytes; /* of chunks */
+    size_t held_bytes;  /* of chunks */
     uint64_t stream_count;
 };
 

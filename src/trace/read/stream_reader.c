@@ -101,8 +101,8 @@ static void load_records(struct stream_reader *stream)
     size_t loaded = (size_t)(stream->rest.end - stream->buffer);
     size_t sealed = (uint32_t)chunk.seal;
     size_t used = word_min(word_max(word_max(chunk.used, sealed), loaded), place->bytes - sizeof chunk);
-    size_t size =
-        loaded + trace_file_read(file, place->offset + sizeof chunk + loaded, stream->buffer + loaded, word_min(used, place->present_bytes) - loaded);
+    size_t size = loaded + trace_file_read(file, place->offset + sizeof chunk + loaded, stream->buffer + loaded,
+                                           word_min(used, place->present_bytes) - loaded);
     stream->rest.end = stream->buffer + size;
     stream->is_cut = size < used;
     file->is_unsealed |= chunk.seal == 0;
