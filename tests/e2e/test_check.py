@@ -194,8 +194,9 @@ def test_note(box, name):
         ("race:read_on", 0),
         ("race:misuse_order.c:*", 0),
         ("race", 0),
-        ("# ours\rrace:add\r", 0),
         ("race:add#2", 1),
+        ("# ours\rleak\rrace\r", 0),
+        ("", 1),
         ("race:other\nleak", 1),
     ],
 )
