@@ -5,23 +5,50 @@
 /* These bound the work for one command, at the price of missing a conflict in a great crowd. */
 enum { MOST_COMPARED = 32, MOST_TIDIED = 4, MOST_ROWS = 1 << 14 };
 
+/* Kept small, since programs queue commands by the million. */
+struct access {
+    struct interval interval;
+    struct task *task; /* a reference */
+    struct span *rows; /* NULL if it has no gaps */
+    uint64_t signature;
+    struct label object;
+    enum effect effect;
+    bool is_whole, has_returned;
+};
+
+static struct touch touch_of(const struct access *access)
+{
+    struct span span = access->rows ? *access->rows : span_linear(access->interval.start, access->interval.end - access->interval.start);
+    return (struct touch){span, access->effect, access->is_whole, access->signature, access->object};
+}
+
+static bool free_access(void *unused, struct interval *interval)
+{
+    (void)unused;
+    struct access *access = (struct access *)interval;
+    order_unref(access->task);
+    g_free(access->rows);
+    g_free(access);
+    return true;
+}
+
 void accesses_finish(struct accesses *accesses)
 {
-    intervals_free(&accesses->reads);
-    intervals_free(&accesses->writes);
+    intervals_sift(&accesses->reads, free_access, NULL);
+    intervals_sift(&accesses->writes, free_access, NULL);
     accesses->count = 0;
 }
 
-static struct intervals **set_for(struct accesses *accesses, const struct touch *touch)
+static struct intervals **set_for(struct accesses *accesses, enum effect effect)
 {
-    return touch->effect == EFFECT_READS ? &accesses->reads : &accesses->writes;
+    return effect == EFFECT_READS ? &accesses->reads : &accesses->writes;
 }
 
 static void drop(struct accesses *accesses, struct access *access)
 {
-    intervals_remove(set_for(accesses, &access->touch), &access->interval);
+    intervals_remove(set_for(accesses, access->effect), &access->interval);
     accesses->count--;
-    g_free(access);
+    free_access(NULL, &access->interval);
 }
 
 /* Those in flight that overlap the span's extent. Drops the ended ones that it meets. */
@@ -33,7 +60,7 @@ static size_t find_in_flight(struct rules *rules, struct accesses *accesses, str
         size_t count = intervals_find(*set, range.start, range.end, found, capacity);
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
-            if (order_has_ended(rules, ((struct access *)found[i])->stamp))
+            if (order_has_ended(rules, ((struct access *)found[i])->task->stamp))
                 drop(accesses, (struct access *)found[i]);
             else
                 found[kept++] = found[i];
@@ -79,13 +106,14 @@ static bool choose_conflict(const struct task *task, const struct touch *touch, 
     bool has_one = false;
     for (size_t i = 0; i < count && !(has_one && conflict->is_sure); i++) {
         const struct access *other = (struct access *)found[i];
-        if (task && (order_precedes(other->stamp, task) || other->stamp.position > task->horizon))
+        if (task && (order_precedes(other->task->stamp, task) || other->task->stamp.position > task->horizon))
             continue;
+        struct touch other_touch = touch_of(other);
         bool may_meet = false;
-        bool is_sure = touches_meet(touch, &other->touch, &may_meet) && !other->has_returned &&
-                       (touch->effect == EFFECT_WRITES || other->touch.effect == EFFECT_WRITES);
+        bool is_sure = touches_meet(touch, &other_touch, &may_meet) && !other->has_returned &&
+                       (touch->effect == EFFECT_WRITES || other->effect == EFFECT_WRITES);
         if (may_meet && (is_sure || !has_one))
-            *conflict = (struct conflict){*other, is_sure};
+            *conflict = (struct conflict){other_touch, other->task->site, other->task->queue, other->has_returned, is_sure};
         has_one |= may_meet;
     }
     return has_one;
@@ -101,8 +129,10 @@ bool accesses_find_conflict(struct rules *rules, struct accesses *accesses, cons
 /* Whether whatever conflicts with the old one does so with the new one, and as surely. */
 static bool stands_in_for(const struct task *task, const struct touch *touch, const struct access *old)
 {
-    return touch->effect >= old->touch.effect && (touch->is_whole || !old->touch.is_whole) &&
-           contains(&touch->span, &old->touch.span) && order_precedes(old->stamp, task);
+    if (touch->effect < old->effect || (old->is_whole && !touch->is_whole) || !order_precedes(old->task->stamp, task))
+        return false;
+    struct touch old_touch = touch_of(old);
+    return contains(&touch->span, &old_touch.span);
 }
 
 static void tidy(struct rules *rules, struct accesses *accesses, struct intervals **set, const struct task *task,
@@ -127,21 +157,18 @@ struct sweep {
 static bool free_if_ended(void *data, struct interval *interval)
 {
     const struct sweep *sweep = data;
-    if (!order_has_ended(sweep->rules, ((struct access *)interval)->stamp))
+    if (!order_has_ended(sweep->rules, ((struct access *)interval)->task->stamp))
         return false;
     sweep->accesses->count--;
-    g_free(interval);
-    return true;
+    return free_access(NULL, interval);
 }
 
 static void describe(struct access *access, const struct task *task, const struct touch *touch)
 {
-    access->interval = interval_of_span(&touch->span);
-    access->stamp = task->stamp;
-    access->touch = *touch;
-    access->site = task->site;
-    access->queue = task->queue;
-    access->has_returned = task->awaited == AWAITED_START;
+    *access = (struct access){interval_of_span(&touch->span),
+                              order_ref((struct task *)task),
+                              span_runs(&touch->span) > 1 ? g_memdup2(&touch->span, sizeof touch->span) : NULL,
+                              touch->signature, touch->object, touch->effect, touch->is_whole, task->awaited == AWAITED_START};
 }
 
 static void insert(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch)
@@ -156,7 +183,7 @@ static void insert(struct rules *rules, struct accesses *accesses, const struct 
     }
     struct access *access = g_new(struct access, 1);
     describe(access, task, touch);
-    intervals_add(set_for(accesses, touch), &access->interval);
+    intervals_add(set_for(accesses, touch->effect), &access->interval);
     accesses->count++;
 }
 
@@ -172,10 +199,12 @@ void accesses_add(struct rules *rules, struct accesses *accesses, const struct t
 static bool replace_only(const struct rules *rules, struct accesses *accesses, const struct task *task,
                          const struct touch *touch)
 {
-    struct access *old = accesses->count == 1 ? (struct access *)intervals_only(*set_for(accesses, touch)) : NULL;
-    if (!old || memcmp(&old->touch.span, &touch->span, sizeof touch->span) != 0 ||
-        !(order_has_ended(rules, old->stamp) || stands_in_for(task, touch, old)))
+    struct access *old = accesses->count == 1 ? (struct access *)intervals_only(*set_for(accesses, touch->effect)) : NULL;
+    struct interval range = interval_of_span(&touch->span);
+    if (!old || old->rows || old->interval.start != range.start || old->interval.end != range.end ||
+        !(order_has_ended(rules, old->task->stamp) || stands_in_for(task, touch, old)))
         return false;
+    order_unref(old->task);
     describe(old, task, touch);
     return true;
 }
@@ -197,9 +226,8 @@ bool accesses_meet(struct rules *rules, struct accesses *accesses, const struct 
 
 static bool end_access(void *rules, struct interval *interval)
 {
-    order_end_stamp(rules, ((struct access *)interval)->stamp);
-    g_free(interval);
-    return true;
+    order_end_stamp(rules, ((struct access *)interval)->task->stamp);
+    return free_access(NULL, interval);
 }
 
 void accesses_end(struct rules *rules, struct accesses *accesses)

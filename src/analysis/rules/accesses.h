@@ -24,15 +24,6 @@ struct touch {
     struct label object;
 };
 
-struct access {
-    struct interval interval;
-    struct stamp stamp;
-    struct touch touch;
-    struct site site;
-    struct label queue;
-    bool has_returned; /* a blocking write */
-};
-
 /* Starts as zeros. */
 struct accesses {
     struct intervals *reads, *writes;
@@ -42,8 +33,12 @@ struct accesses {
 
 void accesses_finish(struct accesses *accesses);
 
+/* With what an earlier command does. */
 struct conflict {
-    struct access with;
+    struct touch touch;
+    struct site site;
+    struct label queue;
+    bool has_returned; /* a blocking write */
     bool is_sure;
 };
 

@@ -31,7 +31,7 @@ static void judge_race(struct rules *rules, const struct task *task, struct devi
 {
     struct conflict conflict;
     if (accesses_meet(rules, &root->accesses, task, touch, &conflict)) {
-        const struct access *other = &conflict.with;
+        const struct conflict *other = &conflict;
         rules_report(
             rules,
             &(struct finding){.rule = RULE_RACE,
@@ -147,8 +147,8 @@ void device_memory_judge_free(struct rules *rules, struct tracked *tracked)
         return;
     rules_report(rules,
                  &(struct finding){.rule = RULE_USE_AFTER_RELEASE,
-                                   .is_error = plan_of(conflict.with.site.function)->role != ROLE_UNMAP,
-                                   .calls = {{"freed by", rules->site}, {"in use by", conflict.with.site}},
+                                   .is_error = plan_of(conflict.site.function)->role != ROLE_UNMAP,
+                                   .calls = {{"freed by", rules->site}, {"in use by", conflict.site}},
                                    .objects = {tracked->label}},
                  LABEL_FORMAT " is freed, and nothing has waited for a command that uses it",
                  LABEL_PARTS(tracked->label));

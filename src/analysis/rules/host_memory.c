@@ -117,7 +117,7 @@ void host_memory_judge_watches(struct rules *rules, struct chain *chain)
     }
 }
 
-static void report(struct rules *rules, const struct site *site, const struct touch *touch, const struct access *other,
+static void report(struct rules *rules, const struct site *site, const struct touch *touch, const struct conflict *other,
                    bool is_error)
 {
     bool writes = touch->effect == EFFECT_WRITES;
@@ -138,14 +138,14 @@ void host_memory_judge(struct rules *rules, const struct task *task, const struc
     struct conflict conflict;
     bool is_contended = accesses_find_conflict(rules, &rules->host, task, touch, &conflict);
     if (is_contended)
-        report(rules, site, touch, &conflict.with, true);
+        report(rules, site, touch, &conflict, true);
     if (!task)
         return;
     if (touch->effect == EFFECT_WRITES) {
         struct interval range = interval_of_span(&touch->span);
         host_memory_excuse(rules, &range);
     } else if (!is_contended && accesses_find_conflict(rules, &rules->host, NULL, touch, &conflict)) {
-        report(rules, site, touch, &conflict.with, false);
+        report(rules, site, touch, &conflict, false);
     } else if (!is_contended && !task->is_blocking) {
         watch_source(rules, task, touch);
     }

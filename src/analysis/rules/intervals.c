@@ -54,12 +54,14 @@ static void insert_at(struct intervals *node, size_t index, struct entry entry)
     node->count++;
 }
 
-static void split_child(struct intervals *node, size_t index)
+/* Ranges mostly come in rising order, and would leave each node half empty. */
+static void split_child(struct intervals *node, size_t index, const struct interval *coming)
 {
     struct intervals *low = node->entries[index].child;
-    struct intervals *high = resize(NULL, WIDTH / 2, WIDTH);
-    low->count = WIDTH / 2;
-    memcpy(high->entries, &low->entries[WIDTH / 2], WIDTH / 2 * sizeof *high->entries);
+    uint32_t moved = coming->start > low->entries[WIDTH - 1].start ? 2 : WIDTH / 2;
+    struct intervals *high = resize(NULL, moved, WIDTH);
+    low->count -= moved;
+    memcpy(high->entries, &low->entries[low->count], moved * sizeof *high->entries);
     node->entries[index].end = entry_for(low).end;
     insert_at(node, index + 1, entry_for(high));
 }
@@ -80,7 +82,7 @@ void intervals_add(struct intervals **set, struct interval *interval)
         struct entry *entry = &node->entries[rank - (rank > 0)];
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each entry of a branch has a child */
         if (entry->child->count == WIDTH) {
-            split_child(node, (size_t)(entry - node->entries));
+            split_child(node, (size_t)(entry - node->entries), interval);
             continue;
         }
         if (rank == 0)
