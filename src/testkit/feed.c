@@ -140,8 +140,8 @@ ALWAYS_INLINE void finish_call(const struct trace_call *call, bool has_begun)
 {
     effects_apply(call, UINT64_MAX);
     if (feed.rules && !has_begun)
-        rules_begin(feed.rules, call);
-    if (feed.rules)
+        rules_take(feed.rules, call);
+    else if (feed.rules)
         rules_end(feed.rules, call);
     if (UNLIKELY(latest_complaint))
         take_complaint(call);

@@ -74,7 +74,7 @@ struct rules_thread *rules_thread(struct rules *rules)
     return rules->thread;
 }
 
-static GBytes *keep_frames(struct rules *rules, const struct trace_call *call)
+static GBytes *find_frames(struct rules *rules, const struct trace_call *call)
 {
     void *key = word_pointer(call->stack);
     if (!rules->stacks)
@@ -83,6 +83,14 @@ static GBytes *keep_frames(struct rules *rules, const struct trace_call *call)
     if (!frames && (frames = g_hash_table_lookup(call->process->stacks, key)))
         g_hash_table_insert(rules->stacks, key, g_bytes_ref(frames));
     return frames;
+}
+
+ALWAYS_INLINE GBytes *keep_frames(struct rules *rules, const struct trace_call *call)
+{
+    struct recent_stack *recent = &rules->recent_stacks[call->stack % COUNT_OF(rules->recent_stacks)];
+    if (UNLIKELY(recent->key != call->stack || !recent->frames))
+        *recent = (struct recent_stack){call->stack, find_frames(rules, call)};
+    return recent->frames;
 }
 
 ALWAYS_INLINE void take_up(struct rules *rules, const struct trace_call *call)

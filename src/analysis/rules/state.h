@@ -30,6 +30,10 @@ struct rules {
     struct site site;
 
     GHashTable *stacks;  /* those that sites borrow, which the process may drop before we are done */
+    struct recent_stack {
+        uint64_t key;
+        GBytes *frames;
+    } recent_stacks[64]; /* a cache of that */
     GHashTable *threads; /* tid to struct rules_thread */
     struct rules_thread *thread;
     uint32_t thread_id;
