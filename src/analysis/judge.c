@@ -136,7 +136,8 @@ bool judge_trace(struct trace_reader *reader, const struct judge_options *option
         is_whole = judge_process(&judge, processes->pdata[i]);
         all[i].last_seq = reader->last_seq;
     }
-    tell_of_killed(&judge);
+    if (!options->is_quiet)
+        tell_of_killed(&judge);
     findings_remove(findings, is_trifle, NULL);
     if (!is_whole)
         findings_finish(findings);

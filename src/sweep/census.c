@@ -1,9 +1,10 @@
 #include "sweep/census.h"
 
-#include "trace/read/reader.h"
+#include "analysis/judge.h"
 
 struct counting {
     struct census *census;
+    const char *rule;
     const struct trace_call *call;
 };
 
@@ -34,30 +35,51 @@ static void count_gone(void *data, const struct api_type *type, uint64_t handle)
     counting->census->live[object->type - api_types]--;
 }
 
-static void count_call(struct census *census, const struct trace_call *call)
+static void count_call(struct counting *counting, const struct trace_call *call)
 {
-    struct counting counting = {census, call};
+    struct injection injection = trace_call_injection(call);
+    const char *rule = counting->rule;
+    counting->census->has_fired |= rule && injection.rule.word == strlen(rule) && injection.rule.bytes &&
+                                   memcmp(injection.rule.bytes, rule, injection.rule.word) == 0;
+    const struct trace_file *file = &call->process->file;
+    if (!call->is_finished || file->is_live || file->header.stop_ns)
+        return;
+    counting->call = call;
     for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
-        trace_call_visit(call, __builtin_ctz(rest), count_new, &counting);
+        trace_call_visit(call, __builtin_ctz(rest), count_new, counting);
     if (trace_call_given_up(call) >= 0)
-        trace_call_visit(call, trace_call_given_up(call), count_gone, &counting);
+        trace_call_visit(call, trace_call_given_up(call), count_gone, counting);
+}
+
+/* In a reading of its own, since the rules too attach to objects. */
+static void count_stale(struct census *census, const char *trace)
+{
+    struct trace_reader reader;
+    struct findings findings = {0};
+    if (trace_reader_init(&reader, trace, &(struct problem){""}))
+        judge_trace(&reader, &(struct judge_options){.is_quiet = true}, &findings);
+    for (size_t i = 0; findings.list && i < findings.list->len; i++) {
+        const struct finding *finding = findings.list->pdata[i];
+        if (!finding->is_error || (finding->rule != RULE_USE_AFTER_RELEASE && finding->rule != RULE_DOUBLE_RELEASE))
+            continue;
+        census->stale_count += finding->count;
+        g_snprintf(census->last_stale, sizeof census->last_stale, "%s: %s", rule_name(finding->rule), finding->text);
+    }
+    findings_finish(&findings);
+    trace_reader_finish(&reader);
 }
 
 void census_take(struct census *census, const char *trace, const char *rule)
 {
     *census = (struct census){0};
+    struct counting counting = {census, rule, NULL};
     struct trace_reader reader;
     const struct trace_call *call = NULL;
     bool is_readable = trace_reader_init(&reader, trace, &(struct problem){""});
-    while (is_readable && (call = trace_reader_next(&reader))) {
-        struct injection injection = trace_call_injection(call);
-        census->has_fired |= rule && injection.rule.word == strlen(rule) && injection.rule.bytes &&
-                             memcmp(injection.rule.bytes, rule, injection.rule.word) == 0;
-        const struct trace_file *file = &call->process->file;
-        if (call->is_finished && !file->is_live && !file->header.stop_ns)
-            count_call(census, call);
-    }
+    while (is_readable && (call = trace_reader_next(&reader)))
+        count_call(&counting, call);
     trace_reader_finish(&reader);
+    count_stale(census, trace);
 }
 
 char *census_describe_excess(const struct census *census, const struct census *usual)

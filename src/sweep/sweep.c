@@ -91,6 +91,7 @@ static void take_clean(void *data, struct trial *trial, const struct run_record 
     g_autoptr(GBytes) output = g_bytes_new(record->output, record->output_bytes);
     baseline_add(&sweep->baseline, output);
     sweep->longest_ns = word_max(sweep->longest_ns, end->duration_ns);
+    sweep->usual.stale_count = word_max(sweep->usual.stale_count, end->census.stale_count);
     for (size_t i = 0; i < API_TYPE_COUNT; i++)
         sweep->usual.live[i] = word_max(sweep->usual.live[i], end->census.live[i]);
 }
@@ -129,6 +130,9 @@ static void take_faulted(void *data, struct trial *trial, const struct run_recor
     } else if (end->has_timed_out || end->has_sanitizer_error || find_crash_signal(end->status)) {
         site->outcome = end->has_timed_out ? SWEEP_HUNG : SWEEP_CRASHED;
         site->detail = describe_end(sweep, end);
+    } else if (end->census.stale_count > sweep->usual.stale_count) {
+        site->outcome = SWEEP_CRASHED;
+        site->detail = g_strdup_printf("exit status %d, but another driver may crash on a %s", WEXITSTATUS(end->status), end->census.last_stale);
     } else {
         site->leaks = census_describe_excess(&end->census, &sweep->usual);
         site->output = end->status == 0 ? g_bytes_new(record->output, record->output_bytes) : NULL;

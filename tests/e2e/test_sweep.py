@@ -72,6 +72,11 @@ def test_a_run_that_outruns_the_trace_is_marked(box):
     assert found["outcome"] == "ignored" and found["detail"].startswith("exit status 0 after work that was not rec")
 
 
+def test_a_double_release_that_the_mock_survives_is_found(box):
+    (found,) = sweep(box, "releases_twice", SKIP, "--only=clFinish")
+    assert found["outcome"] == "crashed" and "double-release: " in found["detail"] and "buffer#2" in found["detail"]
+
+
 def test_strict_refuses_misuse_without_a_fault(box):
     done = box.cltap("sweep", SKIP, "--strict", "--", box.program("endings"), "misused", status=2)
     assert "(it misuses OpenCL)" in done.stderr

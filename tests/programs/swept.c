@@ -32,6 +32,14 @@ static void bugs(void)
         pause();
 }
 
+static void releases_twice(void)
+{
+    cl_mem buffer = make_buffer();
+    if (clFinish(rig.queue) != CL_SUCCESS)
+        clReleaseMemObject(buffer);
+    clReleaseMemObject(buffer);
+}
+
 static void *finish(void *unused)
 {
     OK(clFinish(rig.queue));
@@ -95,5 +103,5 @@ static void daemon_left(void)
 }
 
 const struct scenario scenarios[] = {
-    {"bugs", bugs}, {"noisy", noisy}, {"echo", echo}, {"threads", threads}, {"daemon_left", daemon_left}, {0},
+    {"bugs", bugs}, {"releases_twice", releases_twice}, {"noisy", noisy}, {"echo", echo}, {"threads", threads}, {"daemon_left", daemon_left}, {0},
 };
