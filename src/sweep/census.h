@@ -6,8 +6,8 @@
 struct census {
     bool has_fired;
     uint64_t live[API_TYPE_COUNT]; /* the objects that ended processes have left behind */
-    uint64_t stale_count; /* of uses and releases of what had been released */
-    char last_stale[200]; /* the rule and the text of the last of those */
+    uint64_t stale_count;          /* of uses and releases of what had been released */
+    char last_stale[200];          /* the rule and the text of the last of those */
 };
 
 /* `rule` is the one whose firing is looked for, or NULL. */

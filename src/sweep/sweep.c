@@ -132,7 +132,8 @@ static void take_faulted(void *data, struct trial *trial, const struct run_recor
         site->detail = describe_end(sweep, end);
     } else if (end->census.stale_count > sweep->usual.stale_count) {
         site->outcome = SWEEP_CRASHED;
-        site->detail = g_strdup_printf("exit status %d, but another driver may crash on a %s", WEXITSTATUS(end->status), end->census.last_stale);
+        site->detail = g_strdup_printf("exit status %d, but another driver may crash on a %s", WEXITSTATUS(end->status),
+                                       end->census.last_stale);
     } else {
         site->leaks = census_describe_excess(&end->census, &sweep->usual);
         site->output = end->status == 0 ? g_bytes_new(record->output, record->output_bytes) : NULL;

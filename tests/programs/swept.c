@@ -103,5 +103,11 @@ static void daemon_left(void)
 }
 
 const struct scenario scenarios[] = {
-    {"bugs", bugs}, {"releases_twice", releases_twice}, {"noisy", noisy}, {"echo", echo}, {"threads", threads}, {"daemon_left", daemon_left}, {0},
+    {"bugs", bugs},
+    {"releases_twice", releases_twice},
+    {"noisy", noisy},
+    {"echo", echo},
+    {"threads", threads},
+    {"daemon_left", daemon_left},
+    {0},
 };

@@ -29,7 +29,7 @@ struct rules {
     const struct plan *plan;
     struct site site;
 
-    GHashTable *stacks;  /* those that sites borrow, which the process may drop before we are done */
+    GHashTable *stacks; /* those that sites borrow, which the process may drop before we are done */
     struct recent_stack {
         uint64_t key;
         GBytes *frames;
