@@ -35,7 +35,7 @@ bench_read() {
 }
 
 bench_memory() {
-    local mode count
+    local mode count own
     echo "Peak memory, in MB"
     has /usr/bin/time || return 0
     for run in "call 100000000" "launch 2000000"; do
@@ -49,4 +49,9 @@ bench_memory() {
         target "export of that" "$(peak_mb "$cltap" export "$work/trace" --format chrome -o -)" '<=' 128
         target "diff of that with itself" "$(peak_mb "$cltap" diff "$work/trace" "$work/trace")" '<=' 128
     done
+    own=$(peak_mb "$load" transfer 2400)
+    target "record --data, added to 10 GB of transfers" \
+        "$(calc "$(peak_mb "$cltap" record --data --force -o "$work/trace" -- "$load" transfer 2400) - $own" 1)" '<=' 18
+    target "replay of that, over the program" "$(calc "$(peak_mb "$cltap" replay "$work/trace") - $own" 1)" '<=' 128
+    rm -rf "$work/trace"
 }

@@ -19,23 +19,26 @@ shape_run() {
     LOAD_UNCHECKED=1 shape_cost "mock --kernels skip" "$cltap" mock --kernels skip -- "${program[@]}"
     LOAD_UNCHECKED=1 shape_cost "mock --kernels skip --strict" "$cltap" mock --kernels skip --strict -- "${program[@]}"
     shape_cost "mock --kernels TRACE, first" "$cltap" mock --kernels "$data" -- "${program[@]}"
+    shape_cost "mock --kernels TRACE, again" "$cltap" mock --kernels "$data" -- "${program[@]}"
     shape_cost replay "$cltap" replay "$data"
     shape_cost "extract --launch 1" "$cltap" extract "$data" --launch 1 -o "$work/extracted"
+    # Its limit is 100,000 calls.
+    [[ $3 != whole ]] || shape_cost extract "$cltap" extract "$data" -o "$work/whole"
     for command in dump summary check; do
         shape_cost $command "$cltap" $command "$plain"
     done
     shape_cost export "$cltap" export "$plain" --format chrome -o -
     shape_cost report "$cltap" report "$plain" -o -
     shape_cost diff "$cltap" diff "$plain" "$plain"
-    rm -rf "$plain" "$data" "$work/extracted"
+    rm -rf "$plain" "$data" "$work/extracted" "$work/whole"
 }
 
 shape_rows() {
     local -A costs=()
     local names=() name small small_kb large large_kb own=0 bound
-    shape_run "$1" "$2"
-    shape_run "$1" $((10 * $2))
-    echo "$3, $2 and $((10 * $2)): seconds, peak MB, and the growth in time"
+    shape_run "$1" "$2" "$3"
+    shape_run "$1" $((10 * $2)) "$3"
+    echo "$4, $2 and $((10 * $2)): seconds, peak MB, and the growth in time"
     for name in "${names[@]}"; do
         read -r small small_kb large large_kb <<<"${costs[$name]}"
         local text growth
@@ -48,19 +51,19 @@ shape_rows() {
 }
 
 bench_shapes() {
-    local shape count title
+    local shape count extent title
     has /usr/bin/time || return 0
-    while read -r shape count title <&3; do
-        [[ $1 && $1 != "$shape" ]] || shape_rows "$shape" "$count" "$title"
+    while read -r shape count extent title <&3; do
+        [[ $1 && $1 != "$shape" ]] || shape_rows "$shape" "$count" "$extent" "$title"
     done 3<<-END
-		waits 10 Wait lists of 1,000 events
-		threads 2000 Short-lived threads
-		objects 10000 Live buffers
-		queued 100000 Queued commands
-		unordered 5000 Reads in flight, out of order
-		small 10000 Small transfers
-		noise 50 MiB of noise in a transfer
-		ramp 50 MiB of compressible data in a transfer
-		source 100 KiB of source
+		waits 10 launch Wait lists of 1,000 events
+		threads 2000 whole Short-lived threads
+		objects 10000 launch Live buffers
+		queued 100000 launch Queued commands
+		unordered 5000 launch Reads in flight, out of order
+		small 10000 launch Small transfers
+		noise 50 whole MiB of noise in a transfer
+		ramp 50 whole MiB of compressible data in a transfer
+		source 100 whole KiB of source
 	END
 }

@@ -81,11 +81,15 @@ live() { record --live "$@" 2>/dev/null; }
 
 bench_routes() {
     local call=("$load" call 1000000) name
+    # With the variable's name blanked, a loader has no layers, as CUDA's has none.
+    mkdir -p "$work/old"
+    LC_ALL=C sed s/OPENCL_LAYER/NOTHING_HERE/g "$loader" >"$work/old/libOpenCL.so.1"
     for ((i = 0; i < rounds; i++)); do
         note route_none "${call[@]}"
         note route_record record -- "${call[@]}"
         note route_icd through OCL_ICD_VENDORS="$PWD/build/vendors/trace/" "${call[@]}"
         note route_layer through OPENCL_LAYERS="$PWD/build/lib/libcltap.so" "${call[@]}"
+        LD_LIBRARY_PATH=$work/old:${LD_LIBRARY_PATH-$work/old} note route_no-layers record -- "${call[@]}"
         note route_--skip record --skip %kernel -- "${call[@]}"
         note route_--fail record --fail clSetKernelArg:when=99999999 -- "${call[@]}" 2>/dev/null
         note route_--data record --data -- "${call[@]}"
@@ -93,7 +97,7 @@ bench_routes() {
         note route_--live live -- "${call[@]}"
     done
     echo "A call by each route, in ns added"
-    for name in record icd layer --skip --fail --data --stacks --live; do
+    for name in record icd layer no-layers --skip --fail --data --stacks --live; do
         row "$name" "$(over "route_$name" route_none)"
     done
     has hyperfine clinfo || return 0
