@@ -69,6 +69,16 @@ static char *read_text(const char *path, struct problem *problem)
     return NULL;
 }
 
+/* Inside a word, such as a path, the sign is no comment. */
+static void cut_comment(char *line)
+{
+    char *sign = strchr(line, '#');
+    while (sign && sign > line && !g_ascii_isspace(sign[-1]))
+        sign = strchr(sign + 1, '#');
+    if (sign)
+        *sign = 0;
+}
+
 struct suppressions *suppressions_read(const char *path, struct problem *problem)
 {
     g_autofree char *text = read_text(path, problem);
@@ -81,7 +91,7 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     g_auto(GStrv) lines = g_regex_split_simple("\\r\\n?|\\n", text + bom_bytes(text, SIZE_MAX), G_REGEX_RAW, 0);
     for (size_t i = 0; lines[i]; i++) {
         struct problem fault;
-        lines[i][strcspn(lines[i], "#")] = 0;
+        cut_comment(lines[i]);
         if (*g_strstrip(lines[i]) && !add_line(suppressions, lines[i], &fault)) {
             problem_set(problem, "%s:%zu: %s", path, i + 1, fault.text);
             suppressions_free(suppressions);

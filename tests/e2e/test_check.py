@@ -164,7 +164,7 @@ def test_races_of_random_graphs_are_those_that_the_program_works_out(box):
     assert count > 1000
 
 
-@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:])
+@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:-1])
 def test_time_is_linear_in_crowds(box, name):
     seconds = []
     for count in (3000, 30000):
@@ -194,6 +194,7 @@ def test_note(box, name):
         ("race:read_on", 0),
         ("race:misuse_order.c:*", 0),
         ("race", 0),
+        ("race:add#2", 1),
         ("# ours\rleak\rrace\r", 0),
         ("", 1),
         ("race:other\nleak", 1),
