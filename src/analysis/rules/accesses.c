@@ -26,9 +26,11 @@ static bool free_access(void *unused, struct interval *interval)
 {
     (void)unused;
     struct access *access = (struct access *)interval;
-    order_unref(access->task);
-    g_free(access->rows);
-    g_free(access);
+    struct task *task = access->task;
+    if (access->rows)
+        g_free(access->rows);
+    slabs_give(&task->rules->access_slabs, access);
+    order_unref(task);
     return true;
 }
 
@@ -181,7 +183,7 @@ static void insert(struct rules *rules, struct accesses *accesses, const struct 
         accesses->swept_ends = rules->end_count;
         accesses->sweep_at = 2 * accesses->count;
     }
-    struct access *access = g_new(struct access, 1);
+    struct access *access = slabs_take(&rules->access_slabs, sizeof *access);
     describe(access, task, touch);
     intervals_add(set_for(accesses, touch->effect), &access->interval);
     accesses->count++;

@@ -32,7 +32,7 @@ void lifetimes_unref(void *data)
         kernel_source_unref(tracked->source);
         break;
     }
-    g_free(tracked);
+    slabs_give(&tracked->rules->tracked_slabs, tracked);
 }
 
 static bool is_leak(const struct tracked *tracked)
@@ -72,7 +72,7 @@ static enum tracked_kind kind_of(const struct api_type *type)
 
 struct tracked *lifetimes_attach(struct rules *rules, struct object *object)
 {
-    struct tracked *tracked = g_new(struct tracked, 1);
+    struct tracked *tracked = slabs_take(&rules->tracked_slabs, sizeof *tracked);
     /* Member by member: compilers clear a structure of this size in a way that takes longer than all the rest. */
     tracked->references = 1;
     tracked->rules = rules;

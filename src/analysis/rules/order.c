@@ -70,7 +70,7 @@ void order_unref(void *data)
         frontier_unref(task->through);
         frontier_unref(task->needs);
     }
-    g_free(task);
+    slabs_give(&task->rules->task_slabs, task);
 }
 
 static bool end_chain_at(void *data, uint32_t index, uint64_t position)
@@ -219,16 +219,19 @@ static void join_queue(struct rules *rules, struct queue_order *queue, struct ta
 }
 
 /* Copying a blank one is quicker than the way in which compilers clear a structure of this size. */
-static struct task *new_task(void)
+static struct task *new_task(struct rules *rules)
 {
     static struct task blank = {.references = 1, .horizon = UINT64_MAX};
-    return g_memdup2(&blank, sizeof blank);
+    struct task *task = slabs_take(&rules->task_slabs, sizeof *task);
+    *task = blank;
+    task->rules = rules;
+    return task;
 }
 
 struct task *order_enqueue(struct rules *rules, struct queue_order *queue, struct label label, bool follows_all)
 {
     const struct api_function *function = rules->call->function;
-    struct task *task = new_task();
+    struct task *task = new_task(rules);
     task->site = rules->site;
     task->queue = label;
     task->is_blocking = rules_number(rules, function->blocking) != 0;
@@ -253,9 +256,9 @@ struct task *order_enqueue(struct rules *rules, struct queue_order *queue, struc
     return task;
 }
 
-struct task *order_new_gate(void)
+struct task *order_new_gate(struct rules *rules)
 {
-    return new_task();
+    return new_task(rules);
 }
 
 /* Puts those that waited only for it at the end of `ready`, in the order in which they were enqueued. */

@@ -14,6 +14,7 @@ enum awaited { AWAITED_NOT, AWAITED_START, AWAITED_END };
 /* A command, or a user event. */
 struct task {
     size_t references;
+    struct rules *rules;
     struct stamp stamp; /* zeros while it is parked */
     struct frontier *before, *through;
     uint64_t horizon; /* commands at later positions were enqueued while its call blocked */
@@ -80,7 +81,7 @@ void order_follow_queue(struct rules *rules, struct queue_order *queue, bool fol
 /* Makes the command of the call at hand from rules->after and rules->uses, and empties those. Returns a reference. */
 struct task *order_enqueue(struct rules *rules, struct queue_order *queue, struct label label, bool follows_all);
 
-struct task *order_new_gate(void);
+struct task *order_new_gate(struct rules *rules);
 void order_open_gate(struct rules *rules, struct task *gate, bool has_failed);
 
 /* The host has learned that a task has come so far. */

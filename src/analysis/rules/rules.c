@@ -30,6 +30,9 @@ void rules_free(struct rules *rules)
     advice_free(rules->advice);
     g_hash_table_unref(rules->threads);
     g_clear_pointer(&rules->stacks, g_hash_table_unref);
+    slabs_finish(&rules->tracked_slabs);
+    slabs_finish(&rules->task_slabs);
+    slabs_finish(&rules->access_slabs);
     g_free(rules);
 }
 
@@ -175,7 +178,7 @@ static void describe_new(void *data, const struct api_type *type, uint64_t handl
         break;
     case TRACKED_SIGNAL:
         if (id == API_clCreateUserEvent && !made->signal)
-            made->signal = order_new_gate();
+            made->signal = order_new_gate(rules);
         break;
     case TRACKED_MEMORY:
         device_memory_describe(rules, made);

@@ -3,6 +3,7 @@
 
 #include "analysis/rules/accesses.h"
 #include "analysis/rules/plan.h"
+#include "analysis/rules/slabs.h"
 #include "analysis/rules/rules.h"
 
 #include <inttypes.h>
@@ -38,6 +39,8 @@ struct rules {
     struct rules_thread *thread;
     uint32_t thread_id;
     size_t callback_count; /* of the threads that may be in one that must not block */
+
+    struct slabs tracked_slabs, task_slabs, access_slabs;
 
     /* lifetimes.c */
     GQueue tracked;
