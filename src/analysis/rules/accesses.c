@@ -18,7 +18,9 @@ struct access {
 
 static struct touch touch_of(const struct access *access)
 {
-    struct span span = access->rows ? *access->rows : span_linear(access->interval.start, access->interval.end - access->interval.start);
+    struct span span = access->rows
+                           ? *access->rows
+                           : span_linear(access->interval.start, access->interval.end - access->interval.start);
     return (struct touch){span, access->effect, access->is_whole, access->signature, access->object};
 }
 
@@ -115,7 +117,8 @@ static bool choose_conflict(const struct task *task, const struct touch *touch, 
         bool is_sure = touches_meet(touch, &other_touch, &may_meet) && !other->has_returned &&
                        (touch->effect == EFFECT_WRITES || other->effect == EFFECT_WRITES);
         if (may_meet && (is_sure || !has_one))
-            *conflict = (struct conflict){other_touch, other->task->site, other->task->queue, other->has_returned, is_sure};
+            *conflict =
+                (struct conflict){other_touch, other->task->site, other->task->queue, other->has_returned, is_sure};
         has_one |= may_meet;
     }
     return has_one;
@@ -170,7 +173,11 @@ static void describe(struct access *access, const struct task *task, const struc
     *access = (struct access){interval_of_span(&touch->span),
                               order_ref((struct task *)task),
                               span_runs(&touch->span) > 1 ? g_memdup2(&touch->span, sizeof touch->span) : NULL,
-                              touch->signature, touch->object, touch->effect, touch->is_whole, task->awaited == AWAITED_START};
+                              touch->signature,
+                              touch->object,
+                              touch->effect,
+                              touch->is_whole,
+                              task->awaited == AWAITED_START};
 }
 
 static void insert(struct rules *rules, struct accesses *accesses, const struct task *task, const struct touch *touch)
@@ -201,7 +208,8 @@ void accesses_add(struct rules *rules, struct accesses *accesses, const struct t
 static bool replace_only(const struct rules *rules, struct accesses *accesses, const struct task *task,
                          const struct touch *touch)
 {
-    struct access *old = accesses->count == 1 ? (struct access *)intervals_only(*set_for(accesses, touch->effect)) : NULL;
+    struct access *old =
+        accesses->count == 1 ? (struct access *)intervals_only(*set_for(accesses, touch->effect)) : NULL;
     struct interval range = interval_of_span(&touch->span);
     if (!old || old->rows || old->interval.start != range.start || old->interval.end != range.end ||
         !(order_has_ended(rules, old->task->stamp) || stands_in_for(task, touch, old)))

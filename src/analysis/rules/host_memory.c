@@ -117,8 +117,8 @@ void host_memory_judge_watches(struct rules *rules, struct chain *chain)
     }
 }
 
-static void report(struct rules *rules, const struct site *site, const struct touch *touch, const struct conflict *other,
-                   bool is_error)
+static void report(struct rules *rules, const struct site *site, const struct touch *touch,
+                   const struct conflict *other, bool is_error)
 {
     bool writes = touch->effect == EFFECT_WRITES;
     rules_report(rules,

@@ -7,7 +7,7 @@
 
 /* Starts as zeros. */
 struct slabs {
-    void *spare;  /* each holds the next in its first word, as the slabs do */
+    void *spare; /* each holds the next in its first word, as the slabs do */
     void *newest;
     char *unused; /* in the newest slab */
     size_t unused_bytes, slab_bytes;

@@ -3,8 +3,8 @@
 
 #include "analysis/rules/accesses.h"
 #include "analysis/rules/plan.h"
-#include "analysis/rules/slabs.h"
 #include "analysis/rules/rules.h"
+#include "analysis/rules/slabs.h"
 
 #include <inttypes.h>
 
