@@ -25,6 +25,8 @@ static void conclude(struct judge *judge, const struct trace_file *file, struct 
     if (file->is_live || file->is_damaged || file->header.stop_ns)
         return;
     rules_settle(rules);
+    if (judge->options->skips_leaks)
+        return;
     /* Drivers call exit() too. */
     if (!is_in_call && (!file->is_unsealed || file->header.pid == judge->options->exited_pid))
         rules_judge_leaks(rules);

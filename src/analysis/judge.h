@@ -5,7 +5,7 @@
 #include "trace/read/reader.h"
 
 struct judge_options {
-    bool takes_notes;
+    bool takes_notes, skips_leaks;
     uint32_t exited_pid; /* a process that is known to have come to its end, whatever its file shows; or 0 */
     /* Optional. Is shown each call that is not hidden, in the order of time. */
     void (*observe)(void *data, const struct trace_call *call);

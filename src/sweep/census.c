@@ -1,6 +1,6 @@
 #include "sweep/census.h"
 
-#include "trace/read/reader.h"
+#include "analysis/judge.h"
 
 struct counting {
     struct census *census;
@@ -43,9 +43,43 @@ static void count_call(struct census *census, const struct trace_call *call)
         trace_call_visit(call, trace_call_given_up(call), count_gone, &counting);
 }
 
+static bool has_kind(const struct census *census, const struct census_misuse *misuse)
+{
+    for (size_t i = 0; i < census->misuse_count; i++)
+        if (census->misuses[i].rule == misuse->rule && census->misuses[i].function == misuse->function)
+            return true;
+    return false;
+}
+
+static void add_misuse(struct census *census, const struct census_misuse *misuse)
+{
+    if (census->misuse_count < CENSUS_MISUSES && !has_kind(census, misuse))
+        census->misuses[census->misuse_count++] = *misuse;
+}
+
+/* A reading of its own, since the rules need `attached` of the objects too. */
+static void find_misuse(struct census *census, const char *trace)
+{
+    struct trace_reader reader;
+    struct findings findings = {0};
+    if (trace_reader_init(&reader, trace, &(struct problem){""}))
+        judge_trace(&reader, &(struct judge_options){.skips_leaks = true}, &findings);
+    for (guint i = 0; findings.list && i < findings.list->len; i++) {
+        const struct finding *finding = findings.list->pdata[i];
+        if (!finding->is_error)
+            continue;
+        struct census_misuse misuse = {finding->rule, finding->calls[0].site.function->id, ""};
+        g_snprintf(misuse.text, sizeof misuse.text, "%s: %s", rule_name(finding->rule), finding->text);
+        add_misuse(census, &misuse);
+    }
+    findings_finish(&findings);
+    trace_reader_finish(&reader);
+}
+
 void census_take(struct census *census, const char *trace, const char *rule)
 {
     *census = (struct census){0};
+    find_misuse(census, trace);
     struct trace_reader reader;
     const struct trace_call *call = NULL;
     bool is_readable = trace_reader_init(&reader, trace, &(struct problem){""});
@@ -58,6 +92,22 @@ void census_take(struct census *census, const char *trace, const char *rule)
             count_call(census, call);
     }
     trace_reader_finish(&reader);
+}
+
+void census_merge(struct census *usual, const struct census *census)
+{
+    for (size_t i = 0; i < API_TYPE_COUNT; i++)
+        usual->live[i] = word_max(usual->live[i], census->live[i]);
+    for (size_t i = 0; i < census->misuse_count; i++)
+        add_misuse(usual, &census->misuses[i]);
+}
+
+const char *census_find_misuse(const struct census *census, const struct census *usual)
+{
+    for (size_t i = 0; i < census->misuse_count; i++)
+        if (!has_kind(usual, &census->misuses[i]))
+            return census->misuses[i].text;
+    return NULL;
 }
 
 char *census_describe_excess(const struct census *census, const struct census *usual)

@@ -11,7 +11,7 @@ enum { MOST_FRAMES_SHOWN = 6 };
 
 static const char *const outcome_names[SWEEP_OUTCOME_COUNT] = {
     [SWEEP_HANDLED] = "handled", [SWEEP_CRASHED] = "crashed", [SWEEP_HUNG] = "hung",
-    [SWEEP_LEAKED] = "leaked",   [SWEEP_IGNORED] = "ignored",
+    [SWEEP_LEAKED] = "leaked",   [SWEEP_IGNORED] = "ignored", [SWEEP_MISUSED] = "misused",
 };
 
 static const struct frame *frame_at(const struct site *site, guint index)

@@ -36,6 +36,7 @@ static void clear_site(void *data)
     g_free(site->rule);
     g_free(site->detail);
     g_free(site->leaks);
+    g_free(site->misuse);
     g_clear_pointer(&site->output, g_bytes_unref);
 }
 

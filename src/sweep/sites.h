@@ -12,6 +12,7 @@ enum sweep_outcome {
     SWEEP_HUNG,
     SWEEP_LEAKED,
     SWEEP_IGNORED,
+    SWEEP_MISUSED,
     SWEEP_OUTCOME_COUNT
 };
 
@@ -28,7 +29,7 @@ struct site {
     int status;           /* as from wait() */
     bool lacks_results;   /* it went on to work that the trace of --kernels does not have */
     char *detail;         /* or NULL */
-    char *leaks;          /* or NULL */
+    char *leaks, *misuse;          /* or NULL */
     GBytes *output;       /* while it may yet prove to be usual */
 };
 

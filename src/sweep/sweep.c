@@ -91,8 +91,7 @@ static void take_clean(void *data, struct trial *trial, const struct run_record 
     g_autoptr(GBytes) output = g_bytes_new(record->output, record->output_bytes);
     baseline_add(&sweep->baseline, output);
     sweep->longest_ns = word_max(sweep->longest_ns, end->duration_ns);
-    for (size_t i = 0; i < API_TYPE_COUNT; i++)
-        sweep->usual.live[i] = word_max(sweep->usual.live[i], end->census.live[i]);
+    census_merge(&sweep->usual, &end->census);
 }
 
 static bool run_clean(struct sweep *sweep, struct trial *trials, size_t count)
@@ -106,11 +105,11 @@ static void judge(const struct sweep *sweep, struct site *site)
     g_autofree char *difference = site->output ? baseline_compare(&sweep->baseline, site->output) : NULL;
     if (!difference)
         g_clear_pointer(&site->output, g_bytes_unref);
-    site->outcome = difference ? SWEEP_IGNORED : site->leaks ? SWEEP_LEAKED : SWEEP_HANDLED;
+    site->outcome = difference ? SWEEP_IGNORED : site->misuse ? SWEEP_MISUSED : site->leaks ? SWEEP_LEAKED : SWEEP_HANDLED;
     g_free(site->detail);
-    site->detail = g_strdup_printf("exit status %d%s%s%s%s%s", WEXITSTATUS(site->status),
+    site->detail = g_strdup_printf("exit status %d%s%s%s%s%s%s%s", WEXITSTATUS(site->status),
                                    site->lacks_results ? " after work that was not recorded" : "",
-                                   difference ? ", but " : "", difference ? difference : "",
+                                   difference ? ", but " : "", difference ? difference : "", site->misuse ? "; " : "", site->misuse ? site->misuse : "",
                                    site->leaks ? "; did not release " : "", site->leaks ? site->leaks : "");
 }
 
@@ -121,6 +120,7 @@ static void take_faulted(void *data, struct trial *trial, const struct run_recor
     const struct run_end *end = &record->end;
     g_clear_pointer(&site->detail, g_free);
     g_clear_pointer(&site->leaks, g_free);
+    g_clear_pointer(&site->misuse, g_free);
     g_clear_pointer(&site->output, g_bytes_unref);
     site->status = end->status;
     site->lacks_results = end->lacks_results;
@@ -131,6 +131,7 @@ static void take_faulted(void *data, struct trial *trial, const struct run_recor
         site->detail = describe_end(sweep, end);
     } else {
         site->leaks = census_describe_excess(&end->census, &sweep->usual);
+        site->misuse = g_strdup(census_find_misuse(&end->census, &sweep->usual));
         site->output = end->status == 0 ? g_bytes_new(record->output, record->output_bytes) : NULL;
         judge(sweep, site);
     }

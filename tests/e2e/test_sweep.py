@@ -60,7 +60,13 @@ def test_the_report_on_the_usual_driver(box):
         f"    at bugs (tests/programs/swept.c:{line_of('ignored')})",
     ]
     assert "cltap record --fail 'clEnqueueReadBuffer:error=CL_OUT_OF_RESOURCES:when=1' -- " in done.stdout
-    assert done.stdout.endswith("Tried 2 calls: 1 handled, 0 crashed, 0 hung, 0 leaked, 1 ignored.\n")
+    assert done.stdout.endswith("Tried 2 calls: 1 handled, 0 crashed, 0 hung, 0 leaked, 1 ignored, 0 misused.\n")
+
+
+def test_misuse_on_an_error_path_is_found_where_it_does_not_crash(box):
+    found = sweep(box, "misused", SKIP, "--only=clFlush,clFinish")
+    assert outcomes(found) == [("clFlush", "handled")] * 2 + [("clFinish", "misused")]
+    assert found[2]["detail"].startswith("exit status 0; double-release: buffer#")
 
 
 def test_a_run_that_outruns_the_trace_is_marked(box):

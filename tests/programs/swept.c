@@ -94,6 +94,18 @@ static void daemon_left(void)
     clFinish(rig.queue);
 }
 
+/* One misuse is there in every run, and another only on an error path. */
+static void misused(void)
+{
+    cl_mem unwritten = make_buffer();
+    cl_int value = 0;
+    clEnqueueReadBuffer(rig.queue, unwritten, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL);
+    clFlush(rig.queue);
+    if (clFinish(rig.queue) != CL_SUCCESS)
+        clReleaseMemObject(unwritten);
+    clReleaseMemObject(unwritten);
+}
+
 const struct scenario scenarios[] = {
-    {"bugs", bugs}, {"noisy", noisy}, {"echo", echo}, {"threads", threads}, {"daemon_left", daemon_left}, {0},
+    {"bugs", bugs}, {"noisy", noisy}, {"echo", echo}, {"threads", threads}, {"daemon_left", daemon_left}, {"misused", misused}, {0},
 };
