@@ -29,7 +29,7 @@ struct site {
     int status;           /* as from wait() */
     bool lacks_results;   /* it went on to work that the trace of --kernels does not have */
     char *detail;         /* or NULL */
-    char *leaks, *misuse;          /* or NULL */
+    char *leaks, *misuse; /* or NULL */
     GBytes *output;       /* while it may yet prove to be usual */
 };
 

@@ -105,12 +105,16 @@ static void judge(const struct sweep *sweep, struct site *site)
     g_autofree char *difference = site->output ? baseline_compare(&sweep->baseline, site->output) : NULL;
     if (!difference)
         g_clear_pointer(&site->output, g_bytes_unref);
-    site->outcome = difference ? SWEEP_IGNORED : site->misuse ? SWEEP_MISUSED : site->leaks ? SWEEP_LEAKED : SWEEP_HANDLED;
+    site->outcome = difference     ? SWEEP_IGNORED
+                    : site->misuse ? SWEEP_MISUSED
+                    : site->leaks  ? SWEEP_LEAKED
+                                   : SWEEP_HANDLED;
     g_free(site->detail);
-    site->detail = g_strdup_printf("exit status %d%s%s%s%s%s%s%s", WEXITSTATUS(site->status),
-                                   site->lacks_results ? " after work that was not recorded" : "",
-                                   difference ? ", but " : "", difference ? difference : "", site->misuse ? "; " : "", site->misuse ? site->misuse : "",
-                                   site->leaks ? "; did not release " : "", site->leaks ? site->leaks : "");
+    site->detail =
+        g_strdup_printf("exit status %d%s%s%s%s%s%s%s", WEXITSTATUS(site->status),
+                        site->lacks_results ? " after work that was not recorded" : "", difference ? ", but " : "",
+                        difference ? difference : "", site->misuse ? "; " : "", site->misuse ? site->misuse : "",
+                        site->leaks ? "; did not release " : "", site->leaks ? site->leaks : "");
 }
 
 static void take_faulted(void *data, struct trial *trial, const struct run_record *record)

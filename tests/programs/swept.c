@@ -107,5 +107,11 @@ static void misused(void)
 }
 
 const struct scenario scenarios[] = {
-    {"bugs", bugs}, {"noisy", noisy}, {"echo", echo}, {"threads", threads}, {"daemon_left", daemon_left}, {"misused", misused}, {0},
+    {"bugs", bugs},
+    {"noisy", noisy},
+    {"echo", echo},
+    {"threads", threads},
+    {"daemon_left", daemon_left},
+    {"misused", misused},
+    {0},
 };
