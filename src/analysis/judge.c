@@ -25,8 +25,6 @@ static void conclude(struct judge *judge, const struct trace_file *file, struct 
     if (file->is_live || file->is_damaged || file->header.stop_ns)
         return;
     rules_settle(rules);
-    if (judge->options->skips_leaks)
-        return;
     /* Drivers call exit() too. */
     if (!is_in_call && (!file->is_unsealed || file->header.pid == judge->options->exited_pid))
         rules_judge_leaks(rules);
@@ -138,7 +136,8 @@ bool judge_trace(struct trace_reader *reader, const struct judge_options *option
         is_whole = judge_process(&judge, processes->pdata[i]);
         all[i].last_seq = reader->last_seq;
     }
-    tell_of_killed(&judge);
+    if (!options->is_quiet)
+        tell_of_killed(&judge);
     findings_remove(findings, is_trifle, NULL);
     if (!is_whole)
         findings_finish(findings);

@@ -133,6 +133,10 @@ static void take_faulted(void *data, struct trial *trial, const struct run_recor
     } else if (end->has_timed_out || end->has_sanitizer_error || find_crash_signal(end->status)) {
         site->outcome = end->has_timed_out ? SWEEP_HUNG : SWEEP_CRASHED;
         site->detail = describe_end(sweep, end);
+    } else if (end->census.stale_count > sweep->usual.stale_count) {
+        site->outcome = SWEEP_CRASHED;
+        site->detail = g_strdup_printf("exit status %d, but another driver may crash on a %s", WEXITSTATUS(end->status),
+                                       end->census.last_stale);
     } else {
         site->leaks = census_describe_excess(&end->census, &sweep->usual);
         site->misuse = g_strdup(census_find_misuse(&end->census, &sweep->usual));

@@ -18,6 +18,7 @@ enum trace_note_kind {
     TRACE_NOTE_FACTS,
     TRACE_NOTE_CHANGED,
     TRACE_NOTE_HASH,
+    TRACE_NOTE_RETURNED,
 };
 
 /* The fields of the description's data_note, in their order. */

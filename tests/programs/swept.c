@@ -32,6 +32,14 @@ static void bugs(void)
         pause();
 }
 
+static void releases_twice(void)
+{
+    cl_mem buffer = make_buffer();
+    if (clFinish(rig.queue) != CL_SUCCESS)
+        clReleaseMemObject(buffer);
+    clReleaseMemObject(buffer);
+}
+
 static void *finish(void *unused)
 {
     OK(clFinish(rig.queue));
@@ -100,14 +108,15 @@ static void misused(void)
     cl_mem unwritten = make_buffer();
     cl_int value = 0;
     clEnqueueReadBuffer(rig.queue, unwritten, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL);
-    clFlush(rig.queue);
-    if (clFinish(rig.queue) != CL_SUCCESS)
-        clReleaseMemObject(unwritten);
+    clEnqueueFillBuffer(rig.queue, unwritten, &value, sizeof value, 0, RIG_BYTES, 0, NULL, NULL);
+    clEnqueueCopyBuffer(rig.queue, unwritten, rig.buffer, 0, 0, RIG_BYTES, 0, NULL, NULL);
+    clFinish(rig.queue);
     clReleaseMemObject(unwritten);
 }
 
 const struct scenario scenarios[] = {
     {"bugs", bugs},
+    {"releases_twice", releases_twice},
     {"noisy", noisy},
     {"echo", echo},
     {"threads", threads},

@@ -5,7 +5,7 @@
 #include "tracer/probe.h"
 
 /* A program that changes a source too early mostly does so before its next wait. These bound the cost. */
-enum { MOST_WATCHES = 4096, MOST_LOOKS = 8 };
+enum { MOST_WATCHES = 4096, MOST_LOOKS = 8, MOST_DOWNLOADS = 64 };
 
 struct watch {
     struct span span;
@@ -13,8 +13,17 @@ struct watch {
     unsigned look_count;
 };
 
+/* The target of one of the latest reads. It is hashed after the first wait that may have ended it. */
+struct download {
+    struct span span; /* zeros if the place is free */
+    uint64_t hash, queue;
+    bool is_hashed;
+};
+
 static struct watch *watches;
 static size_t count;
+static struct download downloads[MOST_DOWNLOADS];
+static size_t download_count;
 
 /* The program may have freed it, and may do so while we read. */
 static bool hash_source(const struct span *span, uint64_t *hash)
@@ -51,14 +60,21 @@ void watches_look(const struct call *call)
     data_unlock();
 }
 
+/* Of a read or a write. */
+static bool find_host_span(struct call *call, struct span *span)
+{
+    const struct api_function *function = call->function;
+    struct image_kind image =
+        function->image < 0 ? (struct image_kind){0} : transfers_ask_image_kind(call, call->args[function->image]);
+    return transfers_host_span(call, true, image, span);
+}
+
 static bool find_source(struct call *call, struct span *span)
 {
     const struct api_function *function = call->function;
     if (function->moves == API_MOVES_COPY)
         return transfers_linear_span(call, api_find_param(function, API_TYPE_CSVM), span);
-    struct image_kind image =
-        function->image < 0 ? (struct image_kind){0} : transfers_ask_image_kind(call, call->args[function->image]);
-    return function->moves == API_MOVES_WRITE && transfers_host_span(call, true, image, span);
+    return function->moves == API_MOVES_WRITE && find_host_span(call, span);
 }
 
 void watches_hash_upload(struct call *call)
@@ -74,9 +90,51 @@ void watches_hash_upload(struct call *call)
     data_unlock();
 }
 
+static void take_transfer(const struct call *call, const struct span *span)
+{
+    for (struct download *each = downloads; each < downloads + MOST_DOWNLOADS; each++) {
+        if (each->span.address != span->address)
+            continue;
+        uint64_t hash = 0;
+        if (call->function->moves == API_MOVES_WRITE && each->is_hashed &&
+            span_bytes(span) == span_bytes(&each->span) && hash_source(span, &hash) && hash == each->hash) {
+            struct blob drafts = {0};
+            drafts_add(&drafts, &(struct trace_note){.kind = TRACE_NOTE_RETURNED, .span = *span});
+            drafts_publish(call, &drafts, notes_now(call));
+        }
+        *each = (struct download){0};
+    }
+    if (call->function->moves == API_MOVES_READ)
+        downloads[download_count++ % MOST_DOWNLOADS] =
+            (struct download){.span = *span, .queue = call->args[call->function->queue]};
+}
+
+static void follow_downloads(struct call *call)
+{
+    const struct api_function *function = call->function;
+    struct span span;
+    bool moves = (function->moves == API_MOVES_READ || function->moves == API_MOVES_WRITE) && function->queue >= 0 &&
+                 find_host_span(call, &span);
+    bool has_waited = function->waits || (function->blocking >= 0 && call->args[function->blocking]);
+    if (!moves && !has_waited)
+        return;
+    data_lock();
+    if (moves)
+        take_transfer(call, &span);
+    for (struct download *each = downloads; has_waited && each < downloads + MOST_DOWNLOADS; each++) {
+        if (!each->span.address || each->is_hashed || (function->queue >= 0 && call->args[function->queue] != each->queue))
+            continue;
+        each->is_hashed = hash_source(&each->span, &each->hash);
+        if (!each->is_hashed)
+            *each = (struct download){0};
+    }
+    data_unlock();
+}
+
 void watches_add(struct call *call)
 {
     const struct api_function *function = call->function;
+    follow_downloads(call);
     struct watch watch = {.start_ns = call->start_ns};
     if (function->blocking < 0 || call->args[function->blocking] || !find_source(call, &watch.span))
         return;
@@ -92,4 +150,5 @@ void watches_add(struct call *call)
 void watches_forget(void)
 {
     count = 0;
+    memset(downloads, 0, sizeof downloads);
 }

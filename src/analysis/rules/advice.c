@@ -11,6 +11,7 @@ enum { MOST_REMEMBERED = 1 << 12 };
 struct advice {
     GHashTable *builds; /* a hash of source, devices and options to the struct site of its first build */
     GHashTable *shapes; /* hashes of the size and flags of buffers that have been released */
+    GHashTable *trips;  /* a host address to its struct trip */
     uint64_t last_queue;
     bool host_takes_part; /* since the last clFinish, the host has had a reason to wait */
     struct finding idle_wait;
@@ -24,11 +25,18 @@ struct upload {
     struct site site;
 };
 
+/* A read into host memory, and perhaps a write from there. */
+struct trip {
+    struct finding draft;
+    uint64_t bytes;
+};
+
 struct advice *advice_new(void)
 {
     struct advice *advice = g_new0(struct advice, 1);
     advice->builds = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     advice->shapes = g_hash_table_new(NULL, NULL);
+    advice->trips = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return advice;
 }
 
@@ -38,6 +46,7 @@ void advice_free(struct advice *advice)
         return;
     g_hash_table_unref(advice->builds);
     g_hash_table_unref(advice->shapes);
+    g_hash_table_unref(advice->trips);
     g_free(advice);
 }
 
@@ -151,11 +160,54 @@ void advice_take_call(struct rules *rules)
     note_waits(rules);
 }
 
+/* Of the transfer at hand: the longer of its call and its command. */
+static uint64_t transfer_ns(const struct rules *rules)
+{
+    struct trace_times times;
+    uint64_t device_ns =
+        trace_call_times(rules->call, &times) ? times.end_ns - word_min(times.start_ns, times.end_ns) : 0;
+    return word_max(rules->call->end_ns - rules->call->start_ns, device_ns);
+}
+
+void advice_take_transfer(struct rules *rules, const struct task *task, const struct use *host,
+                          const struct use *device)
+{
+    GHashTable *trips = rules->advice->trips;
+    uint64_t address = host->touch.span.address;
+    if (!(rules->call->process->file.header.flags & TRACE_HAS_HASHES))
+        return;
+    struct trip *trip = g_hash_table_lookup(trips, word_pointer(address));
+    /* The call at hand is not that of a task that was parked. */
+    uint64_t cost_ns = task->parking ? 0 : transfer_ns(rules);
+    if (host->touch.effect == EFFECT_WRITES) {
+        struct finding draft = {.rule = RULE_ROUND_TRIP,
+                                .cost_ns = cost_ns,
+                                .calls = {{"read by", task->site}},
+                                .objects = {device->memory->label}};
+        remember(trips, address, g_memdup2(&(struct trip){draft, span_bytes(&host->touch.span)}, sizeof *trip));
+    } else if (trip) {
+        trip->draft.cost_ns += cost_ns;
+        trip->draft.calls[1] = (struct finding_call){"written back by", task->site};
+        trip->draft.objects[1] = device->memory->label;
+    }
+}
+
+static void note_round_trip(struct rules *rules, uint64_t address)
+{
+    struct trip *trip = g_hash_table_lookup(rules->advice->trips, word_pointer(address));
+    if (trip && trip->draft.calls[1].role)
+        rules_report(rules, &trip->draft, "%" PRIu64 " bytes go from " LABEL_FORMAT " to the host, and unchanged to " LABEL_FORMAT,
+                     trip->bytes, LABEL_PARTS(trip->draft.objects[0]), LABEL_PARTS(trip->draft.objects[1]));
+    g_hash_table_remove(rules->advice->trips, word_pointer(address));
+}
+
 void advice_take_note(struct rules *rules, const struct trace_call *note)
 {
-    enum { KIND, SUBJECT };
+    enum { KIND, SUBJECT, ADDRESS };
     if (trace_call_number(note, KIND) == TRACE_NOTE_HASH)
         rules_thread(rules)->upload_hash = trace_call_number(note, SUBJECT);
+    if (trace_call_number(note, KIND) == TRACE_NOTE_RETURNED)
+        note_round_trip(rules, trace_call_number(note, ADDRESS));
 }
 
 void advice_take_write(struct rules *rules, const struct task *task, const struct use *use)
@@ -171,9 +223,7 @@ void advice_take_write(struct rules *rules, const struct task *task, const struc
         struct upload *old = (struct upload *)found;
         if (old->hash == hash && memcmp(&old->span, &use->touch.span, sizeof old->span) == 0) {
             struct finding draft = draft_of(rules, RULE_REPEATED_UPLOAD, "written by", use->memory);
-            struct trace_times times;
-            if (trace_call_times(rules->call, &times))
-                draft.cost_ns = word_max(draft.cost_ns, times.end_ns - word_min(times.start_ns, times.end_ns));
+            draft.cost_ns = transfer_ns(rules);
             draft.calls[1] = (struct finding_call){"first written by", old->site};
             rules_report(rules, &draft, LABEL_FORMAT " is given %" PRIu64 " bytes that it holds already",
                          LABEL_PARTS(use->memory->label), span_bytes(&old->span));

@@ -21,6 +21,7 @@ const char *rule_name(enum rule rule)
         [RULE_PROFILE] = "profile",
         [RULE_FAILED_CALL] = "failed-call",
         [RULE_REPEATED_UPLOAD] = "repeated-upload",
+        [RULE_ROUND_TRIP] = "round-trip",
         [RULE_REPEATED_BUILD] = "repeated-build",
         [RULE_REPEATED_ALLOCATION] = "repeated-allocation",
         [RULE_NEEDLESS_WAIT] = "needless-wait",

@@ -21,6 +21,7 @@ enum rule {
     RULE_PROFILE,     /* found by a rehearsal, not by the engine */
     RULE_FAILED_CALL, /* from here on they are notes */
     RULE_REPEATED_UPLOAD,
+    RULE_ROUND_TRIP,
     RULE_REPEATED_BUILD,
     RULE_REPEATED_ALLOCATION,
     RULE_NEEDLESS_WAIT,

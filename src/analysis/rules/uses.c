@@ -131,6 +131,8 @@ void uses_judge(struct rules *rules, const struct task *task, const struct use *
             device_memory_judge_content(rules, task, use);
     }
     for (const struct use *use = uses; use < uses + count; use++) {
+        if (!use->memory && rules->advice && uses[0].memory)
+            advice_take_transfer(rules, task, use, &uses[0]);
         if (!use->memory || !use->may_fill)
             continue;
         if (!device_memory_root(use->memory)->is_filled)
