@@ -17,8 +17,8 @@ struct census {
     uint64_t live[API_TYPE_COUNT]; /* the objects that ended processes have left behind */
     size_t misuse_count;
     struct census_misuse misuses[CENSUS_MISUSES]; /* the first of each kind, but for leaks */
-    uint64_t stale_count;          /* of uses and releases of what had been released */
-    char last_stale[200];          /* the rule and the text of the last of those */
+    uint64_t stale_count;                         /* of uses and releases of what had been released */
+    char last_stale[200];                         /* the rule and the text of the last of those */
 };
 
 /* `rule` is the one whose firing is looked for, or NULL. */

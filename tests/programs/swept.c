@@ -115,12 +115,6 @@ static void misused(void)
 }
 
 const struct scenario scenarios[] = {
-    {"bugs", bugs},
-    {"releases_twice", releases_twice},
-    {"noisy", noisy},
-    {"echo", echo},
-    {"threads", threads},
-    {"daemon_left", daemon_left},
-    {"misused", misused},
-    {0},
+    {"bugs", bugs},       {"releases_twice", releases_twice}, {"noisy", noisy},     {"echo", echo},
+    {"threads", threads}, {"daemon_left", daemon_left},       {"misused", misused}, {0},
 };

@@ -122,7 +122,8 @@ static void follow_downloads(struct call *call)
     if (moves)
         take_transfer(call, &span);
     for (struct download *each = downloads; has_waited && each < downloads + MOST_DOWNLOADS; each++) {
-        if (!each->span.address || each->is_hashed || (function->queue >= 0 && call->args[function->queue] != each->queue))
+        if (!each->span.address || each->is_hashed ||
+            (function->queue >= 0 && call->args[function->queue] != each->queue))
             continue;
         each->is_hashed = hash_source(&each->span, &each->hash);
         if (!each->is_hashed)

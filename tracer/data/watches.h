@@ -1,5 +1,6 @@
-/* What --hashes does: notes that the source of a non-blocking write has changed, and that a write sends back what a read
- * brought. Whether a command had ended by then is for `cltap check` to say, so no event is held. These take the lock. */
+/* What --hashes does: notes that the source of a non-blocking write has changed, and that a write sends back what a
+ * read brought. Whether a command had ended by then is for `cltap check` to say, so no event is held. These take the
+ * lock. */
 #pragma once
 
 #include "tracer/call.h"

@@ -196,7 +196,8 @@ static void note_round_trip(struct rules *rules, uint64_t address)
 {
     struct trip *trip = g_hash_table_lookup(rules->advice->trips, word_pointer(address));
     if (trip && trip->draft.calls[1].role)
-        rules_report(rules, &trip->draft, "%" PRIu64 " bytes go from " LABEL_FORMAT " to the host, and unchanged to " LABEL_FORMAT,
+        rules_report(rules, &trip->draft,
+                     "%" PRIu64 " bytes go from " LABEL_FORMAT " to the host, and unchanged to " LABEL_FORMAT,
                      trip->bytes, LABEL_PARTS(trip->draft.objects[0]), LABEL_PARTS(trip->draft.objects[1]));
     g_hash_table_remove(rules->advice->trips, word_pointer(address));
 }
