@@ -33,11 +33,11 @@ DEFINE(good_uploads)
 
 static void download_and_upload(cl_int step)
 {
-    cl_mem other = new_buffer(RIG_BYTES);
+    cl_mem staging = new_buffer(RIG_BYTES);
     for (int i = 0; i < REPEATS; i++) {
         OK(rig_launch(rig.queue, NULL, NULL));
-        OK(clEnqueueFillBuffer(rig.queue, other, &i, sizeof i, 0, RIG_BYTES, 0, NULL, NULL));
-        OK(clEnqueueReadBuffer(rig.queue, other, i % 2, 0, RIG_BYTES, host, 0, NULL, NULL));
+        OK(clEnqueueFillBuffer(rig.queue, staging, &i, sizeof i, 0, RIG_BYTES, 0, NULL, NULL));
+        OK(clEnqueueReadBuffer(rig.queue, staging, i % 2, 0, RIG_BYTES, host, 0, NULL, NULL));
         if (i % 2 == 0)
             OK(clFinish(rig.queue));
         host[RIG_COUNT - 1] += step;
