@@ -17,7 +17,7 @@ static void patch_mock(const struct loader *loader, uintptr_t address_in_mock)
     patch_note_start_up(loader);
     struct driver driver = {.library = strdup(mock.path)};
     if (driver.library)
-        driver_open(&driver);
+        driver_open(&driver, NULL);
     for (size_t i = 0; i < driver.platform_count; i++)
         patch_platform(&driver.platforms[i]);
     driver_finish(&driver);

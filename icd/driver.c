@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Whether it follows cl_khr_icd 2.0, under which loaders that know it do not use the platform's table. */
-static bool platform_is_icd2(cl_platform_id platform)
+bool platform_is_icd2(cl_platform_id platform)
 {
     return (uintptr_t)platform_table(platform)->slots[API_SLOT(clGetPlatformIDs)] == 0x4F50454E434C3331;
 }
@@ -42,9 +41,16 @@ void platform_fill_table(const struct platform *platform, cl_version version, un
             table->slots[each->slot] = platform_function(platform, each->id);
 }
 
-static void add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up)
+static bool is_whole_icd2(cl_platform_id id, driver_look_up look_up)
 {
-    if (!id || !platform_table(id))
+    void *const *slots = platform_table(id)->slots;
+    return slots[API_SLOT(clUnloadCompiler)] == slots[API_SLOT(clGetPlatformIDs)] &&
+           look_up("clIcdGetFunctionAddressForPlatformKHR") && look_up("clIcdSetPlatformDispatchDataKHR");
+}
+
+static void add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up, const struct loader *judge)
+{
+    if (!id || !platform_table(id) || (judge && judge->has_icd2 && platform_is_icd2(id) && !is_whole_icd2(id, look_up)))
         return;
     struct platform platform = {.id = id, .look_up = look_up};
     platform.get_info = platform_function(&platform, API_clGetPlatformInfo);
@@ -52,7 +58,13 @@ static void add_platform(struct driver *driver, cl_platform_id id, driver_look_u
         driver->platforms[driver->platform_count++] = platform;
 }
 
-static const char *list_platforms(struct driver *driver)
+static bool satisfies_ocl_icd(const struct driver *driver, driver_look_up look_up)
+{
+    const char *assumes = getenv("OCL_ICD_ASSUME_ICD_EXTENSION");
+    return (assumes && *assumes) || look_up("clGetPlatformInfo") || dlsym(driver->handle, "clGetPlatformInfo");
+}
+
+static const char *list_platforms(struct driver *driver, const struct loader *judge)
 {
     driver_look_up look_up = dlsym(driver->handle, "clGetExtensionFunctionAddress");
     /* A loader would deadlock at our first question. dlsym() also finds one that the library depends on. */
@@ -64,10 +76,12 @@ static const char *list_platforms(struct driver *driver)
     cl_int (*get_ids)(cl_uint, cl_platform_id *, cl_uint *) = look_up ? look_up("clIcdGetPlatformIDsKHR") : NULL;
     if (get_ids && strstr(basename(owner.path), "cltap") && look_up(API_LIST_PLATFORMS))
         get_ids = look_up(API_LIST_PLATFORMS);
-    if (look_up && !get_ids)
+    if (look_up && !get_ids && (!judge || judge->is_ocl_icd))
         get_ids = dlsym(driver->handle, "clIcdGetPlatformIDsKHR");
     if (!get_ids)
         return "it is not an OpenCL driver";
+    if (judge && judge->is_ocl_icd && !satisfies_ocl_icd(driver, look_up))
+        return "it offers no clGetPlatformInfo, so ocl-icd skips it unless OCL_ICD_ASSUME_ICD_EXTENSION is set";
     cl_uint count = 0;
     if (get_ids(0, NULL, &count) != CL_SUCCESS || count == 0)
         return "it finds no platform on this machine";
@@ -75,25 +89,25 @@ static const char *list_platforms(struct driver *driver)
     driver->platforms = calloc(count, sizeof *driver->platforms);
     if (ids && driver->platforms && get_ids(count, ids, NULL) == CL_SUCCESS)
         for (size_t i = 0; i < count; i++)
-            add_platform(driver, ids[i], look_up);
+            add_platform(driver, ids[i], look_up, judge);
     free(ids);
     return driver->platform_count ? NULL : "it does not list its platforms";
 }
 
-static const char *load(struct driver *driver)
+static const char *load(struct driver *driver, const struct loader *judge)
 {
     if (!*driver->library)
         return "no library is named";
-    driver->handle = dlopen(driver->library, RTLD_LAZY | RTLD_LOCAL);
+    driver->handle = dlopen(driver->library, (judge && !judge->is_ocl_icd ? RTLD_NOW : RTLD_LAZY) | RTLD_LOCAL);
     if (!driver->handle)
         return dlerror();
     driver->is_cltap = dlsym(driver->handle, DRIVER_MARKER) != NULL;
-    return driver->is_cltap ? "it is cltap itself" : list_platforms(driver);
+    return driver->is_cltap ? "it is cltap itself" : list_platforms(driver, judge);
 }
 
-void driver_open(struct driver *driver)
+void driver_open(struct driver *driver, const struct loader *judge)
 {
-    const char *failure = load(driver);
+    const char *failure = load(driver, judge);
     driver->failure = failure ? strdup(failure) : NULL;
     dlerror(); /* not the program's to find */
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/api.h"
+#include "icd/loader.h"
 
 #include <stdbool.h>
 
@@ -27,7 +28,8 @@ struct driver {
     size_t platform_count;
 };
 
-void driver_open(struct driver *driver);
+/* It gets no platform that `judge` would have left out. With NULL, it gets those that any loader takes. */
+void driver_open(struct driver *driver, const struct loader *judge);
 void driver_finish(struct driver *driver);
 
 static inline union api_dispatch *platform_table(cl_platform_id platform)
@@ -40,6 +42,9 @@ void *platform_function(const struct platform *platform, enum api_function_id id
 
 /* Those of that version; the other slots stay as they are. */
 void platform_fill_table(const struct platform *platform, cl_version version, union api_dispatch *table);
+
+/* Whether it follows cl_khr_icd 2.0, under which loaders that know it do not use the platform's table. */
+bool platform_is_icd2(cl_platform_id platform);
 
 bool platform_is_mock(const struct platform *platform);
 

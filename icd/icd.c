@@ -49,6 +49,15 @@ static void give_wanted(const struct loader *loader, const struct vendors *own, 
     vendors_finish(&wanted);
 }
 
+static bool has_icd2_platform(const struct vendors *vendors)
+{
+    for (const struct driver *driver = vendors->drivers; driver < vendors->drivers + vendors->count; driver++)
+        for (size_t i = 0; i < driver->platform_count; i++)
+            if (platform_is_icd2(driver->platforms[i].id))
+                return true;
+    return false;
+}
+
 static void make_offer(uintptr_t caller)
 {
     static uintptr_t last_loader;
@@ -72,6 +81,9 @@ static void make_offer(uintptr_t caller)
     /* Without layers nothing can hide a placeholder, so we give none where ocl-icd's fault does no harm. */
     bool is_last = own.count == 0 || own.drivers[own.count - 1].is_cltap;
     bool needs_placeholder = given_count == offer_start && loader.is_ocl_icd && (loader.has_layers || !is_last);
+    /* There it would do worse than that fault, unless it comes before the one platform and is not sorted. */
+    if (loader.moves_icd2 && has_icd2_platform(&own) && (is_last || platform_count > 1))
+        needs_placeholder = false;
     vendors_finish(&own);
     if (needs_placeholder)
         give(&placeholder);

@@ -10,6 +10,9 @@ void loader_inspect(struct loader *loader, uintptr_t address_in_loader)
     module_find(address_in_loader, &loader->module);
     loader->is_ocl_icd = module_find_string(module, "OCL_ICD_ASSUME_ICD_EXTENSION") != NULL;
     loader->has_layers = module_find_string(module, "OPENCL_LAYERS") != NULL;
+    loader->has_icd2 = module_find_string(module, "clIcdSetPlatformDispatchDataKHR") != NULL;
+    const char *version = loader->is_ocl_icd ? module_find_string(module, "2.3.3") : NULL;
+    loader->moves_icd2 = version && !strstr(version, "GLIBC");
     loader->reads_filenames = module_find_string(module, "OCL_ICD_FILENAMES") != NULL;
     /* conda's loaders, for one, look under their own prefix. */
     const char *folder = module_find_string(module, "/OpenCL/vendors");

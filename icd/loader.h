@@ -8,6 +8,8 @@ struct loader {
     struct module module;
     bool is_ocl_icd; /* else Khronos' loader, or one derived from it such as CUDA's */
     bool has_layers;
+    bool has_icd2;        /* cl_khr_icd 2.0 */
+    bool moves_icd2;      /* ocl-icd 2.3.3 loses such a platform's table when it enlarges or sorts its list */
     bool reads_filenames; /* OCL_ICD_FILENAMES */
     bool omits_slash;     /* between its folder and a file's name, as CUDA's does */
     const char *built_in_folder;

@@ -21,7 +21,7 @@ static void add_library(struct vendors *vendors, const struct loader *loader, co
         driver_finish(&driver);
         return;
     }
-    driver_open(&driver);
+    driver_open(&driver, loader->module.low ? loader : NULL);
     /* ocl-icd lists a library as often as it is named; the others, once. */
     for (size_t i = 0; i < vendors->count && !loader->is_ocl_icd; i++)
         if (larger[i].handle == driver.handle)
@@ -130,7 +130,7 @@ static bool add_chosen_file(struct vendors *vendors, const struct loader *loader
     while (length > 0 && strchr(" \t", name[length - 1]))
         length--;
     name[length] = '\0';
-    add_library(vendors, loader, path, name);
+    add_library(vendors, &LOADER_ASSUMED, path, name);
     return true;
 }
 
@@ -201,7 +201,7 @@ bool vendors_wanted(struct vendors *vendors, const struct loader *loader, const 
         if (!add_chosen_file(vendors, loader, choice, problem))
             return false;
     } else if (choice && (strchr(choice, '/') || strstr(choice, ".so"))) {
-        add_library(vendors, loader, "CLTAP_DRIVER", choice);
+        add_library(vendors, &LOADER_ASSUMED, "CLTAP_DRIVER", choice);
     } else {
         add_usual(vendors, loader);
         if (choice)

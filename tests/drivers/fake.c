@@ -76,7 +76,7 @@ static void *look_up(const char *function)
     if (strcmp(function, "clIcdGetPlatformIDsKHR") == 0)
         return get_platform_ids;
     if (strcmp(function, "clGetPlatformInfo") == 0)
-        return get_platform_info;
+        return strcmp(name, "SHY") == 0 ? NULL : get_platform_info;
     return strstr(function, "Missing") ? NULL : note;
 }
 
@@ -129,4 +129,10 @@ __attribute__((constructor)) static void read_own_name(void)
     /* NOLINTNEXTLINE(cert-err34-c): the test chose the name */
     sscanf(basename(self.dli_fname), "libfake-%20[A-Z]-%3s-0.9.%u", name, version + strlen(version), &patch);
     revision = CL_MAKE_VERSION(0, 9, patch);
+    static union api_dispatch tagged;
+    if (strcmp(name, "TAGGED") == 0) { /* as of cl_khr_icd 2.0 */
+        tagged = table;
+        memcpy(&tagged.slots[API_SLOT(clGetPlatformIDs)], "13LCNEPO", sizeof(void *));
+        object = &tagged;
+    }
 }

@@ -1,8 +1,10 @@
 """Every way in traces the same calls, once each, and leaves the platform list as it was."""
 
 import os
+import re
 import shutil
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -117,6 +119,16 @@ def test_the_placeholder_does_not_shift_the_default_platform(box, default):
     assert output.splitlines()[:4] == ["status 0", "platform ALPHA", "platform BETA", expected]
 
 
+@pytest.mark.parametrize("version, listed", [(b"2.3.1", ["TAGGED", "cltap"]), (b"2.3.3", ["TAGGED"])])
+def test_no_placeholder_where_it_would_move_an_icd2_platform(box, version, listed):
+    # It cannot start the layer, which would hide the placeholder.
+    code = Path(system_loader()).read_bytes().replace(b"clInitLayer\0", b"clNoneLayer\0")
+    loader = box.folder / "libOpenCL.so.1"
+    loader.write_bytes(re.sub(rb"\x002\.3\.\d\0", b"\0" + version + b"\0", code))
+    env = {"OCL_ICD_VENDORS": folder_in_order(box, box.fake_driver("TAGGED"), "cltap"), "CLTAP_OUTPUT": box.trace}
+    assert platforms_of(box.run(box.program("opener"), loader, env=env)) == listed
+
+
 @pytest.mark.parametrize("order", [("pocl", "cltap"), ("cltap", "pocl")], ids="-".join)
 @pytest.mark.parametrize("mode", ["fork", "again"])
 def test_fork_after_listing_and_reopening_the_loader(box, order, mode):
@@ -136,6 +148,14 @@ def test_a_program_that_chooses_its_own_drivers_is_still_traced(box):
 
 def platforms_of(done):
     return [line[9:] for line in done.stdout.splitlines() if line.startswith("platform ")]
+
+
+@pytest.mark.parametrize("assumed", ["", "1"])
+def test_a_driver_that_the_loader_skips_stays_out(box, assumed):
+    env = {"OCL_ICD_VENDORS": box.vendors("shy", box.fake_driver("SHY")), "OCL_ICD_ASSUME_ICD_EXTENSION": assumed}
+    opener = [box.program("opener"), system_loader()]
+    traced = box.cltap("record", "-o", box.trace, "--", *opener, env=env)
+    assert platforms_of(traced) == platforms_of(box.run(*opener, env=env)) == ["SHY"] * len(assumed)
 
 
 @pytest.mark.parametrize("choice", ["pocl", "PORTABLE", "library", "file"])
