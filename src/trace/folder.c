@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -42,12 +43,23 @@ void trace_folder_finish(struct trace_folder *folder)
     *folder = (struct trace_folder){0};
 }
 
+/* NVIDIA's driver keeps a process's mappings, and with them its flock, for a while after the process has gone. A
+ * record lock goes at once. But it also goes if the program closes our descriptor, and only then does the process's
+ * number decide, which means nothing in another container. */
+static bool writer_has_gone(int fd)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_len = 1};
+    struct trace_header header = {0};
+    return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK && pread(fd, &header, sizeof header, 0) > 0 &&
+           (pid_t)header.pid > 0 && kill((pid_t)header.pid, 0) != 0 && errno == ESRCH;
+}
+
 bool trace_file_is_live(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
-    bool live = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    bool live = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK && !writer_has_gone(fd);
     close(fd);
     return live;
 }

@@ -24,6 +24,12 @@ static size_t round_to_page(size_t bytes)
     return (bytes + page - 1) / page * page;
 }
 
+/* See trace_file_is_live(). */
+static void show_presence(const struct trace_writer *writer)
+{
+    fcntl(writer->file.fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1});
+}
+
 static bool keep_file_open(struct trace_writer *writer, struct problem *problem)
 {
     if (descriptor_is_ours(&writer->file))
@@ -32,8 +38,10 @@ static bool keep_file_open(struct trace_writer *writer, struct problem *problem)
     if (!descriptor_init(&again, open(writer->path, O_RDWR | O_CLOEXEC)))
         return problem_set(problem, "the program closed the file, which does not open again: %m");
     writer->file.fd = again.fd;
-    if (descriptor_is_ours(&writer->file))
+    if (descriptor_is_ours(&writer->file)) {
+        show_presence(writer);
         return true;
+    }
     descriptor_finish(&again);
     return problem_set(problem, "the file was replaced");
 }
@@ -154,6 +162,7 @@ bool trace_writer_init(struct trace_writer *writer, const char *folder, uint64_t
         return false;
     /* The header's mapping keeps this lock for as long as the process can write. */
     flock(writer->file.fd, LOCK_EX);
+    show_presence(writer);
 
     struct trace_header header;
     describe_process(&header, run, flags);

@@ -1,12 +1,13 @@
 """Crashes, threads, forks and callbacks. The program is tests/programs/lifecycle.c."""
 
+import fcntl
 import signal
 import time
 from collections import defaultdict
 
 import pytest
 
-from harness import counted, named, names
+from harness import counted, named, names, system_loader
 
 CALLS = 30000
 
@@ -149,3 +150,12 @@ def test_exit_from_a_signal_handler(box):
     for _ in range(15):
         box.record("lifecycle", "exit_in_handler", "--force", status=signal.SIGALRM)
         assert box.summary()["calls"] > 10
+
+
+def test_a_lock_that_outlasts_its_process_is_not_taken_for_it(box):
+    box.cltap("record", "-o", box.trace, "--", box.program("opener"), system_loader())
+    with open(box.files()[0], "r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        assert box.cltap("summary", box.trace).stderr == ""
+        fcntl.lockf(file, fcntl.LOCK_EX, 1)  # as a process in another container
+        assert "still being recorded" in box.cltap("summary", box.trace).stderr
