@@ -2,6 +2,9 @@
 
 #include "base/words.h"
 
+/* Debian 12's headers lack them. */
+enum { SPIRV_EXTENDED_INSTRUCTION_SETS = 0x12B9, SPIRV_CAPABILITIES = 0x12BB };
+
 /* Khronos hands out constants in runs. The first row that holds a key applies. */
 static const struct origin {
     cl_uint first, last;
@@ -28,6 +31,7 @@ static const struct origin {
     {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
      CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR, OPENCL(3, 1),
      "cl_khr_integer_dot_product"},
+    {SPIRV_EXTENDED_INSTRUCTION_SETS, SPIRV_CAPABILITIES, OPENCL(3, 1), "cl_khr_spirv_queries"},
 };
 
 /* The other queries tell their extension by a part of their name. The first row that matches applies. */
@@ -44,6 +48,12 @@ static const struct {
     {"_SEMAPHORE_", "cl_khr_external_semaphore"},
     {"_EXTERNAL_MEMORY_", "cl_khr_external_memory"},
     {"_MUTABLE_DISPATCH_", "cl_khr_command_buffer_mutable_dispatch"},
+    {"PLATFORM_COMMAND_BUFFER_", "cl_khr_command_buffer_multi_device"},
+    {"_SYNC_DEVICES_", "cl_khr_command_buffer_multi_device"},
+    {"_UNLOADABLE_", "cl_khr_icd_unloadable"},
+    {"_SVM_TYPE_", "cl_khr_unified_svm"},
+    {"_KERNEL_CLOCK_", "cl_khr_kernel_clock"},
+    {"_FP_ATOMIC_", "cl_ext_float_atomics"},
     {"_COMMAND_BUFFER_", "cl_khr_command_buffer"},
     {"_PCI_BUS_INFO_", "cl_khr_pci_bus_info"},
     {"_SPIR_", "cl_khr_spir"},
@@ -94,7 +104,7 @@ bool api_query_is_defined(const struct api_member *query, cl_version version, co
 bool api_query_is_trait(const struct api_member *query)
 {
     const struct api_type *type = query->type->kind == API_KIND_ARRAY ? query->type->element : query->type;
-    return type->kind != API_KIND_HANDLE && type->kind != API_KIND_PROPERTIES &&
+    return type->kind != API_KIND_HANDLE && type->kind != API_KIND_PROPERTIES && type->kind != API_KIND_ADDRESS &&
            query->value != CL_PLATFORM_ICD_SUFFIX_KHR && query->value != CL_DEVICE_REFERENCE_COUNT &&
            query->value != CL_DEVICE_REFERENCE_COUNT_EXT;
 }
