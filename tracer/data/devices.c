@@ -92,6 +92,8 @@ static uint64_t add_device(struct call *call, uint64_t device)
     if (platform)
         add_traits(call, (struct question){API_clGetPlatformInfo, platform, 0, CL_PLATFORM_VERSION},
                    CL_PLATFORM_EXTENSIONS, API_TYPE_PLATFORM_INFO, &extensions);
+    if (platform) /* by which a replay knows the mock */
+        probe_add_fact(call, (struct question){API_clGetPlatformInfo, platform, 0, CL_PLATFORM_ICD_SUFFIX_KHR});
     blob_free(&extensions);
     add_formats(call, device, version);
     about.key = CL_DEVICE_PARENT_DEVICE;
