@@ -12,6 +12,7 @@ struct request {
     const char *options;
     build_callback_fn notify;
     void *user_data;
+    bool is_il;
 };
 
 static const struct {
@@ -29,6 +30,7 @@ static cl_int take_request(struct request *request, enum options_use use, const 
     request->options = options ? options : "";
     request->notify = notify;
     request->user_data = user_data;
+    request->is_il = false;
     return !notify && user_data ? reject(CL_INVALID_VALUE, "there is user_data but no pfn_notify") : CL_SUCCESS;
 }
 
@@ -38,6 +40,7 @@ static cl_int check_program(struct request *request, struct program *program, cl
     for (size_t i = 0; i < program->build_count; i++)
         all[i] = program->builds[i].device;
     TRY(program_take_devices(count, list, all, program->build_count, request->devices, &request->device_count));
+    request->is_il = program->origin == FROM_IL;
     if (program->origin == FROM_LINKING || (program->origin == FROM_BINARY && request->use == OPTIONS_COMPILE))
         return reject(CL_INVALID_OPERATION, "the program has no source");
     if (program->kernel_count)
@@ -46,7 +49,7 @@ static cl_int check_program(struct request *request, struct program *program, cl
     for (size_t i = 0; i < request->device_count; i++) {
         if (program_find_build(program, request->devices[i])->status == CL_BUILD_IN_PROGRESS)
             return reject(CL_INVALID_OPERATION, "another thread is building the program");
-        if (program->origin == FROM_SOURCE && !device_number(request->devices[i], CL_DEVICE_COMPILER_AVAILABLE))
+        if (program->origin != FROM_BINARY && !device_number(request->devices[i], CL_DEVICE_COMPILER_AVAILABLE))
             return reject(CL_COMPILER_NOT_AVAILABLE, "this device has no compiler");
     }
     return CL_SUCCESS;
@@ -76,7 +79,8 @@ static cl_int settle(const struct request *request, struct build *build, enum co
 static cl_int run_compiler(const struct request *request, struct build *build, enum options_use use,
                            const char *options, struct cursor input, struct cursor headers)
 {
-    struct compilation compilation = {build->device->profile, build->device->fingerprint, use, options, input, headers};
+    struct compilation compilation = {build->device->profile, build->device->fingerprint, use, options, input, headers,
+                                      request->is_il};
     struct binary *binary = NULL;
     struct blob log = {0};
     build->status = CL_BUILD_IN_PROGRESS;
@@ -96,7 +100,7 @@ static cl_int build_from_binary(const struct request *request, struct build *bui
     struct options options;
     struct blob log = {0};
     enum options_verdict verdict =
-        options_init(&options, request->options, OPTIONS_BUILD, build->device->profile, &log);
+        options_init(&options, request->options, OPTIONS_BUILD, false, build->device->profile, &log);
     options_finish(&options);
     if (verdict == OPTIONS_INVALID)
         return settle(request, build, COMPILE_BAD_OPTIONS, log);
@@ -120,9 +124,10 @@ static cl_int build_all(const struct request *request, struct program *program, 
     object_hold(program);
     for (size_t i = 0; i < request->device_count; i++) {
         struct build *build = program_find_build(program, request->devices[i]);
-        cl_int own = program->origin == FROM_BINARY ? build_from_binary(request, build)
-                                                    : run_compiler(request, build, request->use, request->options,
-                                                                   span_of(&program->source), headers);
+        cl_int own = program->origin == FROM_BINARY
+                         ? build_from_binary(request, build)
+                         : run_compiler(request, build, request->use, request->options,
+                                        span_of(request->is_il ? &program->module : &program->source), headers);
         status = status == CL_SUCCESS ? own : status;
     }
     if (status != statuses[request->use].bad_options)
@@ -164,7 +169,7 @@ cl_int mock_clCompileProgram(struct program *program, cl_uint count, const cl_de
     struct request request;
     struct blob headers = {0};
     TRY(take_request(&request, OPTIONS_COMPILE, options, notify, user_data));
-    cl_int status = pack_headers(&headers, header_count, header_list, names);
+    cl_int status = program->origin == FROM_IL ? CL_SUCCESS : pack_headers(&headers, header_count, header_list, names);
     if (status == CL_SUCCESS)
         status = check_program(&request, program, count, list);
     if (status == CL_SUCCESS)

@@ -34,7 +34,7 @@ static cl_command_queue create_queue_khr(cl_context context, cl_device_id device
                                          cl_int *errcode_ret)
 {
     /* The extension is this function of OpenCL 2.0, for platforms that are older. */
-    mock_enter(API_clCreateCommandQueue);
+    mock_enter(API_clCreateCommandQueueWithPropertiesKHR);
     cl_int status = CL_SUCCESS;
     cl_command_queue queue = NULL;
     struct context *own_context = object_cast(context, API_TYPE_CONTEXT, "context", &status);
@@ -45,6 +45,20 @@ static cl_command_queue create_queue_khr(cl_context context, cl_device_id device
     if (errcode_ret)
         *errcode_ret = status;
     return queue;
+}
+
+static cl_program create_program_with_il_khr(cl_context context, const void *il, size_t size, cl_int *errcode_ret)
+{
+    mock_enter(API_clCreateProgramWithILKHR);
+    cl_int status = CL_SUCCESS;
+    cl_program program = NULL;
+    struct context *own_context = object_cast(context, API_TYPE_CONTEXT, "context", &status);
+    if (own_context)
+        status = mock_clCreateProgramWithIL(own_context, il, size, &program);
+    mock_leave();
+    if (errcode_ret)
+        *errcode_ret = status;
+    return program;
 }
 
 __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const char *func_name)
@@ -73,10 +87,17 @@ cl_int mock_clGetExtensionFunctionAddress(const char *name, void **result)
 
 cl_int mock_clGetExtensionFunctionAddressForPlatform(struct platform *platform, const char *name, void **result)
 {
-    bool has_extension = false;
-    for (size_t i = 0; name && strcmp(name, "clCreateCommandQueueWithPropertiesKHR") == 0 && i < platform->device_count;
-         i++)
-        has_extension |= profile_has(platform->devices[i]->profile, "cl_khr_create_command_queue");
-    *result = has_extension ? (void *)create_queue_khr : clGetExtensionFunctionAddress(name);
+    static const struct {
+        const char *name, *extension;
+        void *function;
+    } offered[] = {
+        {"clCreateCommandQueueWithPropertiesKHR", "cl_khr_create_command_queue", create_queue_khr},
+        {"clCreateProgramWithILKHR", "cl_khr_il_program", create_program_with_il_khr},
+    };
+    *result = clGetExtensionFunctionAddress(name);
+    for (size_t i = 0; name && i < COUNT_OF(offered); i++)
+        for (size_t j = 0; strcmp(name, offered[i].name) == 0 && j < platform->device_count; j++)
+            if (profile_has(platform->devices[j]->profile, offered[i].extension))
+                *result = offered[i].function;
     return CL_SUCCESS;
 }

@@ -124,10 +124,21 @@ static cl_int bad_size_status(void)
                : CL_INVALID_IMAGE_DESCRIPTOR;
 }
 
+static bool is_valid(const struct context *context, cl_image_format format)
+{
+    for (size_t i = 0; i < context->device_count && !pixel_is_standard(format); i++) {
+        const struct profile *profile = context->devices[i]->profile;
+        for (size_t j = 0; j < profile->format_count; j++)
+            if (are_equal(profile->formats[j].format, format))
+                return true;
+    }
+    return pixel_is_standard(format);
+}
+
 static cl_int take_shape(const struct context *context, const cl_image_format *format, const cl_image_desc *desc,
                          struct image_shape *shape)
 {
-    if (!format || !(shape->pixel_bytes = pixel_bytes(*format)))
+    if (!format || !is_valid(context, *format) || !(shape->pixel_bytes = pixel_bytes(*format)))
         return reject(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                       format ? "the channel order and type do not go together" : "image_format is NULL");
     shape->format = *format;

@@ -185,8 +185,7 @@ static cl_int check_object(const struct kernel *kernel, const struct param *para
     if (!object)
         return status;
     if (object->context != kernel->object.context)
-        return reject(param->kind == PARAM_SAMPLER ? CL_INVALID_SAMPLER : CL_INVALID_MEM_OBJECT,
-                      "%s belongs to another context", param->name);
+        return reject(CL_INVALID_CONTEXT, "%s belongs to another context", param->name);
     return param->kind == PARAM_IMAGE ? check_image(param, (const struct mem *)object) : CL_SUCCESS;
 }
 
@@ -203,7 +202,7 @@ cl_int mock_clSetKernelArg(struct kernel *kernel, cl_uint index, size_t size, co
         argument->size = size;
     } else {
         size_t wanted = param->kind == PARAM_VALUE ? param->size : sizeof(void *);
-        if (!value && param->kind != PARAM_BUFFER)
+        if (!value && param->kind != PARAM_BUFFER && (param->kind == PARAM_VALUE || size != wanted))
             return reject(CL_INVALID_ARG_VALUE, "arg_value is NULL, but '%s' is not in local memory", param->name);
         if (size != wanted)
             return reject(CL_INVALID_ARG_SIZE, "'%s %s' takes %zu bytes, not %zu", param->type_name, param->name,

@@ -118,7 +118,7 @@ void *object_cast(const void *handle, enum api_type_id type, const char *paramet
     struct mock_call *call = mock_call;
     if (!call->context)
         call->context = object_handle(object->context);
-    if (UNLIKELY((size_t)api_functions[call->function].slot >= object->platform->slot_count)) {
+    if (UNLIKELY(api_functions[call->function].slot >= (int)object->platform->slot_count)) {
         cl_version version = object->platform->version;
         *status = reject(CL_INVALID_OPERATION, "the function is newer than this platform's OpenCL %u.%u",
                          CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));

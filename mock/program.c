@@ -1,6 +1,7 @@
 /* Making programs, and what they answer. */
 #include "mock/program.h"
 
+#include "mock/compile/spirv.h"
 #include "mock/recorded/recorded.h"
 
 #include <stdlib.h>
@@ -14,6 +15,8 @@ static void destroy(void *data)
         binary_drop(build->binary);
     }
     blob_free(&program->source);
+    blob_free(&program->il);
+    blob_free(&program->module);
 }
 
 struct program *program_new(struct context *context, struct device *const *devices, size_t count)
@@ -142,10 +145,43 @@ cl_int mock_clCreateProgramWithBinary(struct context *context, cl_uint count, co
     return status;
 }
 
+static cl_int check_takes_il(const struct context *context)
+{
+    for (size_t i = 0; i < context->device_count; i++)
+        if (*profile_text(context->devices[i]->profile, CL_DEVICE_IL_VERSION))
+            return CL_SUCCESS;
+    return reject(CL_INVALID_OPERATION, "this device takes no SPIR-V: its profile has no CL_DEVICE_IL_VERSION, as "
+                                        "generic-spirv has");
+}
+
+static cl_int take_module(struct program *program, const void *il, size_t size)
+{
+    blob_add(&program->il, il, size);
+    blob_add(&program->module, il, size);
+    if (program->il.failed || program->module.failed)
+        return reject_memory();
+    struct spirv spirv;
+    struct problem problem;
+    bool is_valid = spirv_init(&spirv, span_of(&program->module), &problem);
+    spirv_finish(&spirv);
+    return is_valid ? CL_SUCCESS : reject(CL_INVALID_VALUE, "%.200s", problem.text);
+}
+
 cl_int mock_clCreateProgramWithIL(struct context *context, const void *il, size_t size, cl_program *result)
 {
-    (void)context, (void)il, (void)size, (void)result;
-    return reject(CL_INVALID_OPERATION, "the mock takes no programs in an intermediate language");
+    TRY(check_takes_il(context));
+    if (!il || size == 0)
+        return reject(CL_INVALID_VALUE, "il is NULL or empty");
+    struct program *program = program_new(context, context->devices, context->device_count);
+    if (!program)
+        return reject_memory();
+    program->origin = FROM_IL;
+    cl_int status = take_module(program, il, size);
+    if (status == CL_SUCCESS)
+        *result = object_handle(program);
+    else
+        object_drop(program);
+    return status;
 }
 
 cl_int mock_clCreateProgramWithBuiltInKernels(struct context *context, cl_uint count, const cl_device_id *list,
@@ -160,8 +196,21 @@ cl_int mock_clCreateProgramWithBuiltInKernels(struct context *context, cl_uint c
 
 cl_int mock_clSetProgramSpecializationConstant(struct program *program, cl_uint id, size_t size, const void *value)
 {
-    (void)program, (void)id, (void)size, (void)value;
-    return reject(CL_INVALID_OPERATION, "the mock takes no programs in an intermediate language");
+    TRY(check_takes_il(program->object.context));
+    if (program->origin != FROM_IL)
+        return reject(CL_INVALID_PROGRAM, "the program was not made from SPIR-V");
+    if (!context_any(program->object.context, CL_DEVICE_COMPILER_AVAILABLE))
+        return reject(CL_COMPILER_NOT_AVAILABLE, "this device has no compiler");
+    for (size_t i = 0; i < program->build_count; i++)
+        if (program->builds[i].status == CL_BUILD_IN_PROGRESS)
+            return reject(CL_INVALID_OPERATION, "another thread is building the program");
+    size_t wanted = spirv_specialize(&program->module, id, size, value);
+    if (wanted == 0)
+        return reject(CL_INVALID_SPEC_ID, "the module has no specialization constant %u", id);
+    if (!value)
+        return reject(CL_INVALID_VALUE, "spec_value is NULL");
+    return size == wanted ? CL_SUCCESS
+                          : reject(CL_INVALID_VALUE, "the constant %u takes %zu bytes, not %zu", id, wanted, size);
 }
 
 cl_int mock_clSetProgramReleaseCallback(struct program *program, program_destructor_fn notify, void *user_data)
@@ -239,7 +288,10 @@ static cl_int answer(struct program *program, cl_program_info name, struct info_
     case CL_PROGRAM_KERNEL_NAMES:
         return object_has_version(program, OPENCL(1, 2)) ? answer_of_executable(program, name, query) : UNKNOWN_QUERY;
     case CL_PROGRAM_IL:
-        return object_has_version(program, OPENCL(2, 1)) ? info_reply(query, NULL, 0) : UNKNOWN_QUERY;
+        return object_has_version(program, OPENCL(2, 1)) ||
+                       profile_has(program->builds[0].device->profile, "cl_khr_il_program")
+                   ? info_reply(query, program->il.bytes, program->il.size)
+                   : UNKNOWN_QUERY;
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
         return object_has_version(program, OPENCL(2, 2)) ? answer_of_executable(program, name, query) : UNKNOWN_QUERY;

@@ -14,8 +14,10 @@ struct build {
 
 struct program {
     struct object object;
-    enum { FROM_SOURCE, FROM_BINARY, FROM_LINKING } origin;
+    enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINKING } origin;
     struct blob source;  /* with a NUL that `size` does not count */
+    struct blob il;      /* as it was given */
+    struct blob module;  /* the same, with the values of its specialization constants */
     size_t kernel_count; /* that have been made and not released */
     struct digest state; /* of its variables, under recorded results */
     size_t build_count;

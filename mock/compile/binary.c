@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Binaries are kept in programs' caches, which build again from source when we refuse one. */
-static const char magic[8] = "CLTAPB\0\2";
+static const char magic[8] = "CLTAPB\0\3";
 
 enum { HEAD_BYTES = sizeof magic + sizeof(uint64_t) };
 
@@ -87,6 +87,7 @@ void unit_pack(struct blob *to, const struct unit *unit)
     pack_text(to, unit->flags);
     pack_text(to, unit->prelude);
     pack_span(to, unit->files);
+    pack_span(to, unit->il);
 }
 
 bool unit_unpack(struct cursor *from, struct unit *unit)
@@ -103,6 +104,7 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->flags = unpack_text(from);
     unit->prelude = unpack_text(from);
     unit->files = unpack_span(from);
+    unit->il = unpack_span(from);
     return from->at <= from->end;
 }
 

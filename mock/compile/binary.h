@@ -57,6 +57,7 @@ struct unit {
     const char *flags;     /* for the reference device's compiler */
     const char *prelude;   /* macros */
     struct cursor files;   /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
+    struct cursor il;      /* or, in place of the files, a SPIR-V module */
 };
 
 /* In cltap-runner the files are descriptors, which leave nothing behind if it is killed. */

@@ -3,6 +3,7 @@
 #include "api/stamp.h"
 #include "base/hash.h"
 #include "mock/compile/cache.h"
+#include "mock/compile/spirv.h"
 #include "mock/helper.h"
 
 #include <stdlib.h>
@@ -71,6 +72,24 @@ static struct binary *link_units(const struct compilation *compilation, cl_progr
     return NULL;
 }
 
+static struct binary *link_alone(const struct compilation *compilation, const struct blob *unit, struct blob *log)
+{
+    bool is_whole = compilation->use == OPTIONS_BUILD;
+    return link_units(compilation,
+                      is_whole ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+                      span_of(unit), log);
+}
+
+static struct binary *compile_module(const struct compilation *compilation, struct options *options, struct blob *log)
+{
+    struct blob unit = {0};
+    struct binary *binary = spirv_pack_unit(&unit, compilation->input, compilation->profile, options, log)
+                                ? link_alone(compilation, &unit, log)
+                                : NULL;
+    blob_free(&unit);
+    return binary;
+}
+
 /* See mock/helpers/compiler.c for the request and the reply. */
 static bool ask_compiler(const struct compilation *compilation, const struct options *options, struct blob *reply,
                          struct blob *log)
@@ -114,10 +133,7 @@ static struct binary *compile_source(const struct compilation *compilation, stru
         unit.flags = blob_as_text(&options->flags);
         unit.prelude = blob_as_text(&options->prelude);
         unit_pack(&units, &unit);
-        binary = link_units(compilation,
-                            compilation->use == OPTIONS_BUILD ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE
-                                                              : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-                            span_of(&units), log);
+        binary = link_alone(compilation, &units, log);
     }
     if (binary && is_repeatable)
         cache_add(key_of(compilation), binary, text, dependencies);
@@ -142,16 +158,16 @@ static struct binary *link_input(const struct compilation *compilation, const st
 enum compile_outcome compile(const struct compilation *compilation, struct binary **binary, struct blob *log)
 {
     bool links = compilation->use == OPTIONS_LINK;
-    *binary = links ? NULL : cache_find(key_of(compilation), log);
+    *binary = links || compilation->is_il ? NULL : cache_find(key_of(compilation), log);
     if (*binary)
         return COMPILE_DONE;
     struct options options;
     enum options_verdict verdict =
-        options_init(&options, compilation->options, compilation->use, compilation->profile, log);
+        options_init(&options, compilation->options, compilation->use, compilation->is_il, compilation->profile, log);
     if (verdict == OPTIONS_VALID && links)
         *binary = link_input(compilation, &options, log);
     else if (verdict == OPTIONS_VALID)
-        *binary = compile_source(compilation, &options, log);
+        *binary = (compilation->is_il ? compile_module : compile_source)(compilation, &options, log);
     options_finish(&options);
     return *binary ? COMPILE_DONE : verdict == OPTIONS_INVALID ? COMPILE_BAD_OPTIONS : COMPILE_FAILED;
 }

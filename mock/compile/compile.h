@@ -11,6 +11,7 @@ struct compilation {
     const char *options;
     struct cursor input;   /* the source; or, to link, the units */
     struct cursor headers; /* of clCompileProgram: each is its name as a text, and its source as a span */
+    bool is_il;            /* the input is a SPIR-V module */
 };
 
 enum compile_outcome { COMPILE_DONE, COMPILE_BAD_OPTIONS, COMPILE_FAILED };

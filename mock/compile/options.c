@@ -41,7 +41,7 @@ struct reader {
     struct option_words words;
     cl_version language;
     unsigned effective; /* a bit for each of the flags that change results */
-    bool enables_link_options, is_uniform;
+    bool is_il, enables_link_options, is_uniform;
     struct options given; /* the program's own, which come after the device's */
 };
 
@@ -99,14 +99,17 @@ static cl_version own_language(const struct profile *profile)
 
 static enum options_verdict read_language(struct reader *reader, const char *word)
 {
-    static const char *const known[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
+    static const char *const known[] = {"CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1"};
     reader->language = 0;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcasecmp(strchr(word, '=') + 1, known[i]) == 0)
             reader->language = api_parse_version(known[i]);
     if (!reader->language)
         return refuse(reader, OPTIONS_INVALID, word, "names no version of OpenCL C");
-    bool is_supported = reader->language <= own_language(reader->profile);
+    /* NVIDIA's compiler takes 2.0 without listing it. */
+    bool is_supported = reader->language <= own_language(reader->profile) ||
+                        (reader->language == OPENCL(2, 0) && reader->profile->version >= OPENCL(3, 0) &&
+                         profile_has(reader->profile, "cl_nv_compiler_options"));
     size_t count = 0;
     const cl_name_version *all = profile_names(reader->profile, CL_DEVICE_OPENCL_C_ALL_VERSIONS, &count);
     for (size_t i = 0; i < count; i++)
@@ -150,7 +153,7 @@ static enum options_verdict read_option(struct reader *reader, const char *word)
     else if (!links && word[0] == '-' && word[1] && strchr("DUI", word[1]))
         return read_valued(reader, word);
     else if (!links && starts_with(word, "-cl-std="))
-        return read_language(reader, word);
+        return reader->is_il ? OPTIONS_VALID : read_language(reader, word);
     /* They tune a compiler that is not here. */
     else if (!starts_with(word, "-cl-nv-") || !profile_has(reader->profile, "cl_nv_compiler_options"))
         return refuse(reader, OPTIONS_INVALID, word,
@@ -226,13 +229,14 @@ static void add_device(struct options *options, const struct profile *profile, c
         define(options, profile->macros[i]);
 }
 
-enum options_verdict options_init(struct options *options, const char *text, enum options_use use,
+enum options_verdict options_init(struct options *options, const char *text, enum options_use use, bool is_il,
                                   const struct profile *profile, struct blob *log)
 {
     *options = (struct options){0};
     struct reader reader = {.options = options,
                             .profile = profile,
                             .use = use,
+                            .is_il = is_il,
                             .log = log,
                             .words.rest = text,
                             .language = (cl_version)word_min(own_language(profile), OPENCL(1, 2))};
@@ -245,9 +249,9 @@ enum options_verdict options_init(struct options *options, const char *text, enu
         add_device(options, profile, reader.language);
     if (use != OPTIONS_LINK || reader.effective)
         options->effects += hash_bytes(&reader.effective, sizeof reader.effective, reader.language);
-    options->may_be_uneven =
-        reader.language >= OPENCL(2, 0) && !reader.is_uniform &&
-        (profile->version < OPENCL(3, 0) || profile_number(profile, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
+    options->allows_uneven = !reader.is_uniform && (CL_VERSION_MAJOR(profile->version) == 2 ||
+                                                    profile_number(profile, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
+    options->may_be_uneven = options->allows_uneven && reader.language >= OPENCL(2, 0);
     blob_add(&options->arguments, reader.given.arguments.bytes, reader.given.arguments.size);
     blob_add(&options->prelude, reader.given.prelude.bytes, reader.given.prelude.size);
     options_finish(&reader.given);

@@ -12,7 +12,8 @@ struct options {
     struct blob flags;     /* for the reference device */
     struct blob prelude;   /* the macros among the arguments, as directives */
     uint64_t effects;      /* as a unit has them */
-    bool tells_params, may_be_uneven, makes_library;
+    bool tells_params, makes_library;
+    bool allows_uneven, may_be_uneven; /* work-groups: by the device and the options; and by the language too */
 };
 
 enum options_use { OPTIONS_BUILD, OPTIONS_COMPILE, OPTIONS_LINK };
@@ -20,6 +21,6 @@ enum options_use { OPTIONS_BUILD, OPTIONS_COMPILE, OPTIONS_LINK };
 enum options_verdict { OPTIONS_VALID, OPTIONS_INVALID, OPTIONS_UNSUPPORTED /* valid, but not on this device */ };
 
 /* Says why in the log. Call options_finish() whatever this returns. */
-enum options_verdict options_init(struct options *options, const char *text, enum options_use use,
+enum options_verdict options_init(struct options *options, const char *text, enum options_use use, bool is_il,
                                   const struct profile *profile, struct blob *log);
 void options_finish(struct options *options);

@@ -89,6 +89,9 @@ bool reference_open(struct problem *problem)
         reference.queue = CL.clCreateCommandQueue(reference.context, reference.device, 0, &status);
     if (status == CL_SUCCESS)
         list_undefinitions();
+    size_t size = 0;
+    if (status == CL_SUCCESS && !CL.clGetDeviceInfo(reference.device, CL_DEVICE_IL_VERSION, 0, NULL, &size) && size > 1)
+        CL.clCreateProgramWithIL = platform_function(driver->platforms, API_clCreateProgramWithIL);
     return reference_check(status, "starting up", problem);
 }
 
@@ -120,16 +123,32 @@ static bool open_file(const char *text, int number, struct problem *problem)
     return ok;
 }
 
+static cl_program make_program(struct unit unit, struct problem *problem)
+{
+    cl_int status = CL_SUCCESS;
+    cl_program program = NULL;
+    if (span_size(unit.il) == 0) {
+        g_autofree char *source = g_strconcat(undefinitions->str, unit.prelude, unpack_text(&unit.files), NULL);
+        program = CL.clCreateProgramWithSource(reference.context, 1, (const char **)&source, NULL, &status);
+    } else if (CL.clCreateProgramWithIL) {
+        g_autofree void *aligned = g_memdup2(unit.il.at, span_size(unit.il));
+        program = CL.clCreateProgramWithIL(reference.context, aligned, span_size(unit.il), &status);
+    } else {
+        problem_set(problem, "it is in SPIR-V, which this build of pocl does not take; name one that does with "
+                             "--reference");
+    }
+    reference_check(status, "making the program", problem);
+    return program;
+}
+
 static cl_program build_unit(struct unit unit, bool is_whole, struct problem *problem)
 {
-    struct cursor others = unit.files;
-    g_autofree char *source = g_strconcat(undefinitions->str, unit.prelude, unpack_text(&others), NULL);
+    cl_program program = make_program(unit, problem);
     g_autofree char *options = g_strconcat("-w ", unit.flags, NULL);
     int fd = UNIT_FIRST_FD;
-    bool ok = true;
+    bool ok = program != NULL;
     while (ok && span_size(unit.files))
         ok = open_file(unpack_text(&unit.files), fd++, problem);
-    cl_program program = CL.clCreateProgramWithSource(reference.context, 1, (const char **)&source, NULL, NULL);
     ok = ok && check_build(is_whole ? CL.clBuildProgram(program, 0, NULL, options, NULL, NULL)
                                     : CL.clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL),
                            program, problem);

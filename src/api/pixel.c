@@ -86,8 +86,15 @@ static bool find(cl_image_format format, const struct order **order, const struc
     for (*order = orders; *order < orders + COUNT_OF(orders); ++*order)
         for (*type = types; (*order)->order == format.image_channel_order && *type < types + COUNT_OF(types); ++*type)
             if ((*type)->type == format.image_channel_data_type)
-                return go_together(*order, *type);
+                return true;
     return false;
+}
+
+bool pixel_is_standard(cl_image_format format)
+{
+    const struct order *order = NULL;
+    const struct type *type = NULL;
+    return find(format, &order, &type) && go_together(order, type);
 }
 
 const struct scalar *pixel_scalar(cl_image_format format, bool *is_normalized)

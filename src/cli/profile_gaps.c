@@ -12,6 +12,7 @@
 static const char *const served_extensions[] = {
     "cl_khr_icd",          "cl_khr_create_command_queue", "cl_khr_extended_versioning", "cl_khr_device_uuid",
     "cl_khr_pci_bus_info", "cl_*_device_attribute_query", "cl_nv_pragma_unroll",        "cles_khr_int64",
+    "cl_khr_il_program",
 };
 
 /* They add host functions. */
@@ -23,8 +24,7 @@ static const char *const host_extensions[] = {
     "cl_khr_semaphore",
     "cl_khr_external_*",
     "cl_*unified_s*",
-    "cl_khr_il_program",
-    "cl_khr_spir*",
+    "cl_khr_spir",
     "cl_khr_subgroups",
     "cl_khr_suggested_local_work_size",
     "cl_khr_terminate_context",
@@ -40,7 +40,8 @@ static const struct {
     uint64_t mask;
     const char *gap;
 } advertised[] = {
-    {CL_DEVICE_IL_VERSION, UINT8_MAX, "build programs from an intermediate language (CL_DEVICE_IL_VERSION)"},
+    {CL_DEVICE_IL_VERSION, UINT8_MAX,
+     "run kernels in SPIR-V, unless --reference names a pocl that takes it (CL_DEVICE_IL_VERSION)"},
     {CL_DEVICE_BUILT_IN_KERNELS, UINT8_MAX, "run built-in kernels (CL_DEVICE_BUILT_IN_KERNELS)"},
     {CL_DEVICE_MAX_ON_DEVICE_QUEUES, UINT64_MAX, "make device-side queues (CL_DEVICE_MAX_ON_DEVICE_QUEUES)"},
     {CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, UINT64_MAX,

@@ -87,6 +87,11 @@ class Sandbox:
         """Runs a compiler's command line, which the sanitizers are not for."""
         self.run("sh", "-c", line, env={"LD_PRELOAD": "", **variables})
 
+    def make_module(self):
+        """Puts module.cl, and the same as module.spv, in the folder."""
+        shutil.copy(ROOT / "tests/mock/module.cl", self.folder)
+        self.compile("clang-15 -c -emit-llvm --target=spir64 -cl-std=CL1.2 module.cl && llvm-spirv-15 module.bc")
+
     def cltap(self, *argv, **options):
         return self.run(self.command, *argv, **options)
 

@@ -1,5 +1,7 @@
 """The mock's host API. The tests themselves are the cmocka programs in tests/mock."""
 
+import re
+
 import pytest
 
 from harness import ROOT
@@ -8,6 +10,7 @@ PROFILES = {
     "buffers": "generic-gpu",
     "control": "generic-gpu",
     "strict": "generic-gpu",
+    "spirv": "generic-spirv nvidia-h100 old-spirv.json",
     "stubs": "rich.json",
     "events": "generic-gpu",
     "images": "rich.json",
@@ -20,6 +23,8 @@ PROFILES = {
 
 
 def run_topic(box, topic, **variables):
+    if topic == "spirv":
+        box.make_module()
     names = PROFILES[topic].split()
     profiles = [str(ROOT / "tests/mock/profiles" / name) if name.endswith(".json") else name for name in names]
     variables.update(OCL_ICD_VENDORS=box.build / "vendors/mock", CLTAP_PROFILE=":".join(profiles))
@@ -44,3 +49,12 @@ def test_host_api_is_the_same_when_hostile(box, topic):
 def test_explain_puts_reasons_on_stderr(box):
     lines = run_topic(box, "buffers", CLTAP_EXPLAIN=1).stderr.splitlines()
     assert "cltap: clEnqueueReadBuffer: 9 bytes at 0 overrun a buffer of 8" in lines
+
+
+def test_the_h100_profile_answers_as_the_card_did(box):
+    text = (ROOT / "tests/recordings/h100-edges.txt").read_text()
+    sections = re.findall(r"(?m)^\[(\w+)\]\n((?:[^[].*\n)+)", text)
+    assert [name for name, _ in sections] == box.run(box.program("edges"), "list").stdout.split()
+    for name, lines in sections:
+        done = box.cltap("mock", "--profile", "nvidia-h100", "--kernels", "skip", "--", box.program("edges"), name)
+        assert done.stdout == re.sub(r"-?\d+ -> ", "", lines)

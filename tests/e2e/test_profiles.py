@@ -6,6 +6,7 @@ import pytest
 
 BUILT_IN = {
     "generic-gpu": "constructed",
+    "generic-spirv": "constructed",
     "minimal-1.0": "constructed",
     "minimal-1.1": "constructed",
     "minimal-1.2": "constructed",
@@ -63,7 +64,7 @@ def test_a_shown_profile_loads_again_unchanged(box, name):
     shown = show(box, name)
     assert shown["origin"] == BUILT_IN[name]
     assert "cl_khr_icd" in shown["CL_PLATFORM_EXTENSIONS"].split()
-    assert (shown["mock_cannot"] == []) == (BUILT_IN[name] == "constructed")
+    assert (shown["mock_cannot"] == []) == (BUILT_IN[name] == "constructed" and name != "generic-spirv")
 
 
 def test_the_minimal_profiles_have_the_specifications_minimums(box):

@@ -97,6 +97,11 @@ static void parameters_are_told_as_declared(void **state)
     REJECTS(CL_INVALID_ARG_VALUE, clSetKernelArg(kernel, 1, 4, text));
     REJECTS(CL_INVALID_MEM_OBJECT, clSetKernelArg(kernel, 0, sizeof f.queue, &f.queue));
     REJECTS(CL_INVALID_MEM_OBJECT, clSetKernelArg(kernel, 3, sizeof buffer, &buffer));
+    REJECTS(CL_INVALID_MEM_OBJECT, clSetKernelArg(kernel, 3, sizeof buffer, NULL));
+    cl_context other = clCreateContext(NULL, 1, &f.device, NULL, NULL, NULL);
+    cl_mem foreign = fixture_keep(clCreateBuffer(other, 0, 4, NULL, NULL));
+    REJECTS(CL_INVALID_CONTEXT, clSetKernelArg(kernel, 0, sizeof foreign, &foreign));
+    OK(clReleaseContext(other));
     OK(clReleaseKernel(kernel));
     kernel = fixture_kernel(source, "");
     REJECTS(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
