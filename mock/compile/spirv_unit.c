@@ -6,20 +6,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A device takes the capability if it has one of the two, or answers the query with more than 0. */
+/* A device takes the capability if it answers the query with more than 0, or has one of the two extensions. */
 static const struct requirement {
     SpvCapability capability;
-    const char *what, *names[2];
     cl_device_info query;
+    const char *what, *names[2];
 } requirements[] = {
-    {SpvCapabilityFloat64, "doubles", {"cl_khr_fp64"}, 0},
-    {SpvCapabilityFloat16, "half arithmetic", {"cl_khr_fp16"}, 0},
-    {SpvCapabilityInt64Atomics, "64-bit atomics", {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}, 0},
-    {SpvCapabilityImageBasic, "images", {0}, CL_DEVICE_IMAGE_SUPPORT},
-    {SpvCapabilityImageReadWrite, "read-write images", {0}, CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS},
-    {SpvCapabilityPipes, "pipes", {0}, CL_DEVICE_MAX_PIPE_ARGS},
-    {SpvCapabilityDeviceEnqueue, "queues on the device", {0}, CL_DEVICE_MAX_ON_DEVICE_QUEUES},
-    {SpvCapabilityShader, "shaders", {0}, 0},
+    {SpvCapabilityFloat64, 0, "doubles", {"cl_khr_fp64"}},
+    {SpvCapabilityFloat16, 0, "half arithmetic", {"cl_khr_fp16"}},
+    {SpvCapabilityInt64Atomics, 0, "64-bit atomics", {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}},
+    {SpvCapabilityImageBasic, CL_DEVICE_IMAGE_SUPPORT, "images", {0}},
+    {SpvCapabilityImageReadWrite, CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, "read-write images", {0}},
+    {SpvCapabilityPipes, CL_DEVICE_MAX_PIPE_ARGS, "pipes", {0}},
+    {SpvCapabilityDeviceEnqueue, CL_DEVICE_MAX_ON_DEVICE_QUEUES, "queues on the device", {0}},
+    {SpvCapabilityShader, 0, "shaders", {0}},
 };
 
 static void check_capability(uint32_t capability, const struct profile *profile, struct blob *log)
