@@ -1,6 +1,7 @@
 #include "analysis/suppressions.h"
 
 #include "analysis/symbols.h"
+#include "base/bom.h"
 #include "base/suggestion.h"
 
 #include <errno.h>
@@ -25,6 +26,8 @@ void suppressions_free(struct suppressions *suppressions)
 
 static bool add_line(struct suppressions *suppressions, char *line, struct problem *problem)
 {
+    if (!g_utf8_validate(line, -1, NULL))
+        return problem_set(problem, "this line is not in UTF-8; save the file as UTF-8");
     char *colon = strchr(line, ':');
     if (colon)
         *colon = 0;
@@ -66,9 +69,18 @@ static char *read_text(const char *path, struct problem *problem)
     return NULL;
 }
 
+/* Inside a word, such as a path, the sign is no comment. */
+static void cut_comment(char *line)
+{
+    char *sign = strchr(line, '#');
+    while (sign && sign > line && !g_ascii_isspace(sign[-1]))
+        sign = strchr(sign + 1, '#');
+    if (sign)
+        *sign = 0;
+}
+
 struct suppressions *suppressions_read(const char *path, struct problem *problem)
 {
-    static const char mark[] = "\xef\xbb\xbf";
     g_autofree char *text = read_text(path, problem);
     if (!text)
         return NULL;
@@ -76,10 +88,10 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     suppressions->symbols = symbols_new();
     for (size_t i = 0; i < RULE_COUNT; i++)
         suppressions->patterns[i] = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, mark) ? strlen(mark) : 0), "\n", -1);
+    g_auto(GStrv) lines = g_regex_split_simple("\\r\\n?|\\n", text + bom_bytes(text, SIZE_MAX), G_REGEX_RAW, 0);
     for (size_t i = 0; lines[i]; i++) {
         struct problem fault;
-        lines[i][strcspn(lines[i], "#")] = 0;
+        cut_comment(lines[i]);
         if (*g_strstrip(lines[i]) && !add_line(suppressions, lines[i], &fault)) {
             problem_set(problem, "%s:%zu: %s", path, i + 1, fault.text);
             suppressions_free(suppressions);
@@ -89,9 +101,10 @@ struct suppressions *suppressions_read(const char *path, struct problem *problem
     return suppressions;
 }
 
-/* A path matches by its last part too. */
-static bool matches(GPatternSpec *pattern, const char *name)
+/* A path matches by its last part too. It may hold any bytes, but GLib takes only UTF-8. */
+static bool matches(GPatternSpec *pattern, const char *raw_name)
 {
+    g_autofree char *name = raw_name ? g_utf8_make_valid(raw_name, -1) : NULL;
     const char *slash = name ? strrchr(name, '/') : NULL;
     return name &&
            (g_pattern_spec_match_string(pattern, name) || (slash && g_pattern_spec_match_string(pattern, slash + 1)));

@@ -83,12 +83,12 @@ static void take_complaint(const struct trace_call *call)
     if (!complaint || !feed.rules)
         return;
     rules_settle(feed.rules);
-    struct finding draft = {.rule = RULE_MISSING_FLUSH, .is_error = true, .pid = feed.process.file.header.pid};
+    struct finding draft = {.rule = RULE_MISSING_FLUSH, .is_error = true};
     if (call) {
         GBytes *frames = g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack));
         draft.calls[0] = (struct finding_call){"seen in", {call->function, NULL, frames, call->seq, call->tid}};
     }
-    struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft);
+    struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft, &feed.process);
     if (!finding)
         return;
     finding->text = g_steal_pointer(&complaint);
@@ -140,8 +140,8 @@ ALWAYS_INLINE void finish_call(const struct trace_call *call, bool has_begun)
 {
     effects_apply(call, UINT64_MAX);
     if (feed.rules && !has_begun)
-        rules_begin(feed.rules, call);
-    if (feed.rules)
+        rules_take(feed.rules, call);
+    else if (feed.rules)
         rules_end(feed.rules, call);
     if (UNLIKELY(latest_complaint))
         take_complaint(call);
@@ -155,7 +155,8 @@ static uint64_t note_caller(enum api_function_id id)
 {
     if (!feed.rules || api_functions[id].is_callback)
         return 0;
-    bool wants_stack = feed.takes_stacks && (api_functions[id].event >= 0 || layouts[id].created_fields);
+    /* The caller of a creation is often a wrapper, such as the C++ bindings. Commands are too many to afford it. */
+    bool wants_stack = api_functions[id].event >= 0 ? feed.takes_stacks : layouts[id].created_fields != 0;
     return callers_note(feed.process.stacks, tracer, id, wants_stack);
 }
 

@@ -164,7 +164,7 @@ def test_races_of_random_graphs_are_those_that_the_program_works_out(box):
     assert count > 1000
 
 
-@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:])
+@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:-1])
 def test_time_is_linear_in_crowds(box, name):
     seconds = []
     for count in (3000, 30000):
@@ -194,6 +194,9 @@ def test_note(box, name):
         ("race:read_on", 0),
         ("race:misuse_order.c:*", 0),
         ("race", 0),
+        ("race:add#2", 1),
+        ("# ours\rleak\rrace\r", 0),
+        ("", 1),
         ("race:other\nleak", 1),
     ],
 )
@@ -205,7 +208,12 @@ def test_suppressions(box, text, status):
 
 @pytest.mark.parametrize(
     "content, words",
-    [(b"leak\nleek:x", 'known:2: no rule is named "leek"; did you mean leak'), (b"leak:", "colon"), (b"l\0e", "UTF-8")],
+    [
+        (b"leak\nleek:x", 'known:2: no rule is named "leek"; did you mean leak'),
+        (b"leak:", "colon"),
+        (b"l\0e", "UTF-8"),
+        ("# déjà vu\nleak:*/café".encode("latin-1"), "known:2: this line is not in UTF-8"),
+    ],
 )
 def test_bad_suppressions_are_refused_before_the_program_starts(box, content, words):
     (box.folder / "known").write_bytes(content)

@@ -29,6 +29,7 @@ def failed_finishes(box, *rules, **options):
         (["clFinish:when=3..8+2"], [3, 5, 7]),
         (["clFin*:when=2", "clFinish:when=4;clFinish:when=2"], [2, 4]),
         (["%sync:when=3"], [2]),  # the rig's clFlush is the first
+        (["clFinish:when=2\rclFinish:when=4\r"], [2, 4]),
         (["\ufeff CLFINISH : Error = out_of_resources : When = 2 .. 3 \r\nclFinish:error=-6:when=7;"], [2, 3, 7]),
     ],
 )
@@ -44,6 +45,7 @@ def test_a_rate_is_drawn_from_its_seed(box):
     assert failed_finishes(box, "clFinish:rate=0.25:seed=8") != first
 
 
+@pytest.mark.threaded
 def test_threads_share_a_count(box):
     assert run(box, "threads", "clFinish:when=1+4").stdout == "1000\n"
 
