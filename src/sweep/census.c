@@ -51,19 +51,38 @@ static void count_call(struct counting *counting, const struct trace_call *call)
         trace_call_visit(call, trace_call_given_up(call), count_gone, counting);
 }
 
-/* In a reading of its own, since the rules too attach to objects. */
-static void count_stale(struct census *census, const char *trace)
+static bool has_kind(const struct census *census, const struct census_misuse *misuse)
+{
+    for (size_t i = 0; i < census->misuse_count; i++)
+        if (census->misuses[i].rule == misuse->rule && census->misuses[i].function == misuse->function)
+            return true;
+    return false;
+}
+
+static void add_misuse(struct census *census, const struct census_misuse *misuse)
+{
+    if (census->misuse_count < CENSUS_MISUSES && !has_kind(census, misuse))
+        census->misuses[census->misuse_count++] = *misuse;
+}
+
+/* A reading of its own, since the rules need `attached` of the objects too. */
+static void find_misuse(struct census *census, const char *trace)
 {
     struct trace_reader reader;
     struct findings findings = {0};
     if (trace_reader_init(&reader, trace, &(struct problem){""}))
         judge_trace(&reader, &(struct judge_options){.is_quiet = true}, &findings);
-    for (size_t i = 0; findings.list && i < findings.list->len; i++) {
+    for (guint i = 0; findings.list && i < findings.list->len; i++) {
         const struct finding *finding = findings.list->pdata[i];
-        if (!finding->is_error || (finding->rule != RULE_USE_AFTER_RELEASE && finding->rule != RULE_DOUBLE_RELEASE))
+        if (!finding->is_error || finding->rule == RULE_LEAK)
             continue;
-        census->stale_count += finding->count;
-        g_snprintf(census->last_stale, sizeof census->last_stale, "%s: %s", rule_name(finding->rule), finding->text);
+        struct census_misuse misuse = {finding->rule, finding->calls[0].site.function->id, ""};
+        g_snprintf(misuse.text, sizeof misuse.text, "%s: %s", rule_name(finding->rule), finding->text);
+        add_misuse(census, &misuse);
+        if (finding->rule == RULE_USE_AFTER_RELEASE || finding->rule == RULE_DOUBLE_RELEASE) {
+            census->stale_count += finding->count;
+            g_strlcpy(census->last_stale, misuse.text, sizeof census->last_stale);
+        }
     }
     findings_finish(&findings);
     trace_reader_finish(&reader);
@@ -72,6 +91,7 @@ static void count_stale(struct census *census, const char *trace)
 void census_take(struct census *census, const char *trace, const char *rule)
 {
     *census = (struct census){0};
+    find_misuse(census, trace);
     struct counting counting = {census, rule, NULL};
     struct trace_reader reader;
     const struct trace_call *call = NULL;
@@ -79,7 +99,23 @@ void census_take(struct census *census, const char *trace, const char *rule)
     while (is_readable && (call = trace_reader_next(&reader)))
         count_call(&counting, call);
     trace_reader_finish(&reader);
-    count_stale(census, trace);
+}
+
+void census_merge(struct census *usual, const struct census *census)
+{
+    for (size_t i = 0; i < API_TYPE_COUNT; i++)
+        usual->live[i] = word_max(usual->live[i], census->live[i]);
+    usual->stale_count = word_max(usual->stale_count, census->stale_count);
+    for (size_t i = 0; i < census->misuse_count; i++)
+        add_misuse(usual, &census->misuses[i]);
+}
+
+const char *census_find_misuse(const struct census *census, const struct census *usual)
+{
+    for (size_t i = 0; i < census->misuse_count; i++)
+        if (!has_kind(usual, &census->misuses[i]))
+            return census->misuses[i].text;
+    return NULL;
 }
 
 char *census_describe_excess(const struct census *census, const struct census *usual)

@@ -10,5 +10,9 @@ void advice_free(struct advice *advice);
 void advice_take_call(struct rules *rules);
 void advice_take_note(struct rules *rules, const struct trace_call *note);
 
+/* A command moves bytes between the host's memory, `host`, and `device`. */
+void advice_take_transfer(struct rules *rules, const struct task *task, const struct use *host,
+                          const struct use *device);
+
 /* A command may write device memory. */
 void advice_take_write(struct rules *rules, const struct task *task, const struct use *use);
