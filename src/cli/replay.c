@@ -21,7 +21,7 @@ static const struct setting options[] = {
     REQUEST(tolerance, tolerance, "tolerance", "T", "let real numbers differ by 4ulp, 1e-5 (relative) or 1e-6abs"),
     REQUEST(against, driver, "against", "DRIVER", "run this driver in step, and name the first launch that differs"),
     REQUEST(script.until, count, "until", "N", "stop after call N"),
-    REQUEST(repeat, count, "repeat", "N", "run N times, and show the kernels' times beside the recorded ones"),
+    REQUEST(repeat, count, "repeat", "N", "run N times, for a rare fault; without --against, time the kernels too"),
     REQUEST(script.replacements, replacement, "replace-program", "N=FILE", "build program#N from this source"),
     REQUEST(keeps_going, flag, "keep-going", NULL, "go on after data that differs"),
     {0},
@@ -33,10 +33,6 @@ static int run_replay(int argc, char **argv)
     struct replay_request *request = &chosen.request;
     const char *path = command_parse(&replay_command, argc, argv, &chosen)[0];
     struct problem problem;
-    if (request->against && request->repeat) {
-        message("--against waits after each launch, so its times mean little; use --repeat with each --driver in turn");
-        return EXIT_USAGE;
-    }
     bool is_for_driver = chosen.profile && !vendors_means_mock(request->against);
     if (!choices_imply_mock(is_for_driver ? "profile" : NULL, &request->driver, &problem) ||
         !replaying_settle_mock(&problem))

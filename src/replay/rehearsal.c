@@ -142,7 +142,8 @@ static const struct mock_control *open_mock(struct rehearsal *rehearsal, const s
     setenv("CLTAP_KERNELS", "skip", 1);
     if (!casting_init(&rehearsal->casting, survey, VENDORS_MOCK))
         return NULL;
-    const struct stage *stage = rehearsal->casting.stages->pdata[0];
+    struct stage *stage = rehearsal->casting.stages->pdata[0];
+    stage->is_literal = true;
     rehearsal->player = (struct player){.casting = &rehearsal->casting, .is_faithful = true};
     rehearsal->take_reason = stage->platform.look_up(API_TAKE_REASON);
     return stage->platform.look_up(MOCK_CONTROL_NAME);

@@ -17,6 +17,8 @@ struct replay {
     struct speeds speeds;
     GString *devices;
     char *omission;
+    uint64_t first_launch_at_fault;
+    bool has_writer_in_doubt;
 };
 
 /* A run that can only add findings to the board. */
@@ -123,6 +125,7 @@ static enum replay_verdict replay_process(struct replay *replay, const struct su
         order.is_repeat = round > 0;
         attempt_run(order, board);
         bool was_in_doubt = board->doubt.number != 0;
+        bool has_writer_in_doubt = board->has_writer_in_doubt;
         if (was_in_doubt)
             look_again(replay, order);
         if (round == 0 && board->verdict == REPLAY_CLEAN && board->last_excused && request->script.replacements &&
@@ -131,6 +134,9 @@ static enum replay_verdict replay_process(struct replay *replay, const struct su
         if (!replay->omission && *board->omission)
             replay->omission = g_strdup(board->omission);
         print_findings(replay, survey, round);
+        replay->has_writer_in_doubt |= has_writer_in_doubt && board->verdict == REPLAY_DIFFERS;
+        if (!replay->first_launch_at_fault)
+            replay->first_launch_at_fault = board->first_launch_at_fault;
         if (round == 0)
             add_tally(&replay->tally, &board->tally);
         else
@@ -189,7 +195,20 @@ static void print_summary(struct replay *replay)
     if (tally->unsafe_calls)
         print_count("Left out: {} with invalid handles or pointers.\n", tally->unsafe_calls, "failed call",
                     "failed calls");
+    if (replay->request->against && replay->request->repeat > 1 && !tally->differences)
+        print_count("So it was in each of {}.\n", replay->request->repeat, "run", "runs");
     speeds_print(&replay->speeds, stdout);
+}
+
+static void suggest_next_step(const struct replay *replay)
+{
+    fflush(stdout);
+    if (replay->first_launch_at_fault)
+        message("for a reproducer: cltap extract TRACE --launch %" PRIu64 " --driver THE_RIGHT_ONE -o DIR",
+                replay->first_launch_at_fault);
+    else if (replay->has_writer_in_doubt && !replay->request->script.replacements)
+        message("the last writer may only have passed the fault on. `--against DRIVER` names the first launch that goes "
+                "wrong; for a race, name the same driver and add `--repeat 20`");
 }
 
 enum replay_verdict replay_run(const struct plan *plan, const struct replay_request *request)
@@ -214,8 +233,10 @@ enum replay_verdict replay_run(const struct plan *plan, const struct replay_requ
             verdict = MAX(verdict, own);
         }
     }
-    if (verdict != REPLAY_FAILED && !request->observe)
+    if (verdict != REPLAY_FAILED && !request->observe) {
         print_summary(&replay);
+        suggest_next_step(&replay);
+    }
     speeds_finish(&replay.speeds);
     g_string_free(replay.devices, true);
     g_free(replay.omission);

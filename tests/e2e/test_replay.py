@@ -137,6 +137,23 @@ def test_against_names_the_first_launch_that_differs(box):
     replay(box, "--against", "pocl")
 
 
+def test_against_can_be_repeated_and_names_the_next_step(box):
+    record(box, "two_ways")
+    done = replay(box, "--against", "mock", "--repeat", 2, "--keep-going", status=1)
+    assert "In run 2:\nlaunch 3 " in done.stdout and done.stdout.endswith(": 2 differences.\n")
+    assert "cltap extract TRACE --launch 3 " in done.stderr
+    assert replay(box, "--against", "pocl", "--repeat", 2).stdout.endswith("in each of 2 runs.\n")
+    record(box, "derived_then_unsteady", "--force")
+    assert "`--against DRIVER` names the first" in replay(box, status=1).stderr
+
+
+def test_an_old_platform_makes_a_queue_by_flags(box):
+    record(box, "queue_with_properties")
+    old = "minimal-1.2"
+    assert "no difference" in replay(box, "--profile", old).stdout
+    assert "it has no such function" in box.cltap("check", box.trace, "--profile", old, status=1).stdout
+
+
 def test_against_compares_reads_while_a_user_event_is_unset(box):
     record(box, "two_ways_gated")
     output = replay(box, "--against", "mock", status=1).stdout

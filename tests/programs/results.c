@@ -241,6 +241,14 @@ static void killed(void)
     clFinish(rig.queue);
 }
 
+static void queue_with_properties(void)
+{
+    cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+    rig.queue = clCreateCommandQueueWithProperties(rig.context, rig.device, properties, NULL);
+    OK(rig_launch(rig.queue, NULL, NULL));
+    read_back(rig.buffer);
+}
+
 const struct scenario scenarios[] = {
     {"halves", halves},
     {"unwritten", unwritten},
@@ -254,6 +262,7 @@ const struct scenario scenarios[] = {
     {"cached", cached},
     {"failures", failures},
     {"sub_devices", sub_devices},
+    {"queue_with_properties", queue_with_properties},
     {"roomy", roomy},
     {"native", native},
     {"system_svm", system_svm},

@@ -219,6 +219,7 @@ static bool take_check(struct run *run, const struct step *step)
     findings_add_data(finding, step, &comparison);
     report(run, finding);
     const struct writer *writer = comparison.writer;
+    board->has_writer_in_doubt |= writer && writer->launch > 1;
     bool lacks_names = writer && writer->kernel_name && !writer->params && !run->players[0].asks_params;
     if (kind == RUN_CHECKED && !run->request->observe && (run->has_filled || lacks_names)) {
         board->doubt = (struct doubt){board->checks, hash, run->has_filled || run->request->keeps_going};
@@ -236,6 +237,8 @@ static bool take_launched(struct run *run, const struct step *step)
     bool has_read =
         against_compare(run->players, step, &run->request->tolerance, &run->board->tally, finding, &problem);
     bool differs = finding->len > 0;
+    if (differs && !run->board->first_launch_at_fault)
+        run->board->first_launch_at_fault = step->launch->number;
     if (differs)
         report(run, finding);
     else
@@ -324,7 +327,7 @@ void run_play(const struct run_order *order, struct board *board)
 {
     static struct run run; /* the drivers keep pointers into what it holds */
     run = (struct run){.order = order, .request = order->request, .board = board};
-    run.is_timed = order->request->repeat && !run_looks_again(order->kind);
+    run.is_timed = order->request->repeat && order->kind != RUN_AGAINST && !run_looks_again(order->kind);
     run.timing.board = board;
     struct script_options options = order->request->script;
     options.build_root = order->scratch;

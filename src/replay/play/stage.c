@@ -63,6 +63,21 @@ static const struct api_function *find_revision(const struct stage *stage, const
     return NULL;
 }
 
+/* For a platform before OpenCL 2.0. Many programs need nothing else of 2.0. */
+static cl_command_queue CL_API_CALL create_queue_by_flags(cl_context context, cl_device_id device,
+                                                          const cl_queue_properties *properties, cl_int *status)
+{
+    cl_command_queue_properties flags = 0;
+    for (; properties && properties[0]; properties += 2) {
+        if (properties[0] != CL_QUEUE_PROPERTIES) {
+            *status = CL_INVALID_VALUE;
+            return NULL;
+        }
+        flags = properties[1];
+    }
+    return (*(const cl_icd_dispatch *const *)context)->clCreateCommandQueue(context, device, flags, status);
+}
+
 static void look_up(struct stage *stage, const struct api_function *function)
 {
     const cl_icd_dispatch *cl = &stage->table.cl;
@@ -76,6 +91,9 @@ static void look_up(struct stage *stage, const struct api_function *function)
         address = cl->clGetExtensionFunctionAddressForPlatform
                       ? cl->clGetExtensionFunctionAddressForPlatform(stage->platform.id, function->name)
                       : stage->platform.look_up(function->name);
+    if (!address && function->id == API_clCreateCommandQueueWithProperties && cl->clCreateCommandQueue &&
+        !stage->is_literal)
+        address = (void *)create_queue_by_flags;
     stage->entries[function->id].is_known = true;
     stage->entries[function->id].function = theirs;
     stage->entries[function->id].address = address;
