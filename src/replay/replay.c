@@ -207,8 +207,9 @@ static void suggest_next_step(const struct replay *replay)
         message("for a reproducer: cltap extract TRACE --launch %" PRIu64 " --driver THE_RIGHT_ONE -o DIR",
                 replay->first_launch_at_fault);
     else if (replay->has_writer_in_doubt && !replay->request->script.replacements)
-        message("the last writer may only have passed the fault on. `--against DRIVER` names the first launch that goes "
-                "wrong; for a race, name the same driver and add `--repeat 20`");
+        message(
+            "the last writer may only have passed the fault on. `--against DRIVER` names the first launch that goes "
+            "wrong; for a race, name the same driver and add `--repeat 20`");
 }
 
 enum replay_verdict replay_run(const struct plan *plan, const struct replay_request *request)

@@ -115,8 +115,9 @@ static void add_item(const struct spelling *spelling, const struct api_type *typ
         add_file(spelling, linked, ".bin");
         if (!spelling->reproducer->has_binary && spelling->step->status == CL_SUCCESS) {
             spelling->reproducer->has_binary = true;
-            message("the trace has a program only as a binary, which other drivers cannot load; to get its source, "
-                    "record again with the program's own cache of binaries empty or off (PyOpenCL: PYOPENCL_NO_CACHE=1)");
+            message(
+                "the trace has a program only as a binary, which other drivers cannot load; to get its source, "
+                "record again with the program's own cache of binaries empty or off (PyOpenCL: PYOPENCL_NO_CACHE=1)");
         }
     } else if (linked && linked->entity) {
         if (list)

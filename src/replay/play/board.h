@@ -36,7 +36,7 @@ struct board {
     struct tally tally;
     uint64_t checks;
     uint64_t first_launch_at_fault; /* by --against; or 0 */
-    bool has_writer_in_doubt; /* data differs that a launch wrote, perhaps from what an earlier one got wrong */
+    bool has_writer_in_doubt;       /* data differs that a launch wrote, perhaps from what an earlier one got wrong */
     struct doubt doubt;
     bool is_unsteady;                    /* the check of the earlier doubt found other bytes this time */
     uint64_t last_excused, last_derived; /* checks that left bytes out; and such as do not hold the pattern */

@@ -97,6 +97,7 @@ void lacks_list(GString *lacks, const struct needs *needs, struct stage *stage, 
     list_limits(lacks, needs, stage, device);
     if (needs->bare_binary && !takes_binaries)
         LACK("a source for program#%" G_GUINT64_FORMAT ", which is another driver's binary. Record again with the "
-             "program's cache of kernels empty or off (PyOpenCL: PYOPENCL_NO_CACHE=1), or give the source with --replace-program",
+             "program's cache of kernels empty or off (PyOpenCL: PYOPENCL_NO_CACHE=1), or give the source with "
+             "--replace-program",
              needs->bare_binary);
 }

@@ -10,7 +10,7 @@ struct stage {
     cl_version version;
     union api_dispatch table; /* NULL where the platform has no such function */
     GPtrArray *devices;
-    bool is_literal; /* no older function stands in for one that the platform lacks */
+    bool is_literal;  /* no older function stands in for one that the platform lacks */
     bool flush_waits; /* Oclgrind's clFlush is a clFinish */
 
     /* For each function of a step: the revision that the driver has, and its address; or NULL. */
