@@ -31,6 +31,7 @@ void summary_init(struct summary *summary)
         .errors = g_hash_table_new_full(hash_error, errors_are_equal, g_free, NULL),
         .devices = g_ptr_array_new_with_free_func(g_free),
     };
+    function_set_choose(&summary->on_programs, "%program", "clRetain*,clRelease*", &(struct problem){""});
 }
 
 void summary_finish(struct summary *summary)
@@ -53,12 +54,38 @@ static struct summary_row *find_row(GHashTable *rows, const char *name)
     return row;
 }
 
+enum summary_part summary_part_of(const struct summary *summary, const struct api_function *function)
+{
+    if (function->is_callback)
+        return SUMMARY_CALLBACKS;
+    if (function->waits)
+        return SUMMARY_WAITING;
+    return function->id < API_FUNCTION_COUNT && summary->on_programs.has[function->id] ? SUMMARY_BUILDING : SUMMARY_CALLING;
+}
+
+void summary_host_times(const struct summary *summary, uint64_t parts_ns[SUMMARY_PARTS])
+{
+    memset(parts_ns, 0, SUMMARY_PARTS * sizeof *parts_ns);
+    g_autoptr(GList) rows = g_hash_table_get_values(summary->functions);
+    for (const GList *each = rows; each; each = each->next) {
+        const struct summary_row *row = each->data;
+        parts_ns[row->part] += row->host.total;
+    }
+    parts_ns[SUMMARY_WAITING] += summary->blocking_ns;
+    parts_ns[SUMMARY_CALLING] -= word_min(summary->blocking_ns, parts_ns[SUMMARY_CALLING]);
+}
+
 static struct summary_row *function_row(struct summary *summary, const struct layout *layout)
 {
     if (layout->number >= summary->by_layout->len)
         g_ptr_array_set_size(summary->by_layout, (gint)layout->number + 1);
     void **row = &summary->by_layout->pdata[layout->number];
-    return *row ? *row : (*row = find_row(summary->functions, layout->function->name));
+    if (!*row) {
+        struct summary_row *found = find_row(summary->functions, layout->function->name);
+        found->part = summary_part_of(summary, layout->function);
+        *row = found;
+    }
+    return *row;
 }
 
 static void add_error(struct summary *summary, struct summary_row *row, const struct trace_call *call, cl_int status,
@@ -85,10 +112,15 @@ static void add_command(struct summary *summary, struct summary_row *row, const 
         add_error(summary, row, call, times.status, true);
     if (is_timed)
         histogram_add(&row->device, device_ns);
+    if (row->part == SUMMARY_CALLING && trace_call_number(call, function->blocking))
+        summary->blocking_ns += host_ns;
+    uint64_t ready_ns = is_timed ? word_max(times.submit_ns, summary->device_end_ns) : 0;
+    summary->device_end_ns = word_max(summary->device_end_ns, is_timed ? times.end_ns : 0);
     if (function->kernel >= 0) {
         const struct object *kernel = trace_call_object(call, function->kernel);
         struct summary_row *launches = find_row(summary->kernels, kernel && kernel->name ? kernel->name : "?");
-        launches->count++;
+        if (launches->count++ == 0 && is_timed && times.start_ns > ready_ns)
+            summary->first_launch_ns += times.start_ns - ready_ns;
         launches->errors += has_failed;
         histogram_add(&launches->host, host_ns);
         if (is_timed)

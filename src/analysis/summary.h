@@ -2,15 +2,20 @@
 #pragma once
 
 #include "analysis/histogram.h"
+#include "api/function_set.h"
 #include "trace/read/reader.h"
 
 #include <jansson.h>
 #include <stdio.h>
 
+/* What the host's time in calls went to. */
+enum summary_part { SUMMARY_WAITING, SUMMARY_BUILDING, SUMMARY_CALLING, SUMMARY_CALLBACKS, SUMMARY_PARTS };
+
 /* A function, or the launches of a kernel. */
 struct summary_row {
     char *name;
     uint64_t count, errors;
+    enum summary_part part; /* of a function, where its calls count unless they are blocking commands */
     struct histogram host, device;
 };
 
@@ -33,11 +38,20 @@ struct summary {
     GHashTable *errors;              /* a set of struct summary_error */
     GPtrArray *devices;              /* names */
     struct summary_transfers transfers[API_MOVES_COUNT];
+    struct function_set on_programs;
+    uint64_t blocking_ns;   /* in commands that block */
+    uint64_t device_end_ns; /* of the commands so far */
+    uint64_t first_launch_ns; /* for which each kernel's first launch was submitted, with nothing before it to run */
 };
 
 void summary_init(struct summary *summary);
 void summary_finish(struct summary *summary);
 void summary_add(struct summary *summary, const struct trace_call *call);
+
+enum summary_part summary_part_of(const struct summary *summary, const struct api_function *function);
+
+/* Summed over threads. */
+void summary_host_times(const struct summary *summary, uint64_t parts_ns[SUMMARY_PARTS]);
 
 /* What summary_print_json() prints. */
 json_t *summary_describe(const struct summary *summary, const struct trace_reader *reader);

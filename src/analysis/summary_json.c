@@ -82,9 +82,11 @@ json_t *summary_describe(const struct summary *summary, const struct trace_reade
     json_t *devices = json_array();
     for (size_t i = 0; i < summary->devices->len; i++)
         json_array_append_new(devices, json_string(summary->devices->pdata[i]));
-    return json_pack("{sIsIsIsIsosososososo}", "calls", json_int_of(summary->calls), "unfinished",
+    uint64_t parts_ns[SUMMARY_PARTS];
+    summary_host_times(summary, parts_ns);
+    return json_pack("{sIsIsIsIsIsIsIsIsosososososo}", "calls", json_int_of(summary->calls), "unfinished",
                      json_int_of(summary->unfinished), "span_ns", json_int_of(summary_span_ns(summary, reader)),
-                     "peak_device_bytes", json_int_of(reader->memory.peak_bytes), "processes",
+                     "waiting_ns", json_int_of(parts_ns[SUMMARY_WAITING]), "building_ns", json_int_of(parts_ns[SUMMARY_BUILDING]), "calling_ns", json_int_of(parts_ns[SUMMARY_CALLING]), "first_launch_ns", json_int_of(summary->first_launch_ns), "peak_device_bytes", json_int_of(reader->memory.peak_bytes), "processes",
                      describe_processes(reader), "devices", devices, "functions",
                      describe_rows(summary_sorted_functions(summary), false), "kernels",
                      describe_rows(summary_sorted_kernels(summary), true), "transfers", describe_transfers(summary),

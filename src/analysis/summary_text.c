@@ -96,6 +96,37 @@ static void put_errors(FILE *out, const struct summary *summary)
         fprintf(out, "calls that never returned: %" PRIu64 " (dump --failed shows them)\n", summary->unfinished);
 }
 
+static void put_part(FILE *out, const char *before, uint64_t ns, const char *after)
+{
+    fputs(before, out);
+    put_duration(out, 0, ns);
+    fputs(after, out);
+}
+
+static void put_overview(FILE *out, const struct summary *summary, uint64_t span_ns)
+{
+    enum { NOTABLE_PART = 20 };
+    uint64_t parts_ns[SUMMARY_PARTS];
+    summary_host_times(summary, parts_ns);
+    put_part(out, "host time: ", parts_ns[SUMMARY_WAITING], " waiting for the device, ");
+    put_part(out, "", parts_ns[SUMMARY_BUILDING], " building, ");
+    put_part(out, "", parts_ns[SUMMARY_CALLING], " in other calls\n");
+    if (!summary->device_end_ns)
+        return;
+    uint64_t kernels_ns = 0;
+    uint64_t transfers_ns = 0;
+    g_autoptr(GList) kernels = g_hash_table_get_values(summary->kernels);
+    for (const GList *each = kernels; each; each = each->next)
+        kernels_ns += ((const struct summary_row *)each->data)->device.total;
+    for (size_t i = 0; i < API_MOVES_COUNT; i++)
+        transfers_ns += summary->transfers[i].timed_ns;
+    put_part(out, "device time: ", kernels_ns, " in kernels, ");
+    put_part(out, "", transfers_ns, " in transfers");
+    if (summary->first_launch_ns > span_ns / NOTABLE_PART)
+        put_part(out, "; idle for ", summary->first_launch_ns, " before first launches, when some drivers compile");
+    fputc('\n', out);
+}
+
 static void put_processes(FILE *out, const struct trace_reader *reader)
 {
     g_autoptr(GPtrArray) processes = summary_sorted_processes(reader);
@@ -123,6 +154,7 @@ bool summary_print_text(const struct summary *summary, const struct trace_reader
     fputs(", peak device memory ", out);
     put_size(out, 0, reader->memory.peak_bytes);
     fputc('\n', out);
+    put_overview(out, summary, summary_span_ns(summary, reader));
     put_rows(out, summary_sorted_functions(summary), false);
     put_rows(out, summary_sorted_kernels(summary), true);
     put_transfers(out, summary);

@@ -56,8 +56,12 @@ static int print_findings(struct findings *findings, const struct check_options 
 static int check_trace(const char *path, const struct check_options *chosen, uint32_t exited_pid)
 {
     struct trace_reader reader;
-    if (!reading_init(&reader, path))
+    if (!reading_init(&reader, path)) {
+        g_autofree char *program = g_find_program_in_path(path);
+        if (program)
+            message("to run a program and check it, put `--` before it");
         return reading_finish(&reader, EXIT_USAGE);
+    }
     struct findings findings = {0};
     bool is_judged = judge_trace(
         &reader, &(struct judge_options){.takes_notes = !chosen->has_no_notes, .exited_pid = exited_pid}, &findings);

@@ -40,7 +40,6 @@ struct report *report_new(const struct trace_reader *reader)
     timeline_init(&report->timeline);
     programs_init(&report->programs);
     struct problem problem;
-    function_set_choose(&report->on_programs, "%program", "clRetain*,clRelease*", &problem);
     function_set_choose(&report->launches, "%launch,clEnqueueCommandBufferKHR", NULL, &problem);
     function_set_choose(&report->transfers, "%transfer,clEnqueueSVM*map*,clEnqueue*Migrate*", NULL, &problem);
     for (uint32_t i = 0; i < reader->processes->len; i++) {
@@ -189,7 +188,7 @@ static enum activity call_activity(const struct report *report, const struct tra
         return ACTIVITY_OWN_CODE;
     if (function->waits || trace_call_number(call, function->blocking))
         return ACTIVITY_WAITING;
-    return is_among(&report->on_programs, function) ? ACTIVITY_BUILDING : ACTIVITY_CALLING;
+    return summary_part_of(&report->summary, function) == SUMMARY_BUILDING ? ACTIVITY_BUILDING : ACTIVITY_CALLING;
 }
 
 static int32_t call_status(const struct trace_call *call)

@@ -37,7 +37,7 @@ struct report {
     const struct trace_process *recent_source;
     struct report_process *recent_process;
     uint64_t memory_bytes;
-    struct function_set on_programs, launches, transfers;
+    struct function_set launches, transfers;
     GStringChunk *kernel_names;
 };
 

@@ -175,6 +175,11 @@ def test_time_is_linear_in_crowds(box, name):
     assert seconds[1] < 30 * max(seconds[0], 0.01)
 
 
+def test_a_program_in_place_of_a_trace_gets_a_hint(box):
+    assert "put `--` before it" in box.cltap("check", box.program("misuse_waste"), status=2).stderr
+    assert "put `--`" not in box.cltap("check", "no-such-trace", status=2).stderr
+
+
 @pytest.mark.parametrize("name", scenarios_of("misuse_waste"))
 def test_note(box, name):
     output = box.cltap("check", "--json", "--", box.program("misuse_waste"), name, env=MOCK).stdout

@@ -84,6 +84,9 @@ def test_the_calls_are_those_of_dump(box):
     text = box.cltap("diff", "a", "b", "--limit", "1", status=1).stdout
     assert text.startswith("first difference, only in the second trace\n+ ") and text.count("\n+ ") == 1
     assert "4 differences between" in text and "--limit shows more" in text
+    counts = re.findall(r"(?m)^  (cl\w+): (\d+) -> (\d+)$", text)
+    assert sum(int(b) - int(a) for _, a, b in counts) == 3
+    assert all(int(b) == [call["call"] for call in box.calls(trace="b")].count(name) for name, _, b in counts)
     assert compare(box, "--only", "%launch")["same"]
 
 

@@ -95,6 +95,26 @@ def test_summary(totals):
     assert "peak device memory 1.0 MiB" in text and "2  clSetKernelArg = CL_INVALID_ARG_INDEX" in text
 
 
+def test_summary_says_where_the_time_went(totals):
+    summary, calls = totals.summary(), totals.calls()
+
+    def total(is_wanted):
+        return sum(call["duration_ns"] for call in calls if is_wanted(call["call"], call["args"]))
+
+    def waits(name, args):
+        blocks = any(key.startswith("blocking") and value == "CL_TRUE" for key, value in args.items())
+        return blocks or name in ("clFinish", "clWaitForEvents")
+
+    assert summary["waiting_ns"] == total(waits) > 0
+    assert summary["building_ns"] == total(lambda name, _: "Program" in name and "Release" not in name) > 0
+    assert summary["waiting_ns"] + summary["building_ns"] + summary["calling_ns"] == total(lambda *_: True)
+    timed = [call for call in calls if "device" in call]
+    first = next(i for i, call in enumerate(timed) if "kernel" in call)
+    ready = max([timed[first]["device"]["submit"]] + [call["device"]["end"] for call in timed[:first]])
+    assert summary["first_launch_ns"] == max(timed[first]["device"]["start"] - ready, 0)
+    assert " building, " in totals.cltap("summary", totals.trace).stdout
+
+
 def test_program_numbers_belong_to_a_process(box):
     box.record("arguments", "sources")
     box.record("arguments", "typed", "--append")

@@ -52,6 +52,8 @@ static void read_side(struct diff_side *side, const struct diff_options *options
         strands_add(&side->strands, call, reader->origin_ns);
         if (filter_takes(&options->filter, call, reader->origin_ns)) {
             side->calls++;
+            if (call->function->id < API_FUNCTION_COUNT)
+                side->calls_of[call->function->id]++;
             timings_add(&side->timings, call);
         }
     }

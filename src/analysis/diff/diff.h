@@ -26,7 +26,7 @@ struct diff_side {
     struct strands strands;
     struct contents contents;
     struct timings timings;
-    uint64_t calls;
+    uint64_t calls, calls_of[API_FUNCTION_COUNT];
     GPtrArray *unpaired; /* struct trace_process */
 };
 

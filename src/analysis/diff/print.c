@@ -140,6 +140,19 @@ static void print_text_totals(struct printer *printer, const struct diff *diff)
     print_text(printer, "\n");
 }
 
+/* What the differences that are not shown come to. */
+static void print_text_counts(struct printer *printer, const struct diff *diff)
+{
+    const char *heading = "\ncalls whose number differs:\n";
+    for (size_t i = 0; i < API_FUNCTION_COUNT; i++) {
+        uint64_t counts[2] = {diff->sides[0].calls_of[i], diff->sides[1].calls_of[i]};
+        if (counts[0] == counts[1])
+            continue;
+        print_format(printer, "%s  %s: %" PRIu64 " -> %" PRIu64 "\n", heading, api_functions[i].name, counts[0], counts[1]);
+        heading = "";
+    }
+}
+
 static void print_text_slowdown(struct printer *printer, const struct slowdown *slowdown)
 {
     print_format(printer, "  %s%s: ", slowdown->is_kernel ? "kernel " : "", slowdown->name);
@@ -157,6 +170,8 @@ static void print_as_text(struct listing *listing)
     for (size_t i = 0; i < diff->differences->len; i++)
         print_text_difference(listing, &g_array_index(diff->differences, struct difference, i));
     print_text_totals(&listing->printer, diff);
+    if (diff_total(diff) > diff->differences->len)
+        print_text_counts(&listing->printer, diff);
     print_text(&listing->printer, listing->slowdowns->len ? "\nslower, by median time on the device:\n" : "");
     for (size_t i = 0; i < listing->slowdowns->len; i++)
         print_text_slowdown(&listing->printer, &g_array_index(listing->slowdowns, struct slowdown, i));
