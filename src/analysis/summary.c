@@ -60,7 +60,8 @@ enum summary_part summary_part_of(const struct summary *summary, const struct ap
         return SUMMARY_CALLBACKS;
     if (function->waits)
         return SUMMARY_WAITING;
-    return function->id < API_FUNCTION_COUNT && summary->on_programs.has[function->id] ? SUMMARY_BUILDING : SUMMARY_CALLING;
+    return function->id < API_FUNCTION_COUNT && summary->on_programs.has[function->id] ? SUMMARY_BUILDING
+                                                                                       : SUMMARY_CALLING;
 }
 
 void summary_host_times(const struct summary *summary, uint64_t parts_ns[SUMMARY_PARTS])

@@ -39,8 +39,8 @@ struct summary {
     GPtrArray *devices;              /* names */
     struct summary_transfers transfers[API_MOVES_COUNT];
     struct function_set on_programs;
-    uint64_t blocking_ns;   /* in commands that block */
-    uint64_t device_end_ns; /* of the commands so far */
+    uint64_t blocking_ns;     /* in commands that block */
+    uint64_t device_end_ns;   /* of the commands so far */
     uint64_t first_launch_ns; /* for which each kernel's first launch was submitted, with nothing before it to run */
 };
 

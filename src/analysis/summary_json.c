@@ -86,9 +86,11 @@ json_t *summary_describe(const struct summary *summary, const struct trace_reade
     summary_host_times(summary, parts_ns);
     return json_pack("{sIsIsIsIsIsIsIsIsosososososo}", "calls", json_int_of(summary->calls), "unfinished",
                      json_int_of(summary->unfinished), "span_ns", json_int_of(summary_span_ns(summary, reader)),
-                     "waiting_ns", json_int_of(parts_ns[SUMMARY_WAITING]), "building_ns", json_int_of(parts_ns[SUMMARY_BUILDING]), "calling_ns", json_int_of(parts_ns[SUMMARY_CALLING]), "first_launch_ns", json_int_of(summary->first_launch_ns), "peak_device_bytes", json_int_of(reader->memory.peak_bytes), "processes",
-                     describe_processes(reader), "devices", devices, "functions",
-                     describe_rows(summary_sorted_functions(summary), false), "kernels",
+                     "waiting_ns", json_int_of(parts_ns[SUMMARY_WAITING]), "building_ns",
+                     json_int_of(parts_ns[SUMMARY_BUILDING]), "calling_ns", json_int_of(parts_ns[SUMMARY_CALLING]),
+                     "first_launch_ns", json_int_of(summary->first_launch_ns), "peak_device_bytes",
+                     json_int_of(reader->memory.peak_bytes), "processes", describe_processes(reader), "devices",
+                     devices, "functions", describe_rows(summary_sorted_functions(summary), false), "kernels",
                      describe_rows(summary_sorted_kernels(summary), true), "transfers", describe_transfers(summary),
                      "errors", describe_errors(summary));
 }

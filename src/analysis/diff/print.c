@@ -148,7 +148,8 @@ static void print_text_counts(struct printer *printer, const struct diff *diff)
         uint64_t counts[2] = {diff->sides[0].calls_of[i], diff->sides[1].calls_of[i]};
         if (counts[0] == counts[1])
             continue;
-        print_format(printer, "%s  %s: %" PRIu64 " -> %" PRIu64 "\n", heading, api_functions[i].name, counts[0], counts[1]);
+        print_format(printer, "%s  %s: %" PRIu64 " -> %" PRIu64 "\n", heading, api_functions[i].name, counts[0],
+                     counts[1]);
         heading = "";
     }
 }
