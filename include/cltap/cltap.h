@@ -103,6 +103,10 @@ const struct cltap_misuse *cltap_get_misuse(size_t index);
  * request above that failed without a look at cltap_error(). */
 bool cltap_check_clean(void);
 
+/* Runs `work` as it is, and then once for each of its OpenCL calls, which fails; each run must end clean. A reset comes
+ * before each, so `work` sets its own options and stubs, and makes all of its objects. */
+bool cltap_check_faults(void (*work)(void *user_data), void *user_data);
+
 bool cltap_check_calls(const char *functions, size_t count);
 bool cltap_check_launches(const char *kernel, size_t count);
 

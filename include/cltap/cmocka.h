@@ -7,6 +7,8 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,17 +18,22 @@ extern "C" {
 }
 #endif
 
-/* Not fail_msg(), which cuts a long text short and leaves it out of cmocka's XML and TAP. */
+/* Not fail_msg(), which leaves the text out of cmocka's XML and TAP. Its plain output cuts a message at 1 KiB, with the
+ * line's number, so a long text goes to stderr as well. */
 static inline void cltap_assert_at(bool is_ok, const char *file, int line)
 {
-    if (!is_ok)
-        _assert_true(false, cltap_error(), file, line);
+    if (is_ok)
+        return;
+    if (strlen(cltap_error()) + strlen(file) > 950)
+        fprintf(stderr, "%s:%d: %s\n", file, line, cltap_error());
+    _assert_true(false, cltap_error(), file, line);
 }
 
 /* For any request that returns false on failure, such as assert_cltap(cltap_fail("clFinish:error=...")). */
 #define assert_cltap(request) cltap_assert_at(request, __FILE__, __LINE__)
 
 #define assert_cl_clean() assert_cltap(cltap_check_clean())
+#define assert_cl_survives_faults(work, user_data) assert_cltap(cltap_check_faults(work, user_data))
 #define assert_cl_calls(functions, count) assert_cltap(cltap_check_calls(functions, count))
 #define assert_cl_launches(kernel, count) assert_cltap(cltap_check_launches(kernel, count))
 #define assert_cl_order(steps) assert_cltap(cltap_check_order(steps))

@@ -83,6 +83,40 @@ bool cltap_check_clean(void)
     return failure->len == 0 || kit_fail("%s", g_strchomp(failure->str));
 }
 
+/* cltap_error() has what the run left wrong. */
+static bool blame_fault(const char *rule)
+{
+    g_autofree char *findings = g_strdup(cltap_error());
+    const struct cltap_call *call = NULL;
+    for (size_t i = 0; (call = cltap_get_call(NULL, i)) && !call->is_injected;)
+        i++;
+    g_autofree char *text = g_strdup_printf("with the rule '%s'%s%s\n%s", rule, call ? ", which hit\n  " : "",
+                                            call ? call->line : "", findings);
+    cltap_reset();
+    return kit_fail("%s", text);
+}
+
+bool cltap_check_faults(void (*work)(void *user_data), void *user_data)
+{
+    if (!work)
+        return kit_fail("the work is NULL");
+    if (!cltap_reset())
+        return false;
+    work(user_data);
+    if (!cltap_check_clean())
+        return false;
+    for (unsigned long number = 1;; number++) {
+        g_autofree char *rule = g_strdup_printf("*:when=%lu", number);
+        if (!cltap_reset() || !cltap_fail(rule))
+            return false;
+        work(user_data);
+        if (!kit_has_fired())
+            return cltap_reset() && (number > 1 || kit_fail("the work made no OpenCL call that could be failed"));
+        if (!cltap_check_clean())
+            return blame_fault(rule);
+    }
+}
+
 static bool check_count(struct log_choice choice, size_t expected)
 {
     if (!kit_lock())

@@ -243,6 +243,12 @@ bool cltap_fail(const char *rules)
     return check_started() && ((has_rule && tracer->faults_add(rules, &problem)) || refuse("cltap_fail", problem.text));
 }
 
+bool kit_has_fired(void)
+{
+    struct fault_tally tally;
+    return tracer->faults_tally(inherited_rule_count, &tally) && tally.fired;
+}
+
 void kit_append_loose_ends(GString *to)
 {
     g_autofree char *refusal = atomic_exchange(&unseen_refusal, NULL);

@@ -15,6 +15,9 @@ void kit_unlock(void);
  * the first result that the mock lacked. Call it without the lock. */
 void kit_append_loose_ends(GString *to);
 
+/* Whether the first rule that the test has added has fired. */
+bool kit_has_fired(void);
+
 /* The objects that the program has yet to release, as struct object, in the order of their names; to be freed. Needs
  * the lock. */
 GPtrArray *kit_list_objects(void);

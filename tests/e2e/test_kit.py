@@ -65,6 +65,11 @@ def test_failures_name_the_line_and_show_what_happened(box):
         assert all(part in report for part in parts), report
 
 
+def test_a_long_failure_is_shown_whole_in_plain_output(box):
+    errors = box.run(box.build / "tests/kit/failing", status=None).stderr
+    assert "clFlush(queue#1) = CL_SUCCESS" in errors and marked_line(FAILING, "order") in errors
+
+
 def test_linking_alone_gives_the_mock(box):
     (box.folder / "name.cpp").write_text(PLATFORM_NAME)
     line = "c++ -Wall -Wextra -Wshadow -Werror -Wl,--as-needed name.cpp $(pkg-config --cflags --libs cltap) -o name"

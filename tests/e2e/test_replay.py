@@ -100,7 +100,10 @@ def test_host_and_device_may_share_a_word_of_fine_grained_memory(box):
 @pytest.mark.parametrize("scenario", ["unsteady", "derived_then_unsteady"])
 def test_a_result_that_changes_from_run_to_run_is_not_taken_for_unwritten(box, scenario):
     record(box, scenario)
-    assert "not the same each time" in replay(box, status=1).stdout
+    done = replay(box, status=1)
+    assert "not the same each time" in done.stdout
+    # With only one launch, no earlier one can be at fault.
+    assert ("`--against DRIVER` names the first" in done.stderr) == (scenario != "unsteady")
 
 
 def test_a_build_that_fails_shows_its_log(box):
@@ -134,17 +137,10 @@ def test_against_names_the_first_launch_that_differs(box):
     assert re.fullmatch(r"  at offset 20, float\[5\]: 1(\.0)? on .*, 1\.0000002 on .*", lines[1])
     assert lines[2].startswith("  1 of 64 numbers differ, by up to 2 ULPs")
     assert "1 number." in replay(box, "--against", "mock", "--tolerance", "2").stdout
-    replay(box, "--against", "pocl")
-
-
-def test_against_can_be_repeated_and_names_the_next_step(box):
-    record(box, "two_ways")
+    assert replay(box, "--against", "pocl", "--repeat", 2).stdout.endswith("in each of 2 runs.\n")
     done = replay(box, "--against", "mock", "--repeat", 2, "--keep-going", status=1)
     assert "In run 2:\nlaunch 3 " in done.stdout and done.stdout.endswith(": 2 differences.\n")
     assert "cltap extract TRACE --launch 3 " in done.stderr
-    assert replay(box, "--against", "pocl", "--repeat", 2).stdout.endswith("in each of 2 runs.\n")
-    record(box, "derived_then_unsteady", "--force")
-    assert "`--against DRIVER` names the first" in replay(box, status=1).stderr
 
 
 def test_an_old_platform_makes_a_queue_by_flags(box):

@@ -12,7 +12,9 @@ static void wrong_order(void **state)
 {
     (void)state;
     scene_read_last();
-    OK(scene_launch(2));
+    for (int i = 0; i < 6; i++) /* more than cmocka prints of a message */
+        OK(scene_launch(2));
+    OK(clFlush(scene.queue));
     assert_cl_order("kernel=scale clEnqueueReadBuffer"); /* order */
 }
 

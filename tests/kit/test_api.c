@@ -367,6 +367,40 @@ static void threads_lose_no_call(void **state)
     assert_refused(cltap_check_calls("clReleaseEvent", 1), "... 1960 more");
 }
 
+struct attempts {
+    bool leaks;
+    int count;
+};
+
+static void make_context_and_buffer(void *data)
+{
+    struct attempts *attempts = data;
+    attempts->count++;
+    cl_context context = clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+    cl_mem buffer = context ? clCreateBuffer(context, 0, 4, NULL, NULL) : NULL;
+    if (buffer)
+        clReleaseMemObject(buffer);
+    if (context && (buffer || !attempts->leaks))
+        clReleaseContext(context);
+}
+
+static void do_nothing(void *data)
+{
+    (void)data;
+}
+
+static void each_call_of_some_work_is_failed(void **state)
+{
+    (void)state;
+    struct attempts attempts = {false, 0};
+    assert_cl_survives_faults(make_context_and_buffer, &attempts);
+    assert_int_equal(attempts.count, 4 + 2);
+    attempts.leaks = true;
+    assert_refused(cltap_check_faults(make_context_and_buffer, &attempts), "'*:when=2', which hit\n  clCreateBuffer(");
+    assert_holds(cltap_error(), "leak: context#1");
+    assert_refused(cltap_check_faults(do_nothing, NULL), "no OpenCL call");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -383,6 +417,7 @@ int main(void)
         SCENE_TEST(a_forked_test_starts_clean),
         SCENE_TEST(threads_lose_no_call),
         cltap_unit_test(a_refusal_that_nobody_saw_is_not_clean),
+        cltap_unit_test(each_call_of_some_work_is_failed),
         cltap_unit_test(a_reset_forgets_everything),
         cltap_unit_test(misuse_is_listed_with_its_lines),
         cltap_unit_test(host_memory_in_flight_is_watched),
