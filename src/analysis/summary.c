@@ -27,6 +27,7 @@ void summary_init(struct summary *summary)
     *summary = (struct summary){
         .functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_row),
         .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_row),
+        .launched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_layout = g_ptr_array_new(),
         .errors = g_hash_table_new_full(hash_error, errors_are_equal, g_free, NULL),
         .devices = g_ptr_array_new_with_free_func(g_free),
@@ -38,6 +39,7 @@ void summary_finish(struct summary *summary)
 {
     g_hash_table_unref(summary->functions);
     g_hash_table_unref(summary->kernels);
+    g_hash_table_unref(summary->launched);
     g_ptr_array_unref(summary->by_layout);
     g_hash_table_unref(summary->errors);
     g_ptr_array_unref(summary->devices);
@@ -120,7 +122,7 @@ static void add_command(struct summary *summary, struct summary_row *row, const 
     if (function->kernel >= 0) {
         const struct object *kernel = trace_call_object(call, function->kernel);
         struct summary_row *launches = find_row(summary->kernels, kernel && kernel->name ? kernel->name : "?");
-        if (launches->count++ == 0 && is_timed && times.start_ns > ready_ns)
+        if (launches->count++ == 0 && is_timed && times.start_ns > ready_ns && !g_hash_table_contains(summary->launched, launches->name))
             summary->first_launch_ns += times.start_ns - ready_ns;
         launches->errors += has_failed;
         histogram_add(&launches->host, host_ns);
@@ -147,6 +149,22 @@ static void add_devices(struct summary *summary, const struct trace_call *call)
         if (name && !g_ptr_array_find_with_equal_func(summary->devices, name, g_str_equal, NULL))
             g_ptr_array_add(summary->devices, g_steal_pointer(&name));
     }
+}
+
+void summary_skip(struct summary *summary, const struct trace_call *call)
+{
+    const struct api_function *function = call->function;
+    struct trace_times times;
+    if (!call->is_finished || trace_call_failed(call))
+        return;
+    if (function->times < 0 && function->facts >= 0)
+        add_devices(summary, call);
+    if (function->times < 0 || !trace_call_times(call, &times))
+        return;
+    summary->device_end_ns = word_max(summary->device_end_ns, times.end_ns);
+    const struct object *kernel = function->kernel >= 0 ? trace_call_object(call, function->kernel) : NULL;
+    if (kernel && kernel->name && !g_hash_table_contains(summary->launched, kernel->name))
+        g_hash_table_add(summary->launched, g_strdup(kernel->name));
 }
 
 ALWAYS_INLINE void count_call(struct summary *summary, struct summary_row *row, const struct trace_call *call)
@@ -279,5 +297,6 @@ char *summary_process_name(const struct trace_file *file)
 
 uint64_t summary_span_ns(const struct summary *summary, const struct trace_reader *reader)
 {
-    return summary->last_ns > reader->origin_ns ? summary->last_ns - reader->origin_ns : 0;
+    uint64_t span_ns = summary->last_ns - word_min(reader->origin_ns, summary->last_ns);
+    return span_ns - word_min(summary->from_ns, span_ns);
 }

@@ -33,8 +33,10 @@ struct summary_error {
 
 struct summary {
     uint64_t calls, unfinished, last_ns;
+    uint64_t from_ns; /* how much of the trace's start is left out */
     GHashTable *functions, *kernels; /* name to struct summary_row */
     GPtrArray *by_layout;            /* the same rows, borrowed */
+    GHashTable *launched; /* names of kernels, of skipped launches */
     GHashTable *errors;              /* a set of struct summary_error */
     GPtrArray *devices;              /* names */
     struct summary_transfers transfers[API_MOVES_COUNT];
@@ -49,6 +51,9 @@ void summary_finish(struct summary *summary);
 void summary_add(struct summary *summary, const struct trace_call *call);
 
 enum summary_part summary_part_of(const struct summary *summary, const struct api_function *function);
+
+/* For a call that does not count. It may name a device, or be a kernel's first launch. */
+void summary_skip(struct summary *summary, const struct trace_call *call);
 
 /* Summed over threads. */
 void summary_host_times(const struct summary *summary, uint64_t parts_ns[SUMMARY_PARTS]);

@@ -115,6 +115,16 @@ def test_summary_says_where_the_time_went(totals):
     assert " building, " in totals.cltap("summary", totals.trace).stdout
 
 
+def test_summary_can_leave_out_the_start(totals):
+    whole, calls = totals.summary(), totals.calls()
+    second = [call for call in calls if call["call"] == "clEnqueueNDRangeKernel"][1]
+    origin = max(call["start_ns"] + call["duration_ns"] for call in calls) - whole["span_ns"]
+    skipped = second["start_ns"] - origin
+    rest = json.loads(totals.cltap("summary", "--json", f"--from={skipped}ns", totals.trace).stdout)
+    assert (rest["calls"], rest["span_ns"]) == (len(calls) - calls.index(second), whole["span_ns"] - skipped)
+    assert (rest["kernels"][0]["count"], rest["first_launch_ns"], rest["devices"]) == (4, 0, whole["devices"])
+
+
 def test_program_numbers_belong_to_a_process(box):
     box.record("arguments", "sources")
     box.record("arguments", "typed", "--append")
