@@ -122,7 +122,8 @@ static void add_command(struct summary *summary, struct summary_row *row, const 
     if (function->kernel >= 0) {
         const struct object *kernel = trace_call_object(call, function->kernel);
         struct summary_row *launches = find_row(summary->kernels, kernel && kernel->name ? kernel->name : "?");
-        if (launches->count++ == 0 && is_timed && times.start_ns > ready_ns && !g_hash_table_contains(summary->launched, launches->name))
+        if (launches->count++ == 0 && is_timed && times.start_ns > ready_ns &&
+            !g_hash_table_contains(summary->launched, launches->name))
             summary->first_launch_ns += times.start_ns - ready_ns;
         launches->errors += has_failed;
         histogram_add(&launches->host, host_ns);

@@ -33,10 +33,10 @@ struct summary_error {
 
 struct summary {
     uint64_t calls, unfinished, last_ns;
-    uint64_t from_ns; /* how much of the trace's start is left out */
+    uint64_t from_ns;                /* how much of the trace's start is left out */
     GHashTable *functions, *kernels; /* name to struct summary_row */
     GPtrArray *by_layout;            /* the same rows, borrowed */
-    GHashTable *launched; /* names of kernels, of skipped launches */
+    GHashTable *launched;            /* names of kernels, of skipped launches */
     GHashTable *errors;              /* a set of struct summary_error */
     GPtrArray *devices;              /* names */
     struct summary_transfers transfers[API_MOVES_COUNT];
