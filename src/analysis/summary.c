@@ -27,16 +27,19 @@ void summary_init(struct summary *summary)
     *summary = (struct summary){
         .functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_row),
         .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_row),
+        .launched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_layout = g_ptr_array_new(),
         .errors = g_hash_table_new_full(hash_error, errors_are_equal, g_free, NULL),
         .devices = g_ptr_array_new_with_free_func(g_free),
     };
+    function_set_choose(&summary->on_programs, "%program", "clRetain*,clRelease*", &(struct problem){""});
 }
 
 void summary_finish(struct summary *summary)
 {
     g_hash_table_unref(summary->functions);
     g_hash_table_unref(summary->kernels);
+    g_hash_table_unref(summary->launched);
     g_ptr_array_unref(summary->by_layout);
     g_hash_table_unref(summary->errors);
     g_ptr_array_unref(summary->devices);
@@ -53,12 +56,39 @@ static struct summary_row *find_row(GHashTable *rows, const char *name)
     return row;
 }
 
+enum summary_part summary_part_of(const struct summary *summary, const struct api_function *function)
+{
+    if (function->is_callback)
+        return SUMMARY_CALLBACKS;
+    if (function->waits)
+        return SUMMARY_WAITING;
+    return function->id < API_FUNCTION_COUNT && summary->on_programs.has[function->id] ? SUMMARY_BUILDING
+                                                                                       : SUMMARY_CALLING;
+}
+
+void summary_host_times(const struct summary *summary, uint64_t parts_ns[SUMMARY_PARTS])
+{
+    memset(parts_ns, 0, SUMMARY_PARTS * sizeof *parts_ns);
+    g_autoptr(GList) rows = g_hash_table_get_values(summary->functions);
+    for (const GList *each = rows; each; each = each->next) {
+        const struct summary_row *row = each->data;
+        parts_ns[row->part] += row->host.total;
+    }
+    parts_ns[SUMMARY_WAITING] += summary->blocking_ns;
+    parts_ns[SUMMARY_CALLING] -= word_min(summary->blocking_ns, parts_ns[SUMMARY_CALLING]);
+}
+
 static struct summary_row *function_row(struct summary *summary, const struct layout *layout)
 {
     if (layout->number >= summary->by_layout->len)
         g_ptr_array_set_size(summary->by_layout, (gint)layout->number + 1);
     void **row = &summary->by_layout->pdata[layout->number];
-    return *row ? *row : (*row = find_row(summary->functions, layout->function->name));
+    if (!*row) {
+        struct summary_row *found = find_row(summary->functions, layout->function->name);
+        found->part = summary_part_of(summary, layout->function);
+        *row = found;
+    }
+    return *row;
 }
 
 static void add_error(struct summary *summary, struct summary_row *row, const struct trace_call *call, cl_int status,
@@ -72,9 +102,7 @@ static void add_error(struct summary *summary, struct summary_row *row, const st
     row->errors++;
 }
 
-/* Not inlined, so that the far commoner calls do not pay for its registers. */
-__attribute__((noinline)) static void add_command(struct summary *summary, struct summary_row *row,
-                                                  const struct trace_call *call)
+static void add_command(struct summary *summary, struct summary_row *row, const struct trace_call *call)
 {
     const struct api_function *function = call->function;
     struct trace_times times;
@@ -87,10 +115,16 @@ __attribute__((noinline)) static void add_command(struct summary *summary, struc
         add_error(summary, row, call, times.status, true);
     if (is_timed)
         histogram_add(&row->device, device_ns);
+    if (row->part == SUMMARY_CALLING && trace_call_number(call, function->blocking))
+        summary->blocking_ns += host_ns;
+    uint64_t ready_ns = is_timed ? word_max(times.submit_ns, summary->device_end_ns) : 0;
+    summary->device_end_ns = word_max(summary->device_end_ns, is_timed ? times.end_ns : 0);
     if (function->kernel >= 0) {
         const struct object *kernel = trace_call_object(call, function->kernel);
         struct summary_row *launches = find_row(summary->kernels, kernel && kernel->name ? kernel->name : "?");
-        launches->count++;
+        if (launches->count++ == 0 && is_timed && times.start_ns > ready_ns &&
+            !g_hash_table_contains(summary->launched, launches->name))
+            summary->first_launch_ns += times.start_ns - ready_ns;
         launches->errors += has_failed;
         histogram_add(&launches->host, host_ns);
         if (is_timed)
@@ -118,12 +152,34 @@ static void add_devices(struct summary *summary, const struct trace_call *call)
     }
 }
 
-void summary_add(struct summary *summary, const struct trace_call *call)
+void summary_skip(struct summary *summary, const struct trace_call *call)
 {
-    struct summary_row *row = function_row(summary, call->layout);
+    const struct api_function *function = call->function;
+    struct trace_times times;
+    if (!call->is_finished || trace_call_failed(call))
+        return;
+    if (function->times < 0 && function->facts >= 0)
+        add_devices(summary, call);
+    if (function->times < 0 || !trace_call_times(call, &times))
+        return;
+    summary->device_end_ns = word_max(summary->device_end_ns, times.end_ns);
+    const struct object *kernel = function->kernel >= 0 ? trace_call_object(call, function->kernel) : NULL;
+    if (kernel && kernel->name && !g_hash_table_contains(summary->launched, kernel->name))
+        g_hash_table_add(summary->launched, g_strdup(kernel->name));
+}
+
+ALWAYS_INLINE void count_call(struct summary *summary, struct summary_row *row, const struct trace_call *call)
+{
     summary->calls++;
     summary->last_ns = word_max(summary->last_ns, call->end_ns);
     row->count++;
+}
+
+/* Not inlined, so that the far commoner calls do not pay for its registers. */
+__attribute__((noinline)) static void add_any(struct summary *summary, const struct trace_call *call)
+{
+    struct summary_row *row = function_row(summary, call->layout);
+    count_call(summary, row, call);
     if (!call->is_finished) {
         summary->unfinished++;
         return;
@@ -135,6 +191,19 @@ void summary_add(struct summary *summary, const struct trace_call *call)
         add_command(summary, row, call);
     else if (call->function->facts >= 0)
         add_devices(summary, call);
+}
+
+void summary_add(struct summary *summary, const struct trace_call *call)
+{
+    const struct layout *layout = call->layout;
+    struct summary_row *row =
+        layout->number < summary->by_layout->len ? summary->by_layout->pdata[layout->number] : NULL;
+    bool is_plain =
+        row && call->is_finished && call->status == CL_SUCCESS && !layout->changes_objects && call->function->times < 0;
+    if (is_plain && histogram_try_add(&row->host, call->end_ns - call->start_ns))
+        count_call(summary, row, call);
+    else
+        add_any(summary, call);
 }
 
 static int compare_rows(uint64_t a_ns, uint64_t b_ns, const struct summary_row *a, const struct summary_row *b)
@@ -229,5 +298,6 @@ char *summary_process_name(const struct trace_file *file)
 
 uint64_t summary_span_ns(const struct summary *summary, const struct trace_reader *reader)
 {
-    return summary->last_ns > reader->origin_ns ? summary->last_ns - reader->origin_ns : 0;
+    uint64_t span_ns = summary->last_ns - word_min(reader->origin_ns, summary->last_ns);
+    return span_ns - word_min(summary->from_ns, span_ns);
 }

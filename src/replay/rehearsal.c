@@ -103,11 +103,11 @@ static void report(struct rehearsal *rehearsal, const struct step *step, struct 
     }
     struct site site = {call->function, step->launch ? g_intern_string(step->launch->kernel->kernel.name) : NULL,
                         g_hash_table_lookup(call->process->stacks, word_pointer(call->stack)), step->seq, call->tid};
-    struct finding *finding = findings_add(rehearsal->findings, &(struct finding){.rule = RULE_PROFILE,
-                                                                                  .is_error = true,
-                                                                                  .variant = (uint32_t)outcome.status,
-                                                                                  .pid = call->process->file.header.pid,
-                                                                                  .calls = {{"made by", site}}});
+    struct finding *finding = findings_add(
+        rehearsal->findings,
+        &(struct finding){
+            .rule = RULE_PROFILE, .is_error = true, .variant = (uint32_t)outcome.status, .calls = {{"made by", site}}},
+        call->process);
     if (finding)
         finding->text = g_strdup_printf("%s on %s: %s", outcome.status ? API_NAME(STATUS, outcome.status) : "a failure",
                                         rehearsal->profile, reason);
@@ -142,7 +142,8 @@ static const struct mock_control *open_mock(struct rehearsal *rehearsal, const s
     setenv("CLTAP_KERNELS", "skip", 1);
     if (!casting_init(&rehearsal->casting, survey, VENDORS_MOCK))
         return NULL;
-    const struct stage *stage = rehearsal->casting.stages->pdata[0];
+    struct stage *stage = rehearsal->casting.stages->pdata[0];
+    stage->is_literal = true;
     rehearsal->player = (struct player){.casting = &rehearsal->casting, .is_faithful = true};
     rehearsal->take_reason = stage->platform.look_up(API_TAKE_REASON);
     return stage->platform.look_up(MOCK_CONTROL_NAME);

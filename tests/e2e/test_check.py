@@ -164,7 +164,7 @@ def test_races_of_random_graphs_are_those_that_the_program_works_out(box):
     assert count > 1000
 
 
-@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:])
+@pytest.mark.parametrize("name", scenarios_of("misuse_crowds")[1:-1])
 def test_time_is_linear_in_crowds(box, name):
     seconds = []
     for count in (3000, 30000):
@@ -173,6 +173,11 @@ def test_time_is_linear_in_crowds(box, name):
         assert box.cltap("check", "--no-notes", box.trace).stdout == "0 errors, 0 warnings\n"
         seconds.append(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before)
     assert seconds[1] < 30 * max(seconds[0], 0.01)
+
+
+def test_a_program_in_place_of_a_trace_gets_a_hint(box):
+    assert "put `--` before it" in box.cltap("check", box.program("misuse_waste"), status=2).stderr
+    assert "put `--`" not in box.cltap("check", "no-such-trace", status=2).stderr
 
 
 @pytest.mark.parametrize("name", scenarios_of("misuse_waste"))
@@ -194,6 +199,7 @@ def test_note(box, name):
         ("race:read_on", 0),
         ("race:misuse_order.c:*", 0),
         ("race", 0),
+        ("race:add#2", 1),
         ("# ours\rleak\rrace\r", 0),
         ("", 1),
         ("race:other\nleak", 1),

@@ -60,7 +60,13 @@ def test_the_report_on_the_usual_driver(box):
         f"    at bugs (tests/programs/swept.c:{line_of('ignored')})",
     ]
     assert "cltap record --fail 'clEnqueueReadBuffer:error=CL_OUT_OF_RESOURCES:when=1' -- " in done.stdout
-    assert done.stdout.endswith("Tried 2 calls: 1 handled, 0 crashed, 0 hung, 0 leaked, 1 ignored.\n")
+    assert done.stdout.endswith("Tried 2 calls: 1 handled, 0 crashed, 0 hung, 0 leaked, 1 ignored, 0 misused.\n")
+
+
+def test_misuse_on_an_error_path_is_found_though_the_output_is_right(box):
+    found = sweep(box, "misused", SKIP, "--only=clEnqueueFill*,clFinish")
+    assert outcomes(found) == [("clEnqueueFillBuffer", "misused"), ("clFinish", "handled")]
+    assert found[0]["detail"].startswith("exit status 0; uninitialized-read: ")
 
 
 def test_a_run_that_outruns_the_trace_is_marked(box):
@@ -70,6 +76,11 @@ def test_a_run_that_outruns_the_trace_is_marked(box):
     flags = ("--kernels", box.trace, "--only=clEnqueueWrite*", "--strict")
     (found,) = sweep(box, "steps", *flags, program=box.program("recorded"))
     assert found["outcome"] == "ignored" and found["detail"].startswith("exit status 0 after work that was not rec")
+
+
+def test_a_double_release_that_the_mock_survives_is_found(box):
+    (found,) = sweep(box, "releases_twice", SKIP, "--only=clFinish")
+    assert found["outcome"] == "crashed" and "double-release: " in found["detail"] and "buffer#2" in found["detail"]
 
 
 def test_strict_refuses_misuse_without_a_fault(box):

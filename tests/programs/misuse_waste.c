@@ -31,6 +31,30 @@ DEFINE(good_uploads)
     upload(0, true);
 }
 
+static void download_and_upload(cl_int step)
+{
+    cl_mem staging = new_buffer(RIG_BYTES);
+    for (int i = 0; i < REPEATS; i++) {
+        OK(rig_launch(rig.queue, NULL, NULL));
+        OK(clEnqueueFillBuffer(rig.queue, staging, &i, sizeof i, 0, RIG_BYTES, 0, NULL, NULL));
+        OK(clEnqueueReadBuffer(rig.queue, staging, i % 2, 0, RIG_BYTES, host, 0, NULL, NULL));
+        if (i % 2 == 0)
+            OK(clFinish(rig.queue));
+        host[RIG_COUNT - 1] += step;
+        OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_TRUE, 0, RIG_BYTES, host, 0, NULL, NULL));
+    }
+}
+
+DEFINE(round_trip)
+{
+    download_and_upload(0);
+}
+
+DEFINE(good_trips)
+{
+    download_and_upload(1);
+}
+
 DEFINE(repeated_build)
 {
     for (int i = 0; i <= REPEATS; i++)
@@ -76,9 +100,7 @@ DEFINE(good_waits)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(failed_call),      SCENARIO(repeated_upload),
-    SCENARIO(good_uploads),     SCENARIO(repeated_build),
-    SCENARIO(good_builds),      SCENARIO(repeated_allocation),
-    SCENARIO(good_allocations), SCENARIO(needless_wait),
-    SCENARIO(good_waits),       {0},
+    SCENARIO(failed_call), SCENARIO(repeated_upload),     SCENARIO(good_uploads),     SCENARIO(repeated_build),
+    SCENARIO(good_builds), SCENARIO(repeated_allocation), SCENARIO(good_allocations), SCENARIO(needless_wait),
+    SCENARIO(round_trip),  SCENARIO(good_trips),          SCENARIO(good_waits),       {0},
 };

@@ -32,6 +32,14 @@ static void bugs(void)
         pause();
 }
 
+static void releases_twice(void)
+{
+    cl_mem buffer = make_buffer();
+    if (clFinish(rig.queue) != CL_SUCCESS)
+        clReleaseMemObject(buffer);
+    clReleaseMemObject(buffer);
+}
+
 static void *finish(void *unused)
 {
     OK(clFinish(rig.queue));
@@ -94,6 +102,19 @@ static void daemon_left(void)
     clFinish(rig.queue);
 }
 
+/* One misuse is there in every run, and another only on an error path. */
+static void misused(void)
+{
+    cl_mem unwritten = make_buffer();
+    cl_int value = 0;
+    clEnqueueReadBuffer(rig.queue, unwritten, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL);
+    clEnqueueFillBuffer(rig.queue, unwritten, &value, sizeof value, 0, RIG_BYTES, 0, NULL, NULL);
+    clEnqueueCopyBuffer(rig.queue, unwritten, rig.buffer, 0, 0, RIG_BYTES, 0, NULL, NULL);
+    clFinish(rig.queue);
+    clReleaseMemObject(unwritten);
+}
+
 const struct scenario scenarios[] = {
-    {"bugs", bugs}, {"noisy", noisy}, {"echo", echo}, {"threads", threads}, {"daemon_left", daemon_left}, {0},
+    {"bugs", bugs},       {"releases_twice", releases_twice}, {"noisy", noisy},     {"echo", echo},
+    {"threads", threads}, {"daemon_left", daemon_left},       {"misused", misused}, {0},
 };

@@ -142,6 +142,7 @@ static void take_note(struct script *script, const struct trace_note *note)
         return;
     case TRACE_NOTE_CHANGED:
     case TRACE_NOTE_HASH:
+    case TRACE_NOTE_RETURNED:
         return;
     }
     script_refuse(script, "is followed by a note that only a newer cltap knows");
