@@ -198,7 +198,8 @@ void commands_collect(void)
 /* Needs queue_lock. */
 static bool append_command(struct call *call, struct queue *queue, struct command *command)
 {
-    struct trace_writer *writer = call->level->stream.writer;
+    /* The call has lost its level if its own data stopped the recording. */
+    struct trace_writer *writer = call->level ? call->level->stream.writer : NULL;
     if (!command || !queue || !queue->is_timed || !writer || !activate(queue))
         return false;
     *command = (struct command){.event = call->event, .call_start_ns = call->start_ns, .call_end_ns = call->end_ns};

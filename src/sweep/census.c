@@ -42,6 +42,8 @@ static void count_call(struct counting *counting, const struct trace_call *call)
     counting->census->has_fired |= rule && injection.rule.word == strlen(rule) && injection.rule.bytes &&
                                    memcmp(injection.rule.bytes, rule, injection.rule.word) == 0;
     const struct trace_file *file = &call->process->file;
+    if (file->header.stop_ns)
+        g_strlcpy(counting->census->stop_reason, file->header.stop_reason, sizeof counting->census->stop_reason);
     if (!call->is_finished || file->is_live || file->header.stop_ns)
         return;
     counting->call = call;

@@ -14,6 +14,7 @@ struct census_misuse {
 
 struct census {
     bool has_fired;
+    char stop_reason[224];         /* why a recording stopped early, or empty */
     uint64_t live[API_TYPE_COUNT]; /* the objects that ended processes have left behind */
     size_t misuse_count;
     struct census_misuse misuses[CENSUS_MISUSES]; /* the first of each kind, but for leaks */

@@ -1,6 +1,7 @@
 #include "sweep/pool.h"
 
 #include "base/files.h"
+#include "trace/writer.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -52,6 +53,8 @@ bool pool_init(struct pool *pool, struct problem *problem)
     if (!folder)
         return problem_set(problem, "cannot make a scratch folder; set TMPDIR: %s", error->message);
     pool->folder = g_canonicalize_filename(folder, NULL);
+    if (!trace_writer_try_folder(pool->folder, problem))
+        return false;
     choose_input(pool);
     void *records = mmap(NULL, pool->jobs * sizeof *pool->records, PROT_READ | PROT_WRITE,
                          MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

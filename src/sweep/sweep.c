@@ -78,6 +78,16 @@ static void refuse_program(struct sweep *sweep, const struct run_end *end)
     sweep->has_failed = true;
 }
 
+/* Its later calls would go untried, and its leaks unseen. A run that hangs may well fill any disk. */
+static void refuse_if_cut(struct sweep *sweep, const struct run_end *end)
+{
+    if (sweep->has_failed || end->has_timed_out || !*end->census.stop_reason)
+        return;
+    show_progress(sweep, true);
+    message("a run could not be recorded to its end in %s: %s", sweep->pool.folder, end->census.stop_reason);
+    sweep->has_failed = true;
+}
+
 static void take_clean(void *data, struct trial *trial, const struct run_record *record)
 {
     (void)trial;
@@ -85,6 +95,7 @@ static void take_clean(void *data, struct trial *trial, const struct run_record 
     const struct run_end *end = &record->end;
     if (end->has_timed_out || end->status != 0 || end->has_misuse || end->lacks_results)
         refuse_program(sweep, end);
+    refuse_if_cut(sweep, end);
     /* The first run fills caches, and may well take another course than the others. */
     if (!sweep->is_warm)
         return;
@@ -126,6 +137,7 @@ static void take_faulted(void *data, struct trial *trial, const struct run_recor
     g_clear_pointer(&site->leaks, g_free);
     g_clear_pointer(&site->misuse, g_free);
     g_clear_pointer(&site->output, g_bytes_unref);
+    refuse_if_cut(sweep, end);
     site->status = end->status;
     site->lacks_results = end->lacks_results;
     if (!end->census.has_fired) {
@@ -157,7 +169,7 @@ static bool run_faulted(struct sweep *sweep, enum sweep_outcome outcome)
             g_array_append_val(trials, ((struct trial){.rule = site->rule, .data = site}));
     }
     sweep->total += trials->len;
-    return pool_run(&sweep->pool, (struct trial *)trials->data, trials->len, take_faulted, sweep);
+    return pool_run(&sweep->pool, (struct trial *)trials->data, trials->len, take_faulted, sweep) && !sweep->has_failed;
 }
 
 static size_t count_sites(const struct sweep *sweep, enum sweep_outcome outcome)

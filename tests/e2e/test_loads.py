@@ -60,6 +60,14 @@ def test_threads_at_all_kinds_of_work(box, command, stage):
 
 
 @pytest.mark.threaded
+@pytest.mark.parametrize("limit", ["80K", "300K"])
+def test_threads_run_on_when_their_data_stops_the_recording(box, limit):
+    done = load(box, "mixed", *MOCK, "--data", "--size-limit", limit, THREADS=4, ROUNDS=20)
+    assert done.stderr.count("\n") == 1 and "stopped recording" in done.stderr
+    assert "size limit" in box.summary()["processes"][0]["stopped"]
+
+
+@pytest.mark.threaded
 def test_threads_on_a_hostile_driver(box):
     done = load(box, "mixed", *MOCK, "--strict", THREADS=4, ROUNDS=20, status=1)
     assert {line.split()[2] for line in done.stderr.splitlines() if " error: " in line} == {"leak:"}

@@ -117,6 +117,12 @@ def test_a_disk_that_is_full_from_the_outset_is_refused(box):
     assert done.stdout == "" and "No space left" in done.stderr
 
 
+@pytest.mark.parametrize("size", ["4k", "200k"])
+def test_a_sweep_on_a_full_disk_is_refused(box, size):
+    done = on_small_disk(box, size, 'TMPDIR=disk "$0" sweep --kernels skip -- "$1" plain', 2)
+    assert "No space left" in done.stderr and done.stdout == ""
+
+
 @pytest.mark.parametrize("path", ["/proc/nowhere", "/dev/null", "/proc"])
 def test_an_unusable_output(box, path):
     done = box.cltap("record", "-o", path, "--", "echo", "started", status=2)

@@ -52,6 +52,18 @@ def test_tracing_and_replay_on_the_mock(box):
     assert {finding["rule"] for finding in found} == {"leak", "unset-event"}
 
 
+@pytest.mark.parametrize("flags", [["--data"], ["--data", "--stacks", "--strict"], ["--hashes"], []], ids="".join)
+def test_the_recording_may_stop_in_any_call(box, flags):
+    mock, stops = (*MOCK, "--kernels", "skip"), 3 if "SEEDS" not in os.environ else 40
+    untraced = lines(box, ON_MOCK, *mock)
+    for kibibytes in range(64, 64 + 20 * stops, 20):
+        record = (*flags, "--force", "-o", box.trace, "--size-limit", f"{kibibytes}K")
+        assert lines(box, ON_MOCK, *mock, *record, status=int("--strict" in flags)) == untraced
+        assert box.summary()["processes"][0]["stopped"] or kibibytes > 64
+        if "--data" in flags:
+            box.cltap("replay", box.trace, "--driver", "mock", "--profile", "pocl-cpu", env={"CLTAP_KERNELS": "skip"})
+
+
 @pytest.mark.parametrize("order", [1, 2])
 def test_a_hostile_driver_gives_the_same(box, order):
     assert lines(box, ON_MOCK, *MOCK, "--strict", "--seed", order, status=1) == lines(box, ON_MOCK, *MOCK)
