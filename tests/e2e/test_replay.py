@@ -148,6 +148,10 @@ def test_an_old_platform_makes_a_queue_by_flags(box):
     old = "minimal-1.2"
     assert "no difference" in replay(box, "--profile", old).stdout
     assert "it has no such function" in box.cltap("check", box.trace, "--profile", old, status=1).stdout
+    box.cltap("extract", box.trace, "-o", "out")
+    box.compile("cc -Wall -Wextra -Werror out/reproducer.c -lOpenCL -o out/a.out")
+    assert "PASSED" in box.cltap("mock", "--profile", old, "--", "out/a.out").stdout
+    assert "PASSED" in box.run("out/a.out").stdout
 
 
 def test_against_compares_reads_while_a_user_event_is_unset(box):

@@ -86,3 +86,17 @@ static cl_version revision_of(cl_platform_id platform, const char *extension)
     }
     return 0;
 }
+
+/* clCreateCommandQueueWithProperties, also where the platform is too old for it. */
+static cl_command_queue create_queue(cl_context context, cl_device_id device, const cl_queue_properties *properties,
+                                     cl_int *result)
+{
+    cl_platform_id platform = NULL;
+    char version[1024] = "";
+    if (clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL) == CL_SUCCESS)
+        clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
+    bool has_list = properties && properties[0];
+    if (strncmp(version, "OpenCL 1.", 9) != 0 || (has_list && (properties[0] != CL_QUEUE_PROPERTIES || properties[2])))
+        return clCreateCommandQueueWithProperties(context, device, properties, result);
+    return clCreateCommandQueue(context, device, has_list ? properties[1] : 0, result);
+}
