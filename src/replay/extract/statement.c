@@ -61,7 +61,8 @@ static GString *spell_call(struct reproducer *reproducer, const struct step *ste
     GString *call = g_string_new(NULL);
     if (made)
         g_string_printf(call, "%s = ", reproducer_name(reproducer, made));
-    g_string_append_printf(call, "%s(", function->id == API_clCreateCommandQueueWithProperties ? "create_queue" : function->name);
+    g_string_append_printf(call, "%s(",
+                           function->id == API_clCreateCommandQueueWithProperties ? "create_queue" : function->name);
     for (int i = 0; i < function->param_count; i++) {
         g_string_append(call, i ? ", " : "");
         if (function->fields[i].passing == API_OUT_STATUS)
