@@ -55,6 +55,34 @@ DEFINE(good_trips)
     download_and_upload(1);
 }
 
+static void CL_CALLBACK change_host(cl_event event, cl_int status, void *unused)
+{
+    (void)event, (void)status, (void)unused;
+    host[RIG_COUNT - 1]++;
+}
+
+/* The host learns by a poll, a callback or another queue that the read has ended, and waits for it only later. */
+DEFINE(good_late_waits)
+{
+    enum { POLL, CALLBACK, OTHER_QUEUE, WAYS };
+    cl_mem staging = new_buffer(RIG_BYTES);
+    for (int way = POLL; way < WAYS; way++) {
+        cl_event *read = new_event();
+        fill_on(rig.queue, staging, 0, RIG_BYTES);
+        OK(clEnqueueReadBuffer(rig.queue, staging, CL_FALSE, 0, RIG_BYTES, host, 0, NULL, read) || clFlush(rig.queue));
+        while (way == POLL && status_of(*read) != CL_COMPLETE)
+            continue;
+        if (way == OTHER_QUEUE)
+            read_on(other, staging, read);
+        if (way == CALLBACK)
+            OK(clSetEventCallback(*read, CL_COMPLETE, change_host, NULL));
+        else
+            host[way]++;
+        OK(clFinish(rig.queue));
+        OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_TRUE, 0, RIG_BYTES, host, 0, NULL, NULL));
+    }
+}
+
 DEFINE(repeated_build)
 {
     for (int i = 0; i <= REPEATS; i++)
@@ -102,5 +130,5 @@ DEFINE(good_waits)
 const struct scenario scenarios[] = {
     SCENARIO(failed_call), SCENARIO(repeated_upload),     SCENARIO(good_uploads),     SCENARIO(repeated_build),
     SCENARIO(good_builds), SCENARIO(repeated_allocation), SCENARIO(good_allocations), SCENARIO(needless_wait),
-    SCENARIO(round_trip),  SCENARIO(good_trips),          SCENARIO(good_waits),       {0},
+    SCENARIO(round_trip),  SCENARIO(good_trips),          SCENARIO(good_waits), SCENARIO(good_late_waits),      {0},
 };

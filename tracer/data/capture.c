@@ -120,14 +120,20 @@ static void announce(struct capture *capture, struct call *call, enum role role)
     data_unlock();
 }
 
+static bool may_show_ends(const struct call *call, enum role role)
+{
+    return call->function->waits || is_blocking(call) || role == ROLE_EVENT_QUERY || role == ROLE_TIMES_QUERY ||
+           role == ROLE_EVENT_CALLBACK;
+}
+
 void capture_begin(struct capture *capture, struct call *call)
 {
     const struct api_function *function = call->function;
     enum role role = roles[function->id];
-    bool may_show_ends = function->waits || is_blocking(call) || role == ROLE_EVENT_QUERY || role == ROLE_TIMES_QUERY ||
-                         role == ROLE_EVENT_CALLBACK;
-    if (takes_hashes && may_show_ends && notes_are_kept(call))
+    if (takes_hashes && may_show_ends(call, role) && notes_are_kept(call))
         watches_look(call);
+    if (takes_hashes && role == ROLE_EVENT_CALLBACK && notes_are_kept(call))
+        watches_hash_downloads();
     if (takes_hashes && notes_are_kept(call))
         watches_hash_upload(call);
     if (!takes_data)
@@ -268,6 +274,8 @@ void capture_end(struct capture *capture, struct call *call, bool is_timed)
     enum role role = roles[function->id];
     if (takes_hashes && notes_are_kept(call) && call->status == CL_SUCCESS)
         watches_add(call);
+    if (takes_hashes && may_show_ends(call, role) && notes_are_kept(call))
+        watches_hash_downloads();
     if (!takes_data)
         return;
     if (role == ROLE_EVENT_CALLBACK)

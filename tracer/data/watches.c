@@ -13,10 +13,11 @@ struct watch {
     unsigned look_count;
 };
 
-/* The target of one of the latest reads. It is hashed after the first wait that may have ended it. */
+/* The target of one of the latest reads. It is hashed as soon as the program may have learned that the read has
+ * ended, and so may change it. If the read was in fact still under way, that costs a note, and makes no false one. */
 struct download {
     struct span span; /* zeros if the place is free */
-    uint64_t hash, queue;
+    uint64_t hash;
     bool is_hashed;
 };
 
@@ -105,25 +106,26 @@ static void take_transfer(const struct call *call, const struct span *span)
         *each = (struct download){0};
     }
     if (call->function->moves == API_MOVES_READ)
-        downloads[download_count++ % MOST_DOWNLOADS] =
-            (struct download){.span = *span, .queue = call->args[call->function->queue]};
+        downloads[download_count++ % MOST_DOWNLOADS] = (struct download){.span = *span};
 }
 
 static void follow_downloads(struct call *call)
 {
     const struct api_function *function = call->function;
     struct span span;
-    bool moves = (function->moves == API_MOVES_READ || function->moves == API_MOVES_WRITE) && function->queue >= 0 &&
-                 find_host_span(call, &span);
-    bool has_waited = function->waits || (function->blocking >= 0 && call->args[function->blocking]);
-    if (!moves && !has_waited)
+    if ((function->moves != API_MOVES_READ && function->moves != API_MOVES_WRITE) || function->queue < 0 ||
+        !find_host_span(call, &span))
         return;
     data_lock();
-    if (moves)
-        take_transfer(call, &span);
-    for (struct download *each = downloads; has_waited && each < downloads + MOST_DOWNLOADS; each++) {
-        if (!each->span.address || each->is_hashed ||
-            (function->queue >= 0 && call->args[function->queue] != each->queue))
+    take_transfer(call, &span);
+    data_unlock();
+}
+
+void watches_hash_downloads(void)
+{
+    data_lock();
+    for (struct download *each = downloads; each < downloads + MOST_DOWNLOADS; each++) {
+        if (!each->span.address || each->is_hashed)
             continue;
         each->is_hashed = hash_source(&each->span, &each->hash);
         if (!each->is_hashed)

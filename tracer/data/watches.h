@@ -14,5 +14,8 @@ void watches_hash_upload(struct call *call);
 /* After any call that has succeeded. */
 void watches_add(struct call *call);
 
+/* Just before the program may learn that commands have ended: as a call returns, or a callback starts. */
+void watches_hash_downloads(void);
+
 /* In the child of a fork. */
 void watches_forget(void);
