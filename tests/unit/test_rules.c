@@ -103,6 +103,8 @@ static void scan_tells_what_is_plain_to_see(void **state)
         {"k(global int *a) { s.a = 1; /* a[0] = 1; */ printf(\"a[0] = 1\"); }", ""},
         {"k(global int *a, int n) { if (i >= n) return; x = a[i] + 1; }", "r!"},
         {"k(global int *a) { x = a[i] == 1; }", "r!"},
+        {"k(global int *a) { x = mask & a[i]; x = 1 & a[i]; x = b[i] & a[i]; }", "r!"},
+        {"k(global int *a) { p = (global int *)&a[i]; }", "e"},
         {"k(global int *a) { if (mode == 1) x = a[i]; }", "r?"},
         {"k(global int *a) { a[b[i]].x = 1; x = a[i]; }", "rs"},
         {"k(global int *a) { a[i] = a[i] * 2; }", "rs!"},
@@ -148,10 +150,23 @@ static void scan_tells_what_is_plain_to_see(void **state)
     }
 }
 
+static void scan_knows_the_size_of_an_element(void **state)
+{
+    (void)state;
+    struct kernel_scan *scan = kernel_scan_new("k(global unsigned short int *a, global long int *b, global int short *c, "
+                                               "global unsigned int *d, global float3 *e, global struct s *f) {}");
+    g_autoptr(GArray) params = kernel_scan_params(scan, "k");
+    kernel_scan_free(scan);
+    static const size_t sizes[] = {2, 8, 2, 4, 16, 0};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        assert_int_equal(g_array_index(params, struct param_use, i).element_bytes, sizes[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frontiers_join_as_arrays_do),
+        cmocka_unit_test(scan_knows_the_size_of_an_element),
         cmocka_unit_test(intervals_find_what_a_search_of_all_finds),
         cmocka_unit_test(spans_overlap_when_they_share_a_byte),
         cmocka_unit_test(scan_tells_what_is_plain_to_see),

@@ -100,7 +100,8 @@ static struct token read_param(struct token token, struct param *param)
         g_autofree char *word = g_strndup(token.at, token.length);
         size_t lanes = 0;
         const struct scalar *scalar = scalar_parse(word, &lanes);
-        if (scalar && !is_pointer)
+        /* In `short int` and `long int`, the other word gives the size. */
+        if (scalar && !is_pointer && !(param->use.element_bytes && token_is(token, "int")))
             param->use.element_bytes = scalar->bytes * (lanes == 3 ? 4 : lanes);
         is_pointer |= token_is(token, "*");
         param->use.is_const |= is_keyword(token, "read_only") ||
@@ -289,13 +290,20 @@ static void note_mention(const struct body *body, struct param *param, enum act 
     param->is_assigned |= act_of_operator(after) != ACT_READ;
 }
 
+/* A & that plainly stands between two operands takes no address, and so goes for another operator. */
+static struct token disambiguate(struct token before, struct token token)
+{
+    bool follows_operand = g_ascii_isdigit(*before.at) || identifier_length(before.at) || token_is(before, "]");
+    return token_is(token, "&") && follows_operand ? (struct token){"|", 1} : token;
+}
+
 static bool read_body(struct token token, struct param *params, size_t count)
 {
     struct body body = {params, count, .bound = -1, .checked_end = token.at};
     struct token callees[MOST_NESTED] = {{token.at, 0}};
     size_t depth = 0;
     struct token end = token_skip_group(token);
-    for (struct token before = token; (token = token_next(token)).at < end.at; before = token) {
+    for (struct token before = token; (token = token_next(token)).at < end.at; before = disambiguate(before, token)) {
         if (token_is(token, "(") && ++depth == MOST_NESTED)
             return false;
         if (token_is(token, "("))
