@@ -1,2 +1,0 @@
-#include "empty.h"
-#define AMOUNT 6

@@ -1,1 +1,0 @@
-#define SEVEN 7
