@@ -107,7 +107,7 @@ static cl_int build_from_binary(const struct request *request, struct build *bui
     blob_free(&log);
     if (build->binary->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
         return settle(request, build, COMPILE_DONE, log);
-    return run_compiler(request, build, OPTIONS_LINK, "", build->binary->units, span_of(&log));
+    return run_compiler(request, build, OPTIONS_LINK, "", build->binary->units, blob_cursor(&log));
 }
 
 static void tell(const struct request *request, struct program *program)
@@ -127,7 +127,7 @@ static cl_int build_all(const struct request *request, struct program *program, 
         cl_int own = program->origin == FROM_BINARY
                          ? build_from_binary(request, build)
                          : run_compiler(request, build, request->use, request->options,
-                                        span_of(request->is_il ? &program->module : &program->source), headers);
+                                        blob_cursor(request->is_il ? &program->module : &program->source), headers);
         status = status == CL_SUCCESS ? own : status;
     }
     if (status != statuses[request->use].bad_options)
@@ -142,7 +142,7 @@ cl_int mock_clBuildProgram(struct program *program, cl_uint count, const cl_devi
     struct request request;
     TRY(take_request(&request, OPTIONS_BUILD, options, notify, user_data));
     TRY(check_program(&request, program, count, list));
-    return build_all(&request, program, span_of(&(struct blob){0}));
+    return build_all(&request, program, blob_cursor(&(struct blob){0}));
 }
 
 static cl_int pack_headers(struct blob *headers, cl_uint count, const cl_program *list, const char **names)
@@ -173,7 +173,7 @@ cl_int mock_clCompileProgram(struct program *program, cl_uint count, const cl_de
     if (status == CL_SUCCESS)
         status = check_program(&request, program, count, list);
     if (status == CL_SUCCESS)
-        status = build_all(&request, program, span_of(&headers));
+        status = build_all(&request, program, blob_cursor(&headers));
     blob_free(&headers);
     return status;
 }
@@ -191,7 +191,7 @@ static cl_int gather_units(struct blob *units, const struct context *context, co
         const struct build *build = input->object.context == context ? program_find_build(input, device) : NULL;
         const struct binary *binary = build && build->status != CL_BUILD_IN_PROGRESS ? build->binary : NULL;
         if (binary && binary->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
-            blob_add(units, binary->units.at, span_size(binary->units));
+            blob_add(units, binary->units.at, cursor_size(binary->units));
             found++;
         }
     }
@@ -214,7 +214,7 @@ static cl_int link_all(const struct request *request, struct context *context, c
     size_t linked = 0;
     for (size_t i = 0; i < request->device_count; i++) {
         cl_int own = units[i].size ? run_compiler(request, &program->builds[i], OPTIONS_LINK, request->options,
-                                                  span_of(&units[i]), span_of(&(struct blob){0}))
+                                                  blob_cursor(&units[i]), blob_cursor(&(struct blob){0}))
                                    : CL_SUCCESS;
         linked += units[i].size > 0;
         status = status == CL_SUCCESS ? own : status;

@@ -162,7 +162,7 @@ static cl_int take_module(struct program *program, const void *il, size_t size)
         return reject_memory();
     struct spirv spirv;
     struct problem problem;
-    bool is_valid = spirv_init(&spirv, span_of(&program->module), &problem);
+    bool is_valid = spirv_init(&spirv, blob_cursor(&program->module), &problem);
     spirv_finish(&spirv);
     return is_valid ? CL_SUCCESS : reject(CL_INVALID_VALUE, "%.200s", problem.text);
 }

@@ -77,12 +77,12 @@ static bool ask_runner(struct launch *launch, struct blob *reply, struct problem
         if (!helper_ask(&runner, &launch->request, reply, problem))
             return false;
     }
-    struct cursor rest = span_of(reply);
+    struct cursor rest = blob_cursor(reply);
     if (cursor_varint(&rest) != LAUNCH_DONE)
         return problem_set(problem, "%s", unpack_text(&rest));
     copy_shadows(launch, true);
     struct cursor printed = unpack_span(&rest);
-    file_write_all(STDOUT_FILENO, printed.at, span_size(printed));
+    file_write_all(STDOUT_FILENO, printed.at, cursor_size(printed));
     return true;
 }
 

@@ -35,7 +35,7 @@ static bool unpack_signature(struct cursor *from, struct signature *signature)
         signature->required_size[i] = cursor_varint(from);
     signature->local_bytes = cursor_varint(from);
     signature->param_count = cursor_varint(from);
-    signature->params = signature->param_count <= span_size(*from)
+    signature->params = signature->param_count <= cursor_size(*from)
                             ? calloc(signature->param_count + 1, sizeof *signature->params)
                             : NULL;
     for (size_t i = 0; signature->params && i < signature->param_count; i++) {
@@ -113,8 +113,8 @@ static bool read_kernels(struct binary *binary)
     struct blob kernels = {0};
     struct cursor units = binary->units;
     bool ok = true;
-    for (struct unit unit; ok && span_size(units) && (ok = unit_unpack(&units, &unit));) {
-        while (ok && span_size(unit.signatures)) {
+    for (struct unit unit; ok && cursor_size(units) && (ok = unit_unpack(&units, &unit));) {
+        while (ok && cursor_size(unit.signatures)) {
             struct signature signature = {.tells_params = unit.tells_params, .may_be_uneven = unit.may_be_uneven};
             ok = unpack_signature(&unit.signatures, &signature);
             blob_add(&kernels, &signature, sizeof signature);
@@ -135,8 +135,8 @@ static struct binary *adopt(struct blob *bytes)
         blob_free(bytes);
         return NULL;
     }
-    *binary =
-        (struct binary){.references = 1, .bytes = *bytes, .hash = word_at(bytes->bytes, 1), .units = span_of(bytes)};
+    *binary = (struct binary){
+        .references = 1, .bytes = *bytes, .hash = word_at(bytes->bytes, 1), .units = blob_cursor(bytes)};
     binary->units.at += HEAD_BYTES;
     binary->device = cursor_varint(&binary->units);
     binary->type = (cl_program_binary_type)cursor_varint(&binary->units);
@@ -153,7 +153,7 @@ struct binary *binary_new(uint64_t device, cl_program_binary_type type, struct c
     blob_add(&bytes, &(uint64_t){0}, sizeof(uint64_t));
     pack_number(&bytes, device);
     pack_number(&bytes, type);
-    blob_add(&bytes, units.at, span_size(units));
+    blob_add(&bytes, units.at, cursor_size(units));
     if (!bytes.failed)
         memcpy(bytes.bytes + sizeof magic,
                &(uint64_t){hash_bytes(bytes.bytes + HEAD_BYTES, bytes.size - HEAD_BYTES, 0)}, sizeof(uint64_t));
@@ -162,7 +162,7 @@ struct binary *binary_new(uint64_t device, cl_program_binary_type type, struct c
 
 struct binary *binary_read(struct cursor bytes)
 {
-    size_t size = span_size(bytes);
+    size_t size = cursor_size(bytes);
     if (size <= HEAD_BYTES || memcmp(bytes.at, magic, sizeof magic) != 0 ||
         word_at(bytes.at, 1) != hash_bytes(bytes.at + HEAD_BYTES, size - HEAD_BYTES, 0))
         return NULL;
@@ -203,8 +203,8 @@ bool binary_has_assembly(const struct binary *binary, const char *kernel)
     bool is_anywhere = false;
     struct unit unit;
     for (struct cursor units = binary->units; unit_unpack(&units, &unit); unit_count++) {
-        is_anywhere |= span_size(unit.with_assembly) > 0;
-        while (span_size(unit.with_assembly))
+        is_anywhere |= cursor_size(unit.with_assembly) > 0;
+        while (cursor_size(unit.with_assembly))
             if (strcmp(unpack_text(&unit.with_assembly), kernel) == 0)
                 return true;
     }
@@ -228,13 +228,13 @@ static bool identify_name(const struct binary *binary, const char *name, struct 
     bool keeps_state = false;
     struct unit unit;
     for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
-        while (span_size(unit.codes)) {
+        while (cursor_size(unit.codes)) {
             struct code code = unpack_code(&unit.codes);
             if (strcmp(code.name, name) != 0)
                 continue;
             blob_add(digests, (uint64_t[]){code.digest.low, code.digest.high, unit.effects}, 3 * sizeof(uint64_t));
             keeps_state |= code.keeps_state;
-            while (span_size(code.needs)) {
+            while (cursor_size(code.needs)) {
                 const char *needed = unpack_text(&code.needs);
                 if (tfind(needed, seen, compare_names))
                     continue;
@@ -269,7 +269,7 @@ bool binary_check_links(const struct binary *binary, struct blob *log)
     void *defined = NULL;
     struct unit unit;
     for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
-        while (span_size(unit.provides)) {
+        while (cursor_size(unit.provides)) {
             const char *name = unpack_text(&unit.provides);
             const char **node = tsearch(name, &defined, compare_names);
             if (node && *node != name)
@@ -278,7 +278,7 @@ bool binary_check_links(const struct binary *binary, struct blob *log)
     }
     for (struct cursor units = binary->units;
          binary->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE && unit_unpack(&units, &unit);) {
-        while (span_size(unit.needs)) {
+        while (cursor_size(unit.needs)) {
             const char *name = unpack_text(&unit.needs);
             if (!tfind(name, &defined, compare_names))
                 blob_add_format(log, "error: '%s' is used but never defined\n", name);

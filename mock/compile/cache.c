@@ -42,7 +42,7 @@ void cache_forget(void)
 
 static uint64_t hash_of(const struct cursor *content)
 {
-    return content ? hash_bytes(content->at, span_size(*content), 0) | 1 : 0;
+    return content ? hash_bytes(content->at, cursor_size(*content), 0) | 1 : 0;
 }
 
 void dependency_pack(struct blob *to, const char *path, const struct cursor *content)
@@ -55,10 +55,10 @@ void dependency_pack(struct blob *to, const char *path, const struct cursor *con
 static bool are_current(struct cursor dependencies)
 {
     bool is_current = true;
-    while (is_current && span_size(dependencies)) {
+    while (is_current && cursor_size(dependencies)) {
         struct blob file = {0};
         bool exists = file_read_all(unpack_text(&dependencies), &file);
-        struct cursor content = span_of(&file);
+        struct cursor content = blob_cursor(&file);
         is_current = cursor_varint(&dependencies) == hash_of(exists ? &content : NULL);
         blob_free(&file);
     }
@@ -70,19 +70,19 @@ static bool use_notes(struct cursor notes, struct blob *log)
     struct cursor text = unpack_span(&notes);
     if (!are_current(unpack_span(&notes)))
         return false;
-    blob_add(log, text.at, span_size(text));
+    blob_add(log, text.at, cursor_size(text));
     return true;
 }
 
 static void remember(struct cache_key key, struct binary *binary, struct cursor notes)
 {
-    if (binary->bytes.size + span_size(notes) > LARGEST_IN_MEMORY)
+    if (binary->bytes.size + cursor_size(notes) > LARGEST_IN_MEMORY)
         return;
     pthread_mutex_lock(&lock);
     struct entry *entry = &entries[key.halves[0] % MEMORY_ENTRIES];
     binary_drop(entry->binary);
     blob_free(&entry->notes);
-    blob_add(&entry->notes, notes.at, span_size(notes));
+    blob_add(&entry->notes, notes.at, cursor_size(notes));
     entry->key = key;
     entry->binary = entry->notes.failed ? NULL : binary_hold(binary);
     pthread_mutex_unlock(&lock);
@@ -100,7 +100,7 @@ static struct binary *find_on_disk(struct cache_key key, struct blob *log)
 {
     char *path = path_of(key);
     struct blob file = {0};
-    struct cursor rest = path && file_read_all(path, &file) ? span_of(&file) : span_of(&(struct blob){0});
+    struct cursor rest = path && file_read_all(path, &file) ? blob_cursor(&file) : blob_cursor(&(struct blob){0});
     struct cursor notes = unpack_span(&rest);
     struct binary *binary = cursor_varint(&rest) == hash_of(&notes) ? binary_read(rest) : NULL;
     if (binary && use_notes(notes, log)) {
@@ -120,7 +120,7 @@ struct binary *cache_find(struct cache_key key, struct blob *log)
     pthread_mutex_lock(&lock);
     const struct entry *entry = &entries[key.halves[0] % MEMORY_ENTRIES];
     bool is_there = entry->binary && memcmp(&entry->key, &key, sizeof key) == 0;
-    struct binary *binary = is_there && use_notes(span_of(&entry->notes), log) ? binary_hold(entry->binary) : NULL;
+    struct binary *binary = is_there && use_notes(blob_cursor(&entry->notes), log) ? binary_hold(entry->binary) : NULL;
     pthread_mutex_unlock(&lock);
     return binary ? binary : find_on_disk(key, log);
 }
@@ -187,7 +187,7 @@ void cache_add(struct cache_key key, struct binary *binary, struct cursor log, s
     struct blob file = {0};
     pack_span(&notes, log);
     pack_span(&notes, dependencies);
-    struct cursor span = span_of(&notes);
+    struct cursor span = blob_cursor(&notes);
     pack_blob(&file, &notes);
     pack_number(&file, hash_of(&span));
     blob_add(&file, binary->bytes.bytes, binary->bytes.size);

@@ -34,8 +34,8 @@ static struct cache_key key_of(const struct compilation *compilation)
         uint64_t hash =
             hash_bytes(COMPILER_STAMP, sizeof COMPILER_STAMP, compilation->fingerprint + 4 * i + compilation->use);
         hash = hash_bytes(compilation->options, strlen(compilation->options), hash);
-        hash = hash_bytes(compilation->headers.at, span_size(compilation->headers), hash);
-        key.halves[i] = hash_bytes(compilation->input.at, span_size(compilation->input), hash);
+        hash = hash_bytes(compilation->headers.at, cursor_size(compilation->headers), hash);
+        key.halves[i] = hash_bytes(compilation->input.at, cursor_size(compilation->input), hash);
     }
     return key;
 }
@@ -77,7 +77,7 @@ static struct binary *link_alone(const struct compilation *compilation, const st
     bool is_whole = compilation->use == OPTIONS_BUILD;
     return link_units(compilation,
                       is_whole ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-                      span_of(unit), log);
+                      blob_cursor(unit), log);
 }
 
 static struct binary *compile_module(const struct compilation *compilation, struct options *options, struct blob *log)
@@ -119,12 +119,12 @@ static struct binary *compile_source(const struct compilation *compilation, stru
     struct blob reply = {0};
     struct blob units = {0};
     struct binary *binary = NULL;
-    struct cursor rest = ask_compiler(compilation, options, &reply, log) ? span_of(&reply) : span_of(&units);
+    struct cursor rest = ask_compiler(compilation, options, &reply, log) ? blob_cursor(&reply) : blob_cursor(&units);
     bool is_valid = cursor_varint(&rest);
     struct cursor text = unpack_span(&rest);
     bool is_repeatable = cursor_varint(&rest);
     struct cursor dependencies = unpack_span(&rest);
-    blob_add(log, text.at, span_size(text));
+    blob_add(log, text.at, cursor_size(text));
     struct unit unit;
     if (is_valid && unit_unpack(&rest, &unit)) {
         unit.tells_params = options->tells_params;
@@ -150,7 +150,7 @@ static struct binary *link_input(const struct compilation *compilation, const st
         unit.effects += options->effects;
     cl_program_binary_type type =
         options->makes_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-    struct binary *binary = units.failed ? NULL : link_units(compilation, type, span_of(&units), log);
+    struct binary *binary = units.failed ? NULL : link_units(compilation, type, blob_cursor(&units), log);
     blob_free(&units);
     return binary;
 }

@@ -26,20 +26,9 @@ static inline void pack_blob(struct blob *to, const struct blob *inner)
     to->failed |= inner->failed;
 }
 
-static inline size_t span_size(struct cursor span)
-{
-    return span.at < span.end ? (size_t)(span.end - span.at) : 0;
-}
-
 static inline void pack_span(struct blob *to, struct cursor span)
 {
-    pack_bytes(to, span.at, span_size(span));
-}
-
-static inline struct cursor span_of(const struct blob *blob)
-{
-    static const uint8_t nothing[1];
-    return blob->size ? (struct cursor){blob->bytes, blob->bytes + blob->size} : (struct cursor){nothing, nothing};
+    pack_bytes(to, span.at, cursor_size(span));
 }
 
 /* After the end or damage, these give an empty span and "". */
@@ -53,7 +42,7 @@ static inline struct cursor unpack_span(struct cursor *from)
 static inline const char *unpack_text(struct cursor *from)
 {
     struct cursor text = unpack_span(from);
-    return span_size(text) && text.end[-1] == '\0' ? (const char *)text.at : "";
+    return cursor_size(text) && text.end[-1] == '\0' ? (const char *)text.at : "";
 }
 
 /* Text that is put together in a blob. */

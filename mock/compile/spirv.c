@@ -142,9 +142,9 @@ static bool take(struct spirv *spirv, const uint32_t *at)
 bool spirv_init(struct spirv *spirv, struct cursor module, struct problem *problem)
 {
     const uint32_t *words = (const uint32_t *)module.at;
-    size_t count = span_size(module) / sizeof *words;
+    size_t count = cursor_size(module) / sizeof *words;
     *spirv = (struct spirv){0};
-    if (count < HEAD_WORDS || words[0] != SpvMagicNumber || span_size(module) % sizeof *words)
+    if (count < HEAD_WORDS || words[0] != SpvMagicNumber || cursor_size(module) % sizeof *words)
         return problem_set(problem, "it is not a SPIR-V module in the host's byte order");
     if (words[3] == 0 || words[3] > LARGEST_BOUND)
         return problem_set(problem, "the module's bound of %u ids is not between 1 and %d", words[3], LARGEST_BOUND);
@@ -186,7 +186,7 @@ size_t spirv_specialize(struct blob *module, cl_uint id, size_t size, const void
 {
     struct spirv spirv;
     size_t wanted = 0;
-    if (spirv_init(&spirv, span_of(module), &(struct problem){0}))
+    if (spirv_init(&spirv, blob_cursor(module), &(struct problem){0}))
         SPIRV_EACH (at, &spirv, spirv.first)
             if (spirv_op(at) == SpvOpDecorate && spirv_word(at, 2) == SpvDecorationSpecId && spirv_word(at, 3) == id)
                 wanted = set_default(&spirv, (uint32_t *)spirv_operand(&spirv, at, 1)->definition, size, value);

@@ -40,7 +40,7 @@ static void check_head(const struct spirv *spirv, const struct profile *profile,
     const char *versions = profile_text(profile, CL_DEVICE_IL_VERSION);
     cl_version newest = 0;
     for (struct word word = {versions, 0}; word_next(&word);)
-        newest = (cl_version)word_max(newest, version_in_text(word.start, "SPIR-V_", NULL));
+        newest = (cl_version)word_max(newest, api_version_after(word.start, "SPIR-V_"));
     /* Drivers that take the older versions too often name only their newest. */
     if (spirv->version > newest)
         blob_add_format(log, "error: the module is in %s, and this device takes '%s'\n", name, versions);
@@ -291,8 +291,8 @@ static void survey(const struct spirv *spirv, const struct profile *profile, str
 /* Each name stands for the whole module. */
 static void add_codes(struct blob *codes, const struct blob *names, const struct findings *found, struct digest whole)
 {
-    for (struct cursor rest = span_of(names); span_size(rest);) {
-        struct code code = {unpack_text(&rest), whole, found->keeps_state, span_of(&found->needs)};
+    for (struct cursor rest = blob_cursor(names); cursor_size(rest);) {
+        struct code code = {unpack_text(&rest), whole, found->keeps_state, blob_cursor(&found->needs)};
         code.digest.low ^= hash_bytes(code.name, strlen(code.name), 0);
         code_pack(codes, &code);
     }
@@ -312,13 +312,13 @@ bool spirv_pack_unit(struct blob *to, struct cursor module, const struct profile
     } else {
         blob_add_format(log, "error: %s\n", problem.text);
     }
-    struct digest whole = hash_digest(module.at, span_size(module));
+    struct digest whole = hash_digest(module.at, cursor_size(module));
     add_codes(&codes, &found.entries, &found, whole);
     add_codes(&codes, &found.provides, &found, whole);
-    unit_pack(to, &(struct unit){.signatures = span_of(&found.signatures),
-                                 .provides = span_of(&found.provides),
-                                 .needs = span_of(&found.needs),
-                                 .codes = span_of(&codes),
+    unit_pack(to, &(struct unit){.signatures = blob_cursor(&found.signatures),
+                                 .provides = blob_cursor(&found.provides),
+                                 .needs = blob_cursor(&found.needs),
+                                 .codes = blob_cursor(&codes),
                                  .effects = options->effects,
                                  .constant_bytes = found.constant_bytes,
                                  .may_be_uneven = options->allows_uneven,

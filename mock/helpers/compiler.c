@@ -62,7 +62,7 @@ static void add_file(GArray *files, GStringChunk *names, const char *name, struc
 {
     g_autofree char *path = g_strconcat(PARSE_FOLDER, name, NULL);
     struct CXUnsavedFile file = {g_string_chunk_insert_const(names, path), (const char *)content.at,
-                                 span_size(content)};
+                                 cursor_size(content)};
     for (size_t i = 0; i < files->len; i++)
         if (g_array_index(files, struct CXUnsavedFile, i).Filename == file.Filename)
             return; /* the first header of a name counts */
@@ -78,7 +78,7 @@ static struct cursor no_long_header(void)
         blob_add_format(&text,
                         "#define %slong%s _Pragma(\"GCC error \\\"this device has no 64-bit integers\\\"\") int%s\n",
                         i % 2 ? "u" : "", widths[i / 2], widths[i / 2]);
-    return span_of(&text);
+    return blob_cursor(&text);
 }
 
 static CXTranslationUnit parse(CXIndex index, struct cursor request, GPtrArray *folders)
@@ -88,7 +88,7 @@ static CXTranslationUnit parse(CXIndex index, struct cursor request, GPtrArray *
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         g_ptr_array_add(arguments, (char *)usual[i]);
     g_ptr_array_add(folders, PARSE_FOLDER);
-    for (struct cursor given = unpack_span(&request); span_size(given);) {
+    for (struct cursor given = unpack_span(&request); cursor_size(given);) {
         bool is_folder = strcmp(arguments->pdata[arguments->len - 1], "-I") == 0;
         g_ptr_array_add(arguments, (char *)unpack_text(&given));
         if (is_folder)
@@ -103,7 +103,7 @@ static CXTranslationUnit parse(CXIndex index, struct cursor request, GPtrArray *
     g_autoptr(GStringChunk) names = g_string_chunk_new(256);
     add_file(files, names, &PARSE_SOURCE[strlen(PARSE_FOLDER)], unpack_span(&request));
     add_file(files, names, OPTIONS_NO_LONG, no_long_header());
-    for (struct cursor headers = unpack_span(&request); span_size(headers);) {
+    for (struct cursor headers = unpack_span(&request); cursor_size(headers);) {
         const char *name = unpack_text(&headers);
         add_file(files, names, name, unpack_span(&headers));
     }
@@ -136,15 +136,15 @@ static void answer(struct cursor request, struct blob *reply)
     pack_blob(reply, &log);
     pack_number(reply, inclusions.is_repeatable);
     pack_blob(reply, &inclusions.dependencies);
-    unit_pack(reply, &(struct unit){.signatures = span_of(&declarations.signatures),
-                                    .provides = span_of(&declarations.provides),
-                                    .needs = span_of(&declarations.needs),
-                                    .with_assembly = span_of(&declarations.with_assembly),
-                                    .codes = span_of(&declarations.codes),
+    unit_pack(reply, &(struct unit){.signatures = blob_cursor(&declarations.signatures),
+                                    .provides = blob_cursor(&declarations.provides),
+                                    .needs = blob_cursor(&declarations.needs),
+                                    .with_assembly = blob_cursor(&declarations.with_assembly),
+                                    .codes = blob_cursor(&declarations.codes),
                                     .constant_bytes = (size_t)declarations.constant_bytes,
                                     .flags = "",
                                     .prelude = "",
-                                    .files = span_of(&inclusions.files)});
+                                    .files = blob_cursor(&inclusions.files)});
     struct blob *blobs[] = {&log,
                             &declarations.signatures,
                             &declarations.provides,

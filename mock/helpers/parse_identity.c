@@ -222,7 +222,7 @@ void identities_add(struct identities *identities, struct blob *codes, CXCursor 
         }
     }
     code.digest = hash_digest(texts->data, texts->len * sizeof(struct digest));
-    code.needs = span_of(&needs);
+    code.needs = blob_cursor(&needs);
     code_pack(codes, &code);
     blob_free(&needs);
 }

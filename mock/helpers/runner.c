@@ -124,7 +124,7 @@ static bool launch(cl_kernel kernel, const struct launch_request *request, struc
                    const uint8_t *values, struct problem *problem)
 {
     g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(release_memory);
-    for (cl_uint i = 0; span_size(arguments); i++) {
+    for (cl_uint i = 0; cursor_size(arguments); i++) {
         struct launch_argument argument;
         memcpy(&argument, cursor_take(&arguments, sizeof argument), sizeof argument);
         cl_int status = set_argument(kernel, i, &argument, values, made);
@@ -200,7 +200,7 @@ static void answer(struct cursor rest, struct blob *reply)
     struct problem problem;
     bool ok = map_arena(&request, &problem) && reference_open(&problem);
     const struct built *built = g_hash_table_lookup(programs, word_pointer(request.binary_hash));
-    if (ok && !built && span_size(rest) == 0) {
+    if (ok && !built && cursor_size(rest) == 0) {
         pack_number(reply, LAUNCH_NEEDS_BINARY);
         return;
     }

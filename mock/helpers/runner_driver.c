@@ -127,12 +127,12 @@ static cl_program make_program(struct unit unit, struct problem *problem)
 {
     cl_int status = CL_SUCCESS;
     cl_program program = NULL;
-    if (span_size(unit.il) == 0) {
+    if (cursor_size(unit.il) == 0) {
         g_autofree char *source = g_strconcat(undefinitions->str, unit.prelude, unpack_text(&unit.files), NULL);
         program = CL.clCreateProgramWithSource(reference.context, 1, (const char **)&source, NULL, &status);
     } else if (CL.clCreateProgramWithIL) {
-        g_autofree void *aligned = g_memdup2(unit.il.at, span_size(unit.il));
-        program = CL.clCreateProgramWithIL(reference.context, aligned, span_size(unit.il), &status);
+        g_autofree void *aligned = g_memdup2(unit.il.at, cursor_size(unit.il));
+        program = CL.clCreateProgramWithIL(reference.context, aligned, cursor_size(unit.il), &status);
     } else {
         problem_set(problem, "it is in SPIR-V, which this build of pocl does not take; name one that does with "
                              "--reference");
@@ -147,7 +147,7 @@ static cl_program build_unit(struct unit unit, bool is_whole, struct problem *pr
     g_autofree char *options = g_strconcat("-w ", unit.flags, NULL);
     int fd = UNIT_FIRST_FD;
     bool ok = program != NULL;
-    while (ok && span_size(unit.files))
+    while (ok && cursor_size(unit.files))
         ok = open_file(unpack_text(&unit.files), fd++, problem);
     ok = ok && check_build(is_whole ? CL.clBuildProgram(program, 0, NULL, options, NULL, NULL)
                                     : CL.clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL),
@@ -169,7 +169,7 @@ cl_program reference_build(const struct binary *binary, struct problem *problem)
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(release_program);
     struct unit unit;
     for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
-        bool is_whole = objects->len == 0 && span_size(units) == 0;
+        bool is_whole = objects->len == 0 && cursor_size(units) == 0;
         cl_program program = build_unit(unit, is_whole, problem);
         if (!program || is_whole)
             return program;

@@ -42,7 +42,7 @@ void helper_serve(void (*answer)(struct cursor request, struct blob *reply), voi
     pthread_create(&watcher, NULL, watch, tick);
     struct blob request = {0};
     for (struct blob reply = {0}; helper_receive(HELPER_SOCKET_FD, &request); reply.size = 0) {
-        answer(span_of(&request), &reply);
+        answer(blob_cursor(&request), &reply);
         if (!helper_send(HELPER_SOCKET_FD, &reply))
             break;
         /* What was said on the way to an answer is not the cause of a later death. */

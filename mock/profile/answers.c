@@ -3,7 +3,6 @@
 
 #include "base/words.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 /* Where the key is, or would be. */
@@ -121,16 +120,4 @@ bool word_next(struct word *word)
 bool word_is(struct word word, const char *name)
 {
     return strncmp(word.start, name, word.length) == 0 && !name[word.length];
-}
-
-cl_version version_in_text(const char *text, const char *prefix, const char **digits)
-{
-    if (strncmp(text, prefix, strlen(prefix)) != 0)
-        return 0;
-    const unsigned char *at = (const unsigned char *)text + strlen(prefix);
-    if (!isdigit(at[0]) || at[1] != '.' || !isdigit(at[2]) || isdigit(at[3]))
-        return 0;
-    if (digits)
-        *digits = (const char *)at;
-    return CL_MAKE_VERSION(at[0] - '0', at[2] - '0', 0);
 }

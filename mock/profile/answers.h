@@ -20,6 +20,3 @@ struct word {
 /* Steps to the next one. Begin with {text}. */
 bool word_next(struct word *word);
 bool word_is(struct word word, const char *name);
-
-/* The version in "OpenCL 1.2 ..." or "OpenCL C 1.2 ...", or 0. `digits`, unless NULL, is set to where it stands. */
-cl_version version_in_text(const char *text, const char *prefix, const char **digits);

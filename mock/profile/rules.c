@@ -71,7 +71,7 @@ static bool check_version(const struct profile_answer *answer, struct problem *p
     const char *text = answer->bytes;
     bool is_language = answer->key == CL_DEVICE_OPENCL_C_VERSION;
     const char *prefix = is_language ? "OpenCL C " : "OpenCL ";
-    cl_version version = version_in_text(text, prefix, NULL);
+    cl_version version = api_version_after(text, prefix);
     if (!version) /* a device without a compiler has no language */
         return (is_language && !*text) ||
                problem_set(problem, "\"%.80s\" does not start with a version, as \"%s1.2 ...\" does", text, prefix);

@@ -8,17 +8,17 @@ static const char *prefix_of(cl_uint key)
 
 static cl_version version_of(const struct draft *draft, cl_uint key)
 {
-    return version_in_text(profile_text(&draft->profile, key), prefix_of(key), NULL);
+    return api_version_after(profile_text(&draft->profile, key), prefix_of(key));
 }
 
 /* Keeps what the vendor wrote after the version. */
 static void change_version(struct draft *draft, cl_uint key, cl_version version)
 {
-    const char *digits = NULL;
-    if (version_in_text(profile_text(&draft->profile, key), prefix_of(key), &digits)) {
-        ((char *)digits)[0] = (char)('0' + CL_VERSION_MAJOR(version));
-        ((char *)digits)[2] = (char)('0' + CL_VERSION_MINOR(version));
-    }
+    if (!version_of(draft, key))
+        return;
+    char *digits = (char *)profile_text(&draft->profile, key) + strlen(prefix_of(key));
+    digits[0] = (char)('0' + CL_VERSION_MAJOR(version));
+    digits[2] = (char)('0' + CL_VERSION_MINOR(version));
 }
 
 /* OpenCL 3.0 names 1.2 here, the last language that it has in full. */
@@ -107,7 +107,7 @@ static cl_name_version name_with_version(struct echo echo, struct word word)
     cl_name_version entry = {0};
     memcpy(entry.name, word.start, word_min(word.length, sizeof entry.name - 1));
     char *suffix = echo.string == CL_DEVICE_IL_VERSION ? strrchr(entry.name, '_') : NULL;
-    if (suffix && (entry.version = version_in_text(suffix, "_", NULL)))
+    if (suffix && (entry.version = api_version_after(suffix, "_")))
         memset(suffix, 0, strlen(suffix));
     return entry;
 }

@@ -1,5 +1,6 @@
 #include "mock/profile/value.h"
 
+#include "base/size_unit.h"
 #include "base/suggestion.h"
 
 #include <ctype.h>
@@ -34,18 +35,13 @@ static const char *expectation(const struct api_type *type)
 /* Decimal or hexadecimal, with K, M, G or T for powers of 1024. */
 static bool parse_number(const char *text, uint64_t *number)
 {
-    static const char prefixes[] = "KMGT";
-    char *unit = NULL;
+    char *rest = NULL;
     errno = 0;
-    *number = strtoull(text, &unit, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    *number = strtoull(text, &rest, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
     if (!isdigit((unsigned char)*text) || errno)
         return false;
-    unit += strspn(unit, " ");
-    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
-    if (!prefix)
-        return !*unit;
-    return !__builtin_mul_overflow(*number, UINT64_C(1) << (10 * (prefix - prefixes + 1)), number) &&
-           (!unit[1] || strcasecmp(unit + 1, "B") == 0 || strcasecmp(unit + 1, "iB") == 0);
+    uint64_t unit = size_unit_bytes(rest);
+    return unit && !__builtin_mul_overflow(*number, unit, number);
 }
 
 static bool parse_version(const char *text, uint64_t *number)

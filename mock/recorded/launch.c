@@ -71,7 +71,7 @@ static cl_int add_argument(const struct param *param, const struct taken *taken)
 /* Programs leave whatever was on their stack there. */
 static const uint8_t *clear_padding(uint8_t *value, const struct param *param)
 {
-    for (size_t i = 0; i < word_min(span_size(param->mask), param->size); i++)
+    for (size_t i = 0; i < word_min(cursor_size(param->mask), param->size); i++)
         value[i] &= param->mask.at[i];
     return value;
 }

@@ -13,7 +13,7 @@ struct judge {
     size_t killed_count;
 };
 
-/* Traces of earlier releases have no flag for it. */
+/* A trace of 0.1.0 has no flag for it: there a hidden call shows it. */
 static bool is_filtered(const struct trace_call *call)
 {
     uint32_t flags = call->process->file.header.flags;

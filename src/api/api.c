@@ -67,12 +67,20 @@ size_t api_slot_count(cl_version version)
     return API_SLOT(clGetGLContextInfoKHR) + 1;
 }
 
+static const char digits[] = "0123456789";
+
+cl_version api_version_after(const char *text, const char *prefix)
+{
+    if (strncmp(text, prefix, strlen(prefix)) != 0)
+        return 0;
+    const char *major = text + strlen(prefix);
+    bool is_version = strspn(major, digits) == 1 && major[1] == '.' && strspn(major + 2, digits) == 1;
+    return is_version ? CL_MAKE_VERSION((cl_uint)(major[0] - '0'), (cl_uint)(major[2] - '0'), 0) : 0;
+}
+
 cl_version api_parse_version(const char *text)
 {
-    static const char digits[] = "0123456789";
-    const char *major = text + strcspn(text, digits);
-    bool is_version = *major && major[1] == '.' && strspn(major + 2, digits) == 1;
-    return is_version ? CL_MAKE_VERSION((cl_uint)(major[0] - '0'), (cl_uint)(major[2] - '0'), 0) : 0;
+    return api_version_after(text + strcspn(text, digits), "");
 }
 
 const char *api_name_of(enum api_type_id type, cl_int value, char spare[16])

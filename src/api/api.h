@@ -174,6 +174,9 @@ size_t api_slot_count(cl_version version);
 /* The version in a text such as "OpenCL 3.0 vendor" or "OpenCL C 1.2"; 0 if there is none. */
 cl_version api_parse_version(const char *text);
 
+/* The same, but the text must start with the prefix, and the version must follow at once. */
+cl_version api_version_after(const char *text, const char *prefix);
+
 /* The name of a constant, or else its number in `spare`. */
 const char *api_name_of(enum api_type_id type, cl_int value, char spare[16]);
 #define API_NAME(type, value) api_name_of(API_TYPE_##type, (cl_int)(value), (char[16]){0})

@@ -42,3 +42,9 @@ static inline void blob_add_varint(struct blob *blob, uint64_t value)
     if (blob_reserve(blob, VARINT_MAX_BYTES))
         blob->size = (size_t)(varint_put(blob->bytes + blob->size, value) - blob->bytes);
 }
+
+static inline struct cursor blob_cursor(const struct blob *blob)
+{
+    static const uint8_t nothing[1];
+    return blob->size ? (struct cursor){blob->bytes, blob->bytes + blob->size} : (struct cursor){nothing, nothing};
+}

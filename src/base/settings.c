@@ -1,5 +1,6 @@
 #include "base/settings.h"
 
+#include "base/size_unit.h"
 #include "base/words.h"
 
 #include <ctype.h>
@@ -61,16 +62,11 @@ double setting_take_decimal(const char **text)
 
 bool setting_parse_bytes(const char *text, void *value, struct problem *problem)
 {
-    static const char prefixes[] = "KMGT";
-    const char *unit = text;
-    double bytes = setting_take_decimal(&unit);
-    unit += strspn(unit, " ");
-    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
-    if (prefix) {
-        bytes *= (double)(UINT64_C(1) << (10 * (prefix - prefixes + 1)));
-        unit += 1 + (tolower((unsigned char)unit[1]) == 'i');
-    }
-    if (!isdigit((unsigned char)*text) || (*unit && strcasecmp(unit, "B") != 0) || bytes > 0x1p62)
+    const char *rest = text;
+    double bytes = setting_take_decimal(&rest);
+    uint64_t unit = size_unit_bytes(rest);
+    bytes *= (double)unit;
+    if (!isdigit((unsigned char)*text) || !unit || bytes > 0x1p62)
         return problem_set(problem, "'%s' is not a size such as 500M or 1.5G", text);
     *(setting_size *)value = (uint64_t)bytes;
     return true;

@@ -88,6 +88,12 @@ struct cursor {
     const uint8_t *at, *end;
 };
 
+/* How many bytes are left. */
+static inline size_t cursor_size(struct cursor cursor)
+{
+    return cursor.at < cursor.end ? (size_t)(cursor.end - cursor.at) : 0;
+}
+
 ALWAYS_INLINE uint64_t cursor_varint(struct cursor *cursor)
 {
     if (LIKELY(cursor->at < cursor->end && *cursor->at < 0x80))

@@ -67,8 +67,8 @@ static void capture_answers(struct profile *profile, const struct device *device
                                     CL_DEVICE_EXTENSIONS};
     for (size_t i = 0; i < G_N_ELEMENTS(first); i++)
         capture_answer(profile, device, first[i]);
-    profile->platform_version = version_in_text(profile_text(profile, CL_PLATFORM_VERSION), "OpenCL ", NULL);
-    profile->version = version_in_text(profile_text(profile, CL_DEVICE_VERSION), "OpenCL ", NULL);
+    profile->platform_version = api_version_after(profile_text(profile, CL_PLATFORM_VERSION), "OpenCL ");
+    profile->version = api_version_after(profile_text(profile, CL_DEVICE_VERSION), "OpenCL ");
     for (size_t i = 0; i < query_count(); i++)
         if (!query_is_mocks(query_at(i)) && query_is_offered(profile, query_at(i)))
             capture_answer(profile, device, query_at(i)->value);

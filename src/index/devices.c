@@ -41,8 +41,8 @@ static void add_facts(struct profile *profile, struct trace_value facts, uint64_
                  fact.handle == (query_is_platforms((cl_uint)fact.key) ? platform : device))
             profile_set(profile, (cl_uint)fact.key, fact.answer.bytes, fact.answer.word);
     }
-    profile->platform_version = version_in_text(profile_text(profile, CL_PLATFORM_VERSION), "OpenCL ", NULL);
-    profile->version = version_in_text(profile_text(profile, CL_DEVICE_VERSION), "OpenCL ", NULL);
+    profile->platform_version = api_version_after(profile_text(profile, CL_PLATFORM_VERSION), "OpenCL ");
+    profile->version = api_version_after(profile_text(profile, CL_DEVICE_VERSION), "OpenCL ");
     for (size_t i = 0; i < query_count(); i++)
         if (!query_is_offered(profile, query_at(i)))
             profile_remove(profile, query_at(i)->value);

@@ -43,7 +43,7 @@ static char *add_profiles(struct builder *builder, const char *trace)
 static GHashTable *add_files(struct builder *builder, struct cursor paths)
 {
     GHashTable *numbers = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    while (span_size(paths)) {
+    while (cursor_size(paths)) {
         const char *path = unpack_text(&paths);
         char *real = realpath(path, NULL);
         struct stat file;

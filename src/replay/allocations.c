@@ -1,12 +1,12 @@
 #include "replay/allocations.h"
 
-#include "trace/read/ranges.h"
+#include "trace/read/address_tree.h"
 
 enum { MOST_FREED = 4096 };
 
 void allocations_init(struct allocations *allocations)
 {
-    *allocations = (struct allocations){.live = ranges_new(entity_unref), .low = UINT64_MAX};
+    *allocations = (struct allocations){.live = address_tree_new(entity_unref), .low = UINT64_MAX};
 }
 
 void allocations_finish(struct allocations *allocations)
@@ -37,7 +37,7 @@ static bool is_in_range(const struct allocations *allocations, uint64_t address)
 
 struct entity *allocations_find(const struct allocations *allocations, uint64_t address)
 {
-    GTreeNode *node = is_in_range(allocations, address) ? ranges_at_or_below(allocations->live, address) : NULL;
+    GTreeNode *node = is_in_range(allocations, address) ? address_tree_at_or_below(allocations->live, address) : NULL;
     struct entity *allocation = node ? g_tree_node_value(node) : NULL;
     return allocation && address - allocation->recorded <= allocation->bytes ? allocation : NULL;
 }
@@ -69,14 +69,14 @@ void allocations_relocate(const struct allocations *allocations, uint8_t *bytes,
 
 void allocations_restore(const struct allocations *allocations, uint8_t *bytes, size_t size, int player)
 {
-    g_autoptr(GTree) replayed = ranges_new(NULL);
+    g_autoptr(GTree) replayed = address_tree_new(NULL);
     for (GTreeNode *node = g_tree_node_first(allocations->live); node; node = g_tree_node_next(node)) {
         struct entity *each = g_tree_node_value(node);
         g_tree_insert(replayed, word_pointer(each->values[player]), each);
     }
     for (size_t at = 0; at + 8 <= size && g_tree_nnodes(replayed) > 0; at += 8) {
         uint64_t word = word_load(bytes + at, 8);
-        GTreeNode *node = ranges_at_or_below(replayed, word);
+        GTreeNode *node = address_tree_at_or_below(replayed, word);
         const struct entity *each = node ? g_tree_node_value(node) : NULL;
         if (each && word - each->values[player] <= each->bytes)
             memcpy(bytes + at, &(uint64_t){word - each->values[player] + each->recorded}, 8);

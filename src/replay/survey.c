@@ -2,7 +2,7 @@
 
 #include "replay/origin.h"
 #include "replay/script/script.h"
-#include "trace/read/ranges.h"
+#include "trace/read/address_tree.h"
 
 struct recorded_root *survey_root(const struct survey *survey, uint64_t handle)
 {
@@ -42,7 +42,7 @@ static struct survey *new_survey(const struct plan *plan, const struct trace_fil
         .title = g_strdup_printf("%.64s (process %u)", name, file->header.pid),
         .numbering = g_array_new(false, false, sizeof(struct renumbering)),
         .roots = g_ptr_array_new_with_free_func(free_root),
-        .hosts = ranges_new(g_free),
+        .hosts = address_tree_new(g_free),
         .sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .origins = plan->origins,
     };

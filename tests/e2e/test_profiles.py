@@ -111,6 +111,7 @@ def test_cycles_and_endless_chains_are_refused(box):
     "key, written, expected",
     [
         ("CL_DEVICE_LOCAL_MEM_SIZE", "48 KiB", 49152),
+        ("CL_DEVICE_LOCAL_MEM_SIZE", "512 B", 512),
         ("CL_DEVICE_GLOBAL_MEM_SIZE", 8e9, 8000000000),
         ("CL_DEVICE_VENDOR_ID", 4318, "0x10DE"),
         ("CL_DEVICE_TYPE", "cl_device_type_cpu", ["CL_DEVICE_TYPE_CPU"]),

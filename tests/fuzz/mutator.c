@@ -33,7 +33,7 @@ static size_t replace_number(uint8_t *bytes, size_t used, size_t room, unsigned 
     uint64_t choices[] = {0, old + 1, old + 2, old - 1, old - 2, old * 2, old + power, power, power - 1, -power};
     uint8_t number[VARINT_MAX_BYTES];
     size_t length = (size_t)(varint_put(number, choices[below(seed, COUNT_OF(choices))]) - number);
-    size_t tail = cursor.at < cursor.end ? (size_t)(cursor.end - cursor.at) : 0;
+    size_t tail = cursor_size(cursor);
     if (at + length + tail > room)
         return used;
     memmove(bytes + at + length, bytes + used - tail, tail);

@@ -1,4 +1,5 @@
-/* A set of address ranges that may overlap, as a treap. Its owner puts a range first in each member. */
+/* A set of address ranges that may overlap, as a treap. Its owner puts a range first in each member.
+ * Unlike the rules' intervals.h, it needs no GLib and allocates nothing, so it cannot fail inside a program. */
 #pragma once
 
 #include <stddef.h>

@@ -25,12 +25,11 @@ static void print_step(struct printer *printer, const struct strands *strands, s
         mention_take(rest);
     struct cursor text = trace_value_open(trace_value_take(rest));
     print_text(printer, "  ");
-    for (const uint8_t *mark = NULL; (mark = memchr(text.at, *PRINT_MENTION, (size_t)(text.end - text.at)));
-         text.at = mark + 1) {
+    for (const uint8_t *mark = NULL; (mark = memchr(text.at, *PRINT_MENTION, cursor_size(text))); text.at = mark + 1) {
         blob_add(&printer->out, text.at, (size_t)(mark - text.at));
         print_mention(printer, strands, mention_take(&mentions));
     }
-    blob_add(&printer->out, text.at, (size_t)(text.end - text.at));
+    blob_add(&printer->out, text.at, cursor_size(text));
     print_text(printer, "\n");
 }
 

@@ -4,7 +4,7 @@
 #include "replay/extract/snapshot.h"
 #include "replay/extract/statement.h"
 #include "replay/replay.h"
-#include "trace/read/ranges.h"
+#include "trace/read/address_tree.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -170,7 +170,7 @@ static enum progress replay_to_launch(const struct plan *plan, const struct surv
 {
     struct cutting cutting = {.request = request, .progress = progress};
     reproducer_init(&cutting.reproducer, request->folder, survey, &request->tolerance);
-    g_autoptr(GTree) allocations = ranges_new(entity_unref);
+    g_autoptr(GTree) allocations = address_tree_new(entity_unref);
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct part));
     cutting.snapshot = (struct snapshot){&cutting.reproducer, NULL, allocations, parts};
     struct replay_request replay = {.driver = request->driver,

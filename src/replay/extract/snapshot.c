@@ -3,7 +3,7 @@
 #include "api/pixel.h"
 #include "replay/extract/declarations.h"
 #include "replay/extract/statement.h"
-#include "trace/read/ranges.h"
+#include "trace/read/address_tree.h"
 
 #include <inttypes.h>
 
@@ -76,7 +76,7 @@ static void follow_pointers(struct snapshot *snapshot, const uint8_t *block, siz
 {
     for (size_t at = 0; at + 8 <= bytes && g_tree_nnodes(snapshot->allocations) > 0; at += 8) {
         uint64_t word = word_load(block + at, 8);
-        GTreeNode *node = ranges_at_or_below(snapshot->allocations, word);
+        GTreeNode *node = address_tree_at_or_below(snapshot->allocations, word);
         struct entity *allocation = node ? g_tree_node_value(node) : NULL;
         if (!allocation || word - (uintptr_t)g_tree_node_key(node) > allocation->bytes)
             continue;

@@ -1,7 +1,7 @@
 #include "replay/script/places.h"
 
 #include "replay/writers.h"
-#include "trace/read/ranges.h"
+#include "trace/read/address_tree.h"
 
 enum { PAGE = 4096, MOST_NEIGHBOURS = 64 };
 
@@ -15,8 +15,8 @@ static void free_mappings(void *list)
 
 void places_init(struct script *script)
 {
-    script->hosts = ranges_new(entity_unref);
-    script->mappings = ranges_new(free_mappings);
+    script->hosts = address_tree_new(entity_unref);
+    script->mappings = address_tree_new(free_mappings);
     script->touched = g_ptr_array_new_with_free_func(entity_unref);
 }
 
@@ -53,7 +53,7 @@ bool places_fit(const struct entity *mapping, const struct span *span, uint64_t 
 static struct entity *find_mapping(struct script *script, const struct span *span, bool is_image)
 {
     struct entity *found = NULL;
-    GTreeNode *node = ranges_at_or_below(script->mappings, span->address);
+    GTreeNode *node = address_tree_at_or_below(script->mappings, span->address);
     for (size_t seen = 0; node && seen < MOST_NEIGHBOURS; node = g_tree_node_previous(node)) {
         const GPtrArray *list = g_tree_node_value(node);
         for (guint i = 0; i < list->len && seen < MOST_NEIGHBOURS; i++, seen++) {
@@ -102,7 +102,7 @@ struct entity *places_mapping_at(struct script *script, const struct entity *mem
 
 static struct stretch *find_stretch(const struct script *script, uint64_t address, uint64_t extent)
 {
-    GTreeNode *node = ranges_at_or_below(script->survey->hosts, address);
+    GTreeNode *node = address_tree_at_or_below(script->survey->hosts, address);
     struct stretch *stretch = node ? g_tree_node_value(node) : NULL;
     return stretch && address + extent <= stretch->end ? stretch : NULL;
 }
@@ -119,7 +119,7 @@ static void note_stretch(struct script *script, uint64_t address, uint64_t exten
     struct stretch joined = {address, address + extent, script->ordinal};
     if (extent < PAGE)
         joined = (struct stretch){address / PAGE * PAGE, (joined.end + PAGE - 1) / PAGE * PAGE, script->ordinal};
-    for (GTreeNode *node = NULL; (node = ranges_at_or_below(hosts, joined.end - 1));) {
+    for (GTreeNode *node = NULL; (node = address_tree_at_or_below(hosts, joined.end - 1));) {
         const struct stretch *other = g_tree_node_value(node);
         if (other->end <= joined.start)
             break;

@@ -8,7 +8,7 @@
 #include "replay/script/programs.h"
 #include "replay/script/transfers.h"
 #include "replay/script/waits.h"
-#include "trace/read/ranges.h"
+#include "trace/read/address_tree.h"
 
 #include <stdio.h>
 
@@ -212,7 +212,7 @@ static enum script_end run(struct script *script)
     script->preludes = g_hash_table_new_full(NULL, NULL, NULL, free_prelude);
     script->roots = g_hash_table_new_full(NULL, NULL, NULL, entity_unref);
     script->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    script->queues = ranges_new(entity_unref);
+    script->queues = address_tree_new(entity_unref);
     script->build_tree = build_tree_new(script->surveying ? NULL : script->options->build_root);
     allocations_init(&script->allocations);
     places_init(script);

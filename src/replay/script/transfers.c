@@ -3,7 +3,7 @@
 #include "replay/script/places.h"
 #include "replay/script/waits.h"
 #include "replay/writers.h"
-#include "trace/read/ranges.h"
+#include "trace/read/address_tree.h"
 
 struct transfer {
     uint64_t start_ns;
@@ -31,7 +31,7 @@ static void free_transfer(void *data)
 void transfers_init(struct script *script)
 {
     script->transfers = g_hash_table_new_full(NULL, NULL, NULL, free_transfer);
-    script->sources = ranges_new(NULL);
+    script->sources = address_tree_new(NULL);
 }
 
 void transfers_finish(struct script *script)
@@ -170,7 +170,7 @@ void transfers_end(struct script *script, uint64_t start_ns)
 static void await_readers(struct script *script, uint64_t address, uint64_t extent)
 {
     GTreeNode *node = NULL;
-    while (script->gates == 0 && (node = ranges_at_or_below(script->sources, address + extent - 1))) {
+    while (script->gates == 0 && (node = address_tree_at_or_below(script->sources, address + extent - 1))) {
         const struct transfer *transfer = g_tree_node_value(node);
         if (transfer->source + transfer->source_extent <= address)
             return;

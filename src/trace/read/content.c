@@ -120,7 +120,7 @@ GBytes *content_load_whole(struct content content)
 {
     if (!wholes)
         wholes = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    g_autoptr(GBytes) blocks = g_bytes_new(content.rest.at, (size_t)(content.rest.end - content.rest.at));
+    g_autoptr(GBytes) blocks = g_bytes_new(content.rest.at, cursor_size(content.rest));
     struct whole *whole = g_hash_table_lookup(wholes, blocks);
     if (whole && whole->size == content.total_bytes)
         return g_bytes_ref(whole->shared);

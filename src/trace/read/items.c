@@ -2,14 +2,9 @@
 
 enum { WORD = sizeof(uint64_t) };
 
-static size_t bytes_left(const struct items *items)
-{
-    return items->rest.at < items->rest.end ? (size_t)(items->rest.end - items->rest.at) : 0;
-}
-
 static struct trace_value take(struct items *items, size_t bytes)
 {
-    bytes = word_min(bytes, bytes_left(items));
+    bytes = word_min(bytes, cursor_size(items->rest));
     return (struct trace_value){cursor_take(&items->rest, bytes), bytes};
 }
 
@@ -33,13 +28,14 @@ static bool next_member(struct items *items, struct item *item)
         item->value = trace_value_take(&items->rest);
         return true;
     }
-    item->value = (struct trace_value){items->rest.at + word_min(member->value, bytes_left(items)), member->size};
-    return member->value + member->size <= bytes_left(items);
+    item->value =
+        (struct trace_value){items->rest.at + word_min(member->value, cursor_size(items->rest)), member->size};
+    return member->value + member->size <= cursor_size(items->rest);
 }
 
 static bool next_property(struct items *items, struct item *item)
 {
-    size_t count = bytes_left(items) / WORD;
+    size_t count = cursor_size(items->rest) / WORD;
     item->key = count ? word_at(items->rest.at, 0) : 0;
     if (item->key == 0)
         return false;
@@ -62,7 +58,7 @@ bool items_next(struct items *items, struct item *item)
 {
     *item = (struct item){0};
     enum api_kind kind = items->type->kind;
-    if (bytes_left(items) == 0)
+    if (cursor_size(items->rest) == 0)
         return false;
     if (kind == API_KIND_ARRAY)
         next_element(items, item);

@@ -1,7 +1,7 @@
 #include "trace/read/objects.h"
 
+#include "trace/read/address_tree.h"
 #include "trace/read/layout.h"
-#include "trace/read/ranges.h"
 
 /* With many processes, each keeps fewer. */
 enum { MOST_RELEASED = 1 << 15, MOST_RELEASED_IN_ALL = 1 << 16, LEAST_RELEASED = 16 };
@@ -69,7 +69,7 @@ void objects_init(struct objects *objects, struct memory_use *memory)
         .by_handle = g_hash_table_new_full(NULL, NULL, NULL, drop),
         .unborn = g_hash_table_new_full(NULL, NULL, NULL, drop),
         .first_birth_ns = UINT64_MAX,
-        .allocations = ranges_new(drop),
+        .allocations = address_tree_new(drop),
         .counts = g_new0(uint64_t, API_TYPE_COUNT),
         .memory = memory,
     };
@@ -102,7 +102,7 @@ void objects_finish(struct objects *objects)
 
 static struct object *find_allocation(const struct objects *objects, uint64_t address)
 {
-    GTreeNode *node = ranges_at_or_below(objects->allocations, address);
+    GTreeNode *node = address_tree_at_or_below(objects->allocations, address);
     struct object *object = node ? g_tree_node_value(node) : NULL;
     return object && address - object->handle < word_max(object->bytes, 1) ? object : NULL;
 }

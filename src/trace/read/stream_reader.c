@@ -115,7 +115,7 @@ static void load_records(struct stream_reader *stream)
 /* Gives the buffer that size, and keeps as much as fits of what is left to decode. */
 static void move_rest(struct stream_reader *stream, size_t bytes)
 {
-    size_t kept = word_min(bytes, (size_t)(stream->rest.end - stream->rest.at));
+    size_t kept = word_min(bytes, cursor_size(stream->rest));
     uint8_t *buffer = memcpy(g_malloc(bytes), stream->rest.at, kept);
     g_free(stream->buffer);
     stream->buffer = buffer;
@@ -126,14 +126,14 @@ static void move_rest(struct stream_reader *stream, size_t bytes)
 static void narrow_to_window(struct stream_reader *stream)
 {
     stream->unread_offset = current_place(stream)->offset + sizeof(struct trace_chunk) + WINDOW_BYTES;
-    stream->unread_bytes = (size_t)(stream->rest.end - stream->rest.at) - WINDOW_BYTES;
+    stream->unread_bytes = cursor_size(stream->rest) - WINDOW_BYTES;
     move_rest(stream, WINDOW_BYTES);
     count_held(stream, 0);
 }
 
 static void slide_window(struct stream_reader *stream)
 {
-    size_t kept = (size_t)(stream->rest.end - stream->rest.at);
+    size_t kept = cursor_size(stream->rest);
     size_t wanted = word_min(word_max(WINDOW_BYTES, 2 * kept) - kept, stream->unread_bytes);
     move_rest(stream, kept + wanted);
     size_t got = trace_file_read(&stream->call.process->file, stream->unread_offset, stream->buffer + kept, wanted);

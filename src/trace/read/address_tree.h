@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-GTree *ranges_new(GDestroyNotify free_value);
+GTree *address_tree_new(GDestroyNotify free_value);
 
 /* The last node that starts at the address or below it, or NULL. */
-GTreeNode *ranges_at_or_below(GTree *tree, uint64_t address);
+GTreeNode *address_tree_at_or_below(GTree *tree, uint64_t address);
