@@ -1,4 +1,5 @@
 /* What libclang tells of a source, from a SPIR-V module. */
+#include "api/api.h"
 #include "mock/compile/binary.h"
 #include "mock/compile/spirv.h"
 #include "mock/profile/answers.h"

@@ -128,7 +128,17 @@ DEFINE(good_waits)
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(failed_call), SCENARIO(repeated_upload),     SCENARIO(good_uploads),     SCENARIO(repeated_build),
-    SCENARIO(good_builds), SCENARIO(repeated_allocation), SCENARIO(good_allocations), SCENARIO(needless_wait),
-    SCENARIO(round_trip),  SCENARIO(good_trips),          SCENARIO(good_waits), SCENARIO(good_late_waits),      {0},
+    SCENARIO(failed_call),
+    SCENARIO(repeated_upload),
+    SCENARIO(good_uploads),
+    SCENARIO(repeated_build),
+    SCENARIO(good_builds),
+    SCENARIO(repeated_allocation),
+    SCENARIO(good_allocations),
+    SCENARIO(needless_wait),
+    SCENARIO(round_trip),
+    SCENARIO(good_trips),
+    SCENARIO(good_waits),
+    SCENARIO(good_late_waits),
+    {0},
 };

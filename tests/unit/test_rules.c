@@ -153,8 +153,9 @@ static void scan_tells_what_is_plain_to_see(void **state)
 static void scan_knows_the_size_of_an_element(void **state)
 {
     (void)state;
-    struct kernel_scan *scan = kernel_scan_new("k(global unsigned short int *a, global long int *b, global int short *c, "
-                                               "global unsigned int *d, global float3 *e, global struct s *f) {}");
+    struct kernel_scan *scan =
+        kernel_scan_new("k(global unsigned short int *a, global long int *b, global int short *c, "
+                        "global unsigned int *d, global float3 *e, global struct s *f) {}");
     g_autoptr(GArray) params = kernel_scan_params(scan, "k");
     kernel_scan_free(scan);
     static const size_t sizes[] = {2, 8, 2, 4, 16, 0};
