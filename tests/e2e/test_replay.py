@@ -236,6 +236,12 @@ def test_a_killed_program_replays_up_to_its_end(box):
     assert "compared 256 bytes: no difference" in replay(box).stdout
 
 
+def test_hashes_do_not_spoil_a_replay(box):
+    box.record("misuse_waste", "round_trip", "--data", "--hashes")
+    assert "round-trip" in box.cltap("check", box.trace).stdout
+    assert "no difference" in replay(box).stdout
+
+
 def test_filters_do_not_spoil_a_replay(box):
     record(box, "halves", "--only", "clFinish,clEnqueueReadBuffer", "--no-device-times")
     assert "compared 512 bytes: no difference" in replay(box).stdout

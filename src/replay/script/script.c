@@ -111,7 +111,8 @@ static void take_whole(struct script *script, const struct trace_note *note, str
 
 static void take_note(struct script *script, const struct trace_note *note)
 {
-    if (!content_is_sound(note)) {
+    /* These have a span, and no content. */
+    if (note->kind != TRACE_NOTE_CHANGED && note->kind != TRACE_NOTE_RETURNED && !content_is_sound(note)) {
         script_refuse(script, "is followed by data whose size or place is damaged");
         return;
     }
