@@ -10,7 +10,7 @@ import pytest
 SEEDS = os.environ.get("SEEDS", "1 6")
 # Where pocl 3.1 does not give the error that the specification asks for. The mock is tried with these too.
 POCL_ACCEPTS = """part:wrapping-offset image:short-row image:empty-region fill-image:empty-region map:two-accesses
-    launch:null-event launch:no-count""".split()
+    copy:wrapping-offset launch:null-event launch:no-count""".split()
 POCL_CRASHES = "launch:no-object launch:no-list pixels:part".split()
 ON_POCL = {"SEEDS": SEEDS, "AVOID": f" {' '.join(POCL_ACCEPTS + POCL_CRASHES)} "}
 ON_MOCK = {"SEEDS": SEEDS}
@@ -50,6 +50,18 @@ def test_tracing_and_replay_on_the_mock(box):
     found = map(json.loads, box.cltap("check", "--json", "--no-notes", box.trace, status=1).stdout.splitlines())
     # The rig's objects, and the flaw null-event.
     assert {finding["rule"] for finding in found} == {"leak", "unset-event"}
+
+
+@pytest.mark.parametrize("flags", [["--data"], ["--data", "--stacks", "--strict"], ["--hashes"], []], ids="".join)
+def test_the_recording_may_stop_in_any_call(box, flags):
+    mock, stops = (*MOCK, "--kernels", "skip"), 3 if "SEEDS" not in os.environ else 40
+    untraced = lines(box, ON_MOCK, *mock)
+    for kibibytes in range(64, 64 + 20 * stops, 20):
+        record = (*flags, "--force", "-o", box.trace, "--size-limit", f"{kibibytes}K")
+        assert lines(box, ON_MOCK, *mock, *record, status=int("--strict" in flags)) == untraced
+        assert box.summary()["processes"][0]["stopped"] or kibibytes > 64
+        if "--data" in flags:
+            box.cltap("replay", box.trace, "--driver", "mock", "--profile", "pocl-cpu", env={"CLTAP_KERNELS": "skip"})
 
 
 @pytest.mark.parametrize("order", [1, 2])
