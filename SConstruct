@@ -33,7 +33,7 @@ FUZZED = CHECKED + ["-fno-sanitize=pointer-overflow", "-gline-tables-only", "-fs
 BUILDS = {
     "0": ("#build", "cc", []),
     "1": ("#build/sanitize", "cc", CHECKED),
-    "thread": ("#build/thread", "cc", ["-O0", "-g1", "-fsanitize=thread"]),
+    "thread": ("#build/thread", "cc", ["-O0", "-g1", "-fsanitize=thread", "-funsigned-char"]),  # as on AArch64
     "fuzz": ("#build/fuzz", "clang", FUZZED),
 }
 sanitize = ARGUMENTS.get("sanitize", "0")

@@ -84,7 +84,7 @@ void print_real(struct printer *printer, double number, bool is_single)
         print_symbol(printer, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
         return;
     }
-    char text[32];
+    char text[40];
     for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
         if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == number)

@@ -63,7 +63,7 @@ __attribute__((no_sanitize("address"))) static const char *find_in_segment(const
             matched++;
         if (matched > length) {
             const char *string = start + end - length;
-            while (string > start && (string[-1] < 0 || isprint(string[-1])))
+            while (string > start && (!isascii(string[-1]) || isprint(string[-1])))
                 string--;
             return string;
         }

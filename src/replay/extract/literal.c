@@ -43,7 +43,7 @@ char *literal_remark(const char *text)
 
 void literal_real(GString *to, double value, bool is_single)
 {
-    char text[32];
+    char text[40];
     for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
         if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == value)
