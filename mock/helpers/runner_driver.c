@@ -15,6 +15,7 @@ struct reference reference;
 
 /* Takes back what the driver defines and the mocked device need not. */
 static GString *undefinitions;
+static const char *own_options = "";
 
 bool reference_check(cl_int status, const char *step, struct problem *problem)
 {
@@ -22,7 +23,7 @@ bool reference_check(cl_int status, const char *step, struct problem *problem)
            problem_set(problem, "%s gives %s on the reference device", step, API_NAME(EXECUTION_STATUS, status));
 }
 
-static void list_undefinitions(void)
+static void settle_macros(void)
 {
     static const char *const of_host =
         "__x86_64__ __x86_64 __amd64__ __amd64 __aarch64__ __linux__ __linux __gnu_linux__ __unix__ __unix "
@@ -43,6 +44,11 @@ static void list_undefinitions(void)
     CL.clGetDeviceInfo(reference.device, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, &size);
     for (size_t i = 0; i < MIN(size, sizeof features) / sizeof *features; i++)
         g_string_append_printf(undefinitions, "#undef %s\n", features[i].name);
+    /* pocl 7.1 declares the image functions only under this macro, which it leaves out in OpenCL C 1.x. */
+    char version[256] = "";
+    CL.clGetDeviceInfo(reference.device, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
+    if (api_parse_version(version) > OPENCL(3, 1))
+        own_options = "-D__opencl_c_images=1 ";
 }
 
 static void prepare_for_pocl(void)
@@ -88,7 +94,7 @@ bool reference_open(struct problem *problem)
     if (status == CL_SUCCESS)
         reference.queue = CL.clCreateCommandQueue(reference.context, reference.device, 0, &status);
     if (status == CL_SUCCESS)
-        list_undefinitions();
+        settle_macros();
     size_t size = 0;
     if (status == CL_SUCCESS && !CL.clGetDeviceInfo(reference.device, CL_DEVICE_IL_VERSION, 0, NULL, &size) && size > 1)
         CL.clCreateProgramWithIL = platform_function(driver->platforms, API_clCreateProgramWithIL);
@@ -144,7 +150,7 @@ static cl_program make_program(struct unit unit, struct problem *problem)
 static cl_program build_unit(struct unit unit, bool is_whole, struct problem *problem)
 {
     cl_program program = make_program(unit, problem);
-    g_autofree char *options = g_strconcat("-w ", unit.flags, NULL);
+    g_autofree char *options = g_strconcat("-w ", own_options, unit.flags, NULL);
     int fd = UNIT_FIRST_FD;
     bool ok = program != NULL;
     while (ok && cursor_size(unit.files))
