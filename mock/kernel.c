@@ -197,7 +197,7 @@ cl_int mock_clSetKernelArg(struct kernel *kernel, cl_uint index, size_t size, co
     if (param->kind == PARAM_LOCAL) {
         if (value)
             return reject(CL_INVALID_ARG_VALUE, "'%s' is in local memory, so arg_value must be NULL", param->name);
-        if (size == 0)
+        if (size == 0 && !object_has_version(kernel, OPENCL(3, 1)))
             return reject(CL_INVALID_ARG_SIZE, "'%s' is in local memory, and its size is 0", param->name);
         argument->size = size;
     } else {

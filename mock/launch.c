@@ -141,17 +141,23 @@ static cl_int check_arguments(const struct queue *queue, const struct kernel *ke
     return check_count(tally.samplers, limits->samplers, "samplers");
 }
 
+static cl_int take_kernel(const struct queue *queue, const struct kernel *kernel, const struct binary **binary,
+                          const struct signature **signature)
+{
+    TRY(object_check_context(queue, kernel));
+    if (!(*signature = kernel_on_device(kernel, queue->device, binary)))
+        return reject(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for the queue's device");
+    return check_arguments(queue, kernel, *signature);
+}
+
 static cl_int enqueue(struct queue *queue, cl_command_type type, struct kernel *kernel, cl_uint dimensions,
                       const size_t *offset, const size_t *global, const size_t *local, struct order order)
 {
-    TRY(object_check_context(queue, kernel));
     const struct binary *binary = NULL;
-    const struct signature *signature = kernel_on_device(kernel, queue->device, &binary);
-    if (!signature)
-        return reject(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for the queue's device");
+    const struct signature *signature = NULL;
+    TRY(take_kernel(queue, kernel, &binary, &signature));
     struct launch_range range;
     bool has_local = local || signature->required_size[0];
-    TRY(check_arguments(queue, kernel, signature));
     TRY(take_global_range(&range, queue, dimensions, offset, global));
     TRY(has_local ? take_local_range(&range, queue, signature, local) : CL_SUCCESS);
 
@@ -186,4 +192,21 @@ cl_int mock_clEnqueueTask(struct queue *queue, struct kernel *kernel, struct ord
 {
     static const size_t one = 1;
     return enqueue(queue, CL_COMMAND_TASK, kernel, 1, NULL, &one, &one, order);
+}
+
+cl_int mock_clGetKernelSuggestedLocalWorkSize(struct queue *queue, struct kernel *kernel, cl_uint dimensions,
+                                              const size_t *offset, const size_t *global, size_t *local)
+{
+    const struct binary *binary = NULL;
+    const struct signature *signature = NULL;
+    struct launch_range range;
+    TRY(take_kernel(queue, kernel, &binary, &signature));
+    TRY(take_global_range(&range, queue, dimensions, offset, global));
+    if (!range.global[0] || !range.global[1] || !range.global[2])
+        return reject(CL_INVALID_GLOBAL_WORK_SIZE, "the range is NULL or empty");
+    if (!local)
+        return reject(CL_INVALID_VALUE, "suggested_local_work_size is NULL");
+    choose_local_range(&range, &queue->device->limits);
+    memcpy(local, signature->required_size[0] ? signature->required_size : range.local, dimensions * sizeof *local);
+    return CL_SUCCESS;
 }

@@ -209,6 +209,7 @@ static void add_device(struct options *options, const struct profile *profile, c
     static const char *const foreign[] = {"__SPIR__",   "__SPIR",   "__SPIR32__",       "__SPIR32",
                                           "__SPIR64__", "__SPIR64", "__IMAGE_SUPPORT__"};
     struct blob text = {0};
+    language = (cl_version)word_min(language, OPENCL(3, 0)); /* the newest that libclang knows */
     blob_add_format(&text, "-cl-std=CL%u.%u", CL_VERSION_MAJOR(language), CL_VERSION_MINOR(language));
     add_argument(options, blob_as_text(&text), target_of(profile));
     blob_add_format(&options->flags, "%s", language == OPENCL(1, 0) ? "-cl-std=CL1.1" : blob_as_text(&text));

@@ -100,7 +100,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, const struct launch_
     case PARAM_VALUE:
         return CL.clSetKernelArg(kernel, index, argument->size, values + argument->offset);
     case PARAM_LOCAL:
-        return CL.clSetKernelArg(kernel, index, argument->size, NULL);
+        return CL.clSetKernelArg(kernel, index, MAX(argument->size, 1), NULL);
     case PARAM_BUFFER:
     case PARAM_IMAGE:
         handle = argument->size ? make_memory(argument, made, &status) : NULL;

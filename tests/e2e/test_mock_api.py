@@ -15,7 +15,7 @@ PROFILES = {
     "events": "generic-gpu",
     "images": "rich.json",
     "objects": "rich.json",
-    "programs": "generic-gpu narrow.json minimal-1.1 minimal-embedded nvidia-h100",
+    "programs": "generic-gpu narrow.json minimal-1.1 minimal-embedded nvidia-h100 newest.json",
     "running": "generic-gpu nvidia-h100",
     "limits": "custom.json generic-gpu tiny.json absent.json minimal-3.0"
     " minimal-1.2 minimal-1.1 minimal-1.0 nvidia-h100",

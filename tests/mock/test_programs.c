@@ -257,13 +257,34 @@ static void the_lack_of_device_queues_comes_before_a_null_one(void **state)
     REJECTS(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue(f.context, f.device, NULL));
 }
 
+static void opencl_3_1_suggests_a_local_size(void **state)
+{
+    (void)state;
+    /* Debian 12's loader does not know the function. */
+    cl_int (*suggest)(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, size_t *) =
+        (*(union api_dispatch **)f.queue)->slots[API_SLOT_COUNT - 1];
+    cl_kernel kernel = fixture_kernel("kernel void k(local int *l) {}", "-cl-std=CL3.1");
+    size_t local[2] = {0};
+    REJECTS(CL_INVALID_KERNEL_ARGS, suggest(f.queue, kernel, 2, NULL, XYZ(100, 9, 1), local));
+    OK(clSetKernelArg(kernel, 0, 0, NULL));
+    REJECTS(CL_INVALID_GLOBAL_WORK_SIZE, suggest(f.queue, kernel, 2, NULL, NULL, local));
+    OK(suggest(f.queue, kernel, 2, NULL, XYZ(64, 9, 1), local));
+    assert_memory_equal(local, XYZ(64, 3, 0), sizeof local);
+    OK(clReleaseKernel(kernel));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(builds_follow_the_device),         TEST(parameters_are_told_as_declared),
-        TEST_ON("Narrow", launches_are_held_to_the_device), TEST_ON("Narrow", arguments_are_held_to_the_device),
-        TEST(binaries_load_whole_and_on_their_device),      TEST(a_link_needs_each_function_once),
-        TEST(a_sub_device_uses_its_parents_build),          TEST(the_lack_of_device_queues_comes_before_a_null_one),
+        TEST_ON("Newest", opencl_3_1_suggests_a_local_size),
+        cmocka_unit_test(builds_follow_the_device),
+        TEST(parameters_are_told_as_declared),
+        TEST_ON("Narrow", launches_are_held_to_the_device),
+        TEST_ON("Narrow", arguments_are_held_to_the_device),
+        TEST(binaries_load_whole_and_on_their_device),
+        TEST(a_link_needs_each_function_once),
+        TEST(a_sub_device_uses_its_parents_build),
+        TEST(the_lack_of_device_queues_comes_before_a_null_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

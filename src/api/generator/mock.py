@@ -20,9 +20,7 @@ class Passed:
 
 
 def is_implemented(function: Function) -> bool:
-    is_optional = (
-        function.group == "sharing" or function.name.endswith(("EXT", "KHR")) or "newer" in function.attributes
-    )
+    is_optional = function.group == "sharing" or function.name.endswith(("EXT", "KHR"))
     return function.origin == "core" and not is_optional
 
 
