@@ -89,8 +89,8 @@ class Functions:
         self.macros[name] = self._expand(text)
 
     def add(self, statement: Statement) -> None:
-        if alias := re.fullmatch(r"(\w+) like (\w+)", statement.text):
-            self.all.append(self._alias(alias[1], alias[2], statement))
+        if alias := re.fullmatch(r"(\w+) like (\w+)(.*)", statement.text):
+            self._append([self._alias(alias[1], alias[2], alias[3], statement)], statement)
             return
         match = re.fullmatch(r"(\w+)\((.*)\)(?: -> (new )?(\w+))?(.*)", statement.text)
         if not match:
@@ -111,18 +111,25 @@ class Functions:
             parse_attributes(attributes, FUNCTION_ATTRIBUTES, statement),
         )
         self._check_references(function, statement)
-        self.all += self._revisions(function)
+        self._append(self._revisions(function), statement)
         if statement.keyword == "callback":
             self.types.by_name[name] = Type(name, "callback", f"{name}_fn")
+
+    def _append(self, functions: list[Function], statement: Statement) -> None:
+        for function in functions:
+            if any(each.symbol == function.symbol for each in self.all):
+                raise statement.error(f"{function.name} is described twice")
+            self.all.append(function)
 
     def _expand(self, text: str) -> str:
         return re.sub(r"\b[A-Z_]{2,}\b", lambda word: self.macros.get(word[0], word[0]), text)
 
-    def _alias(self, name: str, original_name: str, statement: Statement) -> Function:
+    def _alias(self, name: str, original_name: str, added: str, statement: Statement) -> Function:
         original = next((each for each in self.all if each.name == original_name), None)
         if not original:
             raise statement.error(f"no function is named {original_name}")
         attributes = {k: v for k, v in original.attributes.items() if k not in ("hot", "slot", "newer")}
+        attributes |= parse_attributes(added, FUNCTION_ATTRIBUTES, statement)
         return replace(original, name=name, origin=statement.keyword, group=self.group, attributes=attributes)
 
     def _param(self, text: str, statement: Statement) -> Field:
