@@ -25,7 +25,8 @@ def test_the_manuals_example_adds_functions_that_the_headers_may_lack(read_with)
     example = re.search(r"```\n(extension .*?)```", (ROOT / "docs/description.md").read_text(), re.S)[1]
     fill, alias = read_with(example)[-2:]
     assert (fill.name, fill.attributes) == ("clEnqueueZeroACME", {"moves": "fill", "newer": ""})
-    assert (alias.name, alias.c_params, "newer" in alias.attributes) == ("clSVMFreeACME", "cl_context a0, void * a1", True)
+    assert (alias.name, alias.c_params) == ("clSVMFreeACME", "cl_context a0, void * a1")
+    assert "newer" in alias.attributes
 
 
 def test_a_function_is_described_once(read_with):
