@@ -101,8 +101,12 @@ static void report(struct rehearsal *rehearsal, const struct step *step, struct 
         rehearsal->tried_launches -= step->launch != NULL;
         return;
     }
-    struct site site = {call->function, step->launch ? g_intern_string(step->launch->kernel->kernel.name) : NULL,
-                        g_hash_table_lookup(call->process->stacks, word_pointer(call->stack)), step->seq, call->tid};
+    struct site site = {call->function,
+                        step->launch ? g_intern_string(step->launch->kernel->kernel.name) : NULL,
+                        g_hash_table_lookup(call->process->stacks, word_pointer(call->stack)),
+                        step->seq,
+                        call->tid,
+                        call->layout->is_hidden};
     struct finding *finding = findings_add(
         rehearsal->findings,
         &(struct finding){

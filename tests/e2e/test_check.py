@@ -175,6 +175,14 @@ def test_time_is_linear_in_crowds(box, name):
     assert seconds[1] < 30 * max(seconds[0], 0.01)
 
 
+def test_a_call_that_was_filtered_out_does_not_borrow_a_number(box):
+    box.record("misuse_order", "race_of_two_queues", "--hashes", "--skip", "clEnqueueRead*", env=MOCK)
+    (launch,) = box.calls("--only", "%launch")
+    read, written = json.loads(box.cltap("check", "--json", box.trace, status=1).stdout)["calls"]
+    assert ("seq" in read, written["seq"]) == (False, launch["seq"])
+    assert "read by clEnqueueReadBuffer (filtered out, thread" in box.cltap("check", box.trace, status=1).stdout
+
+
 def test_a_program_in_place_of_a_trace_gets_a_hint(box):
     assert "put `--` before it" in box.cltap("check", box.program("misuse_waste"), status=2).stderr
     assert "put `--`" not in box.cltap("check", "no-such-trace", status=2).stderr

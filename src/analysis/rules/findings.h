@@ -43,6 +43,7 @@ struct site {
     GBytes *frames;                      /* or NULL */
     uint64_t seq;
     uint32_t tid;
+    bool is_hidden; /* by a filter of the recording, so `seq` is not its own */
 };
 
 /* As in buffer#3. */

@@ -54,10 +54,11 @@ static void print_call_text(struct printer *printer, const struct finding *findi
 {
     const struct site *site = &call->site;
     g_autofree char *rank = finding->rank ? g_strdup_printf(", rank %u on %s", finding->rank - 1, finding->host) : NULL;
-    g_autofree char *line =
-        g_strdup_printf("  %s %s%s%s (call %" G_GUINT64_FORMAT ", thread %u/%u%s)\n", call->role, site->function->name,
-                        site->kernel ? " of " : "", site->kernel ? site->kernel : "", site->seq, finding->pid,
-                        site->tid, rank ? rank : "");
+    g_autofree char *number =
+        site->is_hidden ? g_strdup("filtered out") : g_strdup_printf("call %" G_GUINT64_FORMAT, site->seq);
+    g_autofree char *line = g_strdup_printf("  %s %s%s%s (%s, thread %u/%u%s)\n", call->role, site->function->name,
+                                            site->kernel ? " of " : "", site->kernel ? site->kernel : "", number,
+                                            finding->pid, site->tid, rank ? rank : "");
     print_text(printer, line);
     print_frames_text(printer, site->frames);
 }
@@ -113,7 +114,8 @@ static void print_finding_json(struct printer *printer, const struct finding *fi
             continue;
         print_json_text(printer, i ? ",{\"role\":" : "{\"role\":", finding->calls[i].role);
         print_json_text(printer, ",\"call\":", site->function->name);
-        print_json_number(printer, ",\"seq\":", site->seq);
+        if (!site->is_hidden)
+            print_json_number(printer, ",\"seq\":", site->seq);
         print_json_number(printer, ",\"tid\":", site->tid);
         if (site->kernel)
             print_json_text(printer, ",\"kernel\":", site->kernel);

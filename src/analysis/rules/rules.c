@@ -101,8 +101,8 @@ ALWAYS_INLINE void take_up(struct rules *rules, const struct trace_call *call)
     rules->call = call;
     rules->plan = plan_of(call->function);
     rules->process = call->process;
-    rules->site =
-        (struct site){call->function, NULL, call->stack ? keep_frames(rules, call) : NULL, call->seq, call->tid};
+    GBytes *frames = call->stack ? keep_frames(rules, call) : NULL;
+    rules->site = (struct site){call->function, NULL, frames, call->seq, call->tid, call->layout->is_hidden};
 }
 
 bool rules_is_early(const struct trace_call *call)

@@ -23,7 +23,7 @@ function findingCall(call) {
   const frames = call.stack?.slice(0, call.stack.findIndex((frame) => frame.function === "main") + 1 || undefined);
   const what = make("code", call.call, call.kernel && ` of ${call.kernel}`);
   return [
-    make("p", `${call.role} `, what, " (", callLink(call.seq), `, thread ${call.tid})`),
+    make("p", `${call.role} `, what, " (", call.seq ? callLink(call.seq) : "filtered out", `, thread ${call.tid})`),
     frames?.length > 0 && make("pre", frames.map(frameLine).join("\n")),
   ];
 }
