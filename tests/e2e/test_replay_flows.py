@@ -109,3 +109,9 @@ def test_made_up_numbers_do_not_reach_a_driver(box, scenario):
         assert done.returncode in (0, 1, 2) and "the driver or a kernel" not in done.stdout, (seed, done.stderr)
         refusals += done.returncode == 2
     assert refusals > 0
+
+
+def test_a_blocking_call_that_failed_behind_a_user_event_does_not_hang(box):
+    """A find of tests/fuzz: the read of call 21 has an error that the driver does not give."""
+    done = box.cltap("replay", ROOT / "tests/recordings/late_error", "--driver", "mock", status=1)
+    assert done.stdout.startswith("call 21, clEnqueueReadBuffer")

@@ -97,6 +97,8 @@ static bool is_fit(struct script *script, const struct step *step)
 static void emit(struct script *script, struct step *step, const struct ends *ends)
 {
     const struct api_function *function = step->function;
+    if (!waits_unblock_failure(script, step))
+        return;
     if (function->id == API_clCreateKernelsInProgram && step->args[2].links)
         lives_each_new(step, create_by_name, script);
     else if (!script->call->is_finished && waits_must_split(script, step))

@@ -126,15 +126,28 @@ void waits_catch_up(struct script *script, uint64_t now_ns)
     }
 }
 
-bool waits_must_split(const struct script *script, const struct step *step)
+static bool could_hang(const struct script *script, const struct step *step)
 {
     const struct api_function *function = step->function;
     bool blocks =
         function->blocking >= 0 ? step->args[function->blocking].number : function->waits && function->freed < 0;
-    /* Any other error comes at once. */
+    return blocks && script->gates > 0;
+}
+
+bool waits_must_split(const struct script *script, const struct step *step)
+{
     cl_int status = script->call->status;
-    return blocks && script->gates > 0 &&
+    return could_hang(script, step) &&
            (status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+}
+
+bool waits_unblock_failure(const struct script *script, struct step *step)
+{
+    if (!could_hang(script, step) || waits_must_split(script, step))
+        return true;
+    if (step->function->blocking >= 0)
+        step->args[step->function->blocking] = operand_number(CL_FALSE);
+    return step->function->blocking >= 0;
 }
 
 void waits_split(struct script *script, const struct step *step)

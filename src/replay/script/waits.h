@@ -41,3 +41,7 @@ void waits_note_object(struct script *script, const struct step *step);
 void waits_callback(struct script *script);
 
 void waits_finish(struct script *script);
+
+/* A call that failed may not fail here, and would then wait for a user event that only a later step sets. So a command
+ * is made not to block, and for a plain wait this returns false: it is to be left out. */
+bool waits_unblock_failure(const struct script *script, struct step *step);
