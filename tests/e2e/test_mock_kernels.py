@@ -177,5 +177,5 @@ def test_the_cache_keeps_its_limit_under_parallel_runs(box):
 def test_spirv_needs_a_reference_device_that_takes_it(box):
     box.make_module()
     done = box.cltap("mock", "--profile", "generic-spirv", "--", box.program("modules"), "special", status=None)
-    takes_it = "SPIR-V" in box.run("clinfo", "--prop", "CL_DEVICE_IL_VERSION").stdout
+    takes_it = "SPIR-V" in box.cltap("profile", "capture").stdout
     assert done.stdout == "5\n9\n-1\n" if takes_it else "which this build of pocl does not take" in done.stderr
