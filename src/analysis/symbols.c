@@ -16,15 +16,23 @@ struct symbols {
     GStringChunk *texts;
 };
 
+struct unit_range {
+    Dwarf_Addr start, end; /* in the module */
+    Dwarf_Addr bias;
+    Dwarf_Die *unit;
+};
+
 struct module_file {
     Dwfl *session;
     Dwfl_Module *module; /* NULL if the file is gone */
+    GArray *ranges;      /* of struct unit_range, by start; NULL until an address is looked up */
     bool was_reported;
 };
 
 static void free_module(void *data)
 {
     struct module_file *file = data;
+    g_clear_pointer(&file->ranges, g_array_unref);
     dwfl_end(file->session);
     g_free(file);
 }
@@ -54,7 +62,7 @@ static const char *keep(struct symbols *symbols, const char *text)
 }
 
 /* NULL unless the file is still the one that ran: lines from another build would mislead. */
-static Dwfl_Module *open_module(struct symbols *symbols, const char *kept_path, struct trace_value build_id)
+static struct module_file *open_module(struct symbols *symbols, const char *kept_path, struct trace_value build_id)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
                                              .find_debuginfo = dwfl_standard_find_debuginfo,
@@ -69,17 +77,57 @@ static Dwfl_Module *open_module(struct symbols *symbols, const char *kept_path, 
         g_hash_table_insert(symbols->modules, (void *)kept_path, file);
     }
     if (!file->module || !build_id.bytes)
-        return file->module;
+        return file->module ? file : NULL;
     const unsigned char *id = NULL;
     GElf_Addr unused = 0;
     if (dwfl_module_build_id(file->module, &id, &unused) == (int)build_id.word && id &&
         memcmp(id, build_id.bytes, build_id.word) == 0)
-        return file->module;
+        return file;
     g_autofree char *escaped = g_strescape(kept_path, NULL);
     if (!file->was_reported)
         message("%s has changed since it was recorded, so its frames are shown as addresses", escaped);
     file->was_reported = true;
     return NULL;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    Dwarf_Addr starts[] = {((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start};
+    return (starts[0] > starts[1]) - (starts[0] < starts[1]);
+}
+
+/* libdw finds units by .debug_aranges alone, which clang does not write. */
+static GArray *list_ranges(Dwfl_Module *module)
+{
+    GArray *ranges = g_array_new(false, false, sizeof(struct unit_range));
+    Dwarf_Addr bias = 0;
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));) {
+        Dwarf_Addr base = 0;
+        Dwarf_Addr start = 0;
+        Dwarf_Addr end = 0;
+        /* The linker leaves code that it has dropped at address 0. */
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;)
+            if (start > 0 && end > start)
+                g_array_append_vals(ranges, &(struct unit_range){start + bias, end + bias, bias, unit}, 1);
+    }
+    g_array_sort(ranges, compare_starts);
+    return ranges;
+}
+
+static int compare_with_range(const void *address, const void *data)
+{
+    const struct unit_range *range = data;
+    return (*(const Dwarf_Addr *)address >= range->end) - (*(const Dwarf_Addr *)address < range->start);
+}
+
+/* NULL for code without debug information. */
+static const struct unit_range *find_range(struct module_file *file, Dwarf_Addr address)
+{
+    if (!file->ranges)
+        file->ranges = list_ranges(file->module);
+    return file->ranges->len
+               ? bsearch(&address, file->ranges->data, file->ranges->len, sizeof(struct unit_range), compare_with_range)
+               : NULL;
 }
 
 static const char *keep_demangled(struct symbols *symbols, const char *name)
@@ -100,16 +148,14 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 }
 
 /* Adds a frame for each function that was inlined at the address, and leaves `frame` at the outermost's call. */
-static void add_inlined(struct symbols *symbols, Dwfl_Module *module, struct frame *frame, GArray *frames)
+static void add_inlined(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr address, struct frame *frame,
+                        GArray *frames)
 {
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, frame->address - 1, &bias);
     Dwarf_Die *innermost = NULL;
     Dwarf_Die *scopes = NULL;
     Dwarf_Files *files = NULL;
     int count = 0;
-    if (unit && dwarf_getscopes(unit, frame->address - 1 - bias, &innermost) > 0 &&
-        dwarf_getsrcfiles(unit, &files, NULL) == 0)
+    if (dwarf_getscopes(unit, address, &innermost) > 0 && dwarf_getsrcfiles(unit, &files, NULL) == 0)
         count = dwarf_getscopes_die(innermost, &scopes);
     for (int i = 0; i < count; i++) {
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
@@ -129,18 +175,16 @@ static void add_frame(struct symbols *symbols, struct cursor *cursor, GArray *fr
     struct trace_value path = recorded.path;
     g_autofree char *path_text = path.bytes ? g_strndup((const char *)path.bytes, path.word) : g_strdup("");
     struct frame frame = {.module = keep(symbols, path_text), .address = recorded.address};
-    Dwfl_Module *module = open_module(symbols, frame.module, recorded.build_id);
-    if (module) {
-        /* The byte before a return address is part of the call. */
-        Dwarf_Addr bias = 0;
-        Dwarf_Die *unit = dwfl_module_addrdie(module, frame.address - 1, &bias);
-        /* For code without debug information, libdw offers the nearest unit's. */
-        bool has_lines = unit && dwarf_haspc(unit, frame.address - 1 - bias) > 0;
-        Dwfl_Line *line = has_lines ? dwfl_module_getsrc(module, frame.address - 1) : NULL;
-        frame.file = line ? keep(symbols, dwfl_lineinfo(line, NULL, &frame.line, NULL, NULL, NULL)) : NULL;
-        add_inlined(symbols, module, &frame, frames);
-        frame.function = keep_demangled(symbols, dwfl_module_addrname(module, frame.address - 1));
-    }
+    struct module_file *file = open_module(symbols, frame.module, recorded.build_id);
+    Dwarf_Addr address = frame.address - 1; /* the byte before a return address is part of the call */
+    const struct unit_range *range = file ? find_range(file, address) : NULL;
+    Dwarf_Line *line = range ? dwarf_getsrc_die(range->unit, address - range->bias) : NULL;
+    if (line && dwarf_lineno(line, &frame.line) == 0)
+        frame.file = keep(symbols, dwarf_linesrc(line, NULL, NULL));
+    if (range)
+        add_inlined(symbols, range->unit, address - range->bias, &frame, frames);
+    if (file)
+        frame.function = keep_demangled(symbols, dwfl_module_addrname(file->module, address));
     g_array_append_val(frames, frame);
 }
 

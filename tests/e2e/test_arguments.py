@@ -136,13 +136,18 @@ def test_a_command_buffer_on_pocl(box):
     assert "device" in named(calls, "clEnqueueCommandBufferKHR")[0]
 
 
-def test_stacks_give_function_file_and_line(box):
+@pytest.mark.parametrize("compiler", ["the build's", "clang-15"])
+def test_stacks_give_function_file_and_line(box, compiler):
     source = (ROOT / "tests/programs/arguments.c").read_text().splitlines()
     first, second = (
         next(i for i, line in enumerate(source, 1) if f"the stack's {word} line" in line)
         for word in ("first", "second")
     )
     program = shutil.copy(box.program("arguments"), box.folder)
+    if compiler == "clang-15":
+        flags = '-g -D_GNU_SOURCE -I"$ROOT" -I"$ROOT/src" -o arguments'
+        sources = '"$ROOT/tests/programs/arguments.c" "$ROOT/tests/programs/rig.c"'
+        box.compile(f"clang-15 {flags} {sources} -lOpenCL", ROOT=ROOT)
     box.cltap("record", "--stacks", "-o", box.trace, "--", program, "stack")
     calls = box.scenario_calls()
     assert names(calls) == ["clFinish"] * 2
