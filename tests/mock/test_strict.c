@@ -206,6 +206,13 @@ static void wait_lists_and_barriers_hold_under_every_seed(void **state)
     }
 }
 
+/* TSan keeps four bytes of its own for each that is touched. */
+#ifdef __SANITIZE_THREAD__
+enum { RESIDENT_PER_BYTE = 5 };
+#else
+enum { RESIDENT_PER_BYTE = 1 };
+#endif
+
 static int touch_ends(const struct cltap_launch *launch, void *user_data)
 {
     (void)user_data;
@@ -240,7 +247,7 @@ static void new_memory_holds_a_pattern_and_stays_sparse(void **state)
     }
     assert_memory_equal(clSVMAlloc(f.context, 0, size, 0), PATTERN, 4);
     getrusage(RUSAGE_SELF, &after);
-    assert_in_range(after.ru_maxrss - before.ru_maxrss, 0, 128 << 10);
+    assert_in_range((after.ru_maxrss - before.ru_maxrss) / RESIDENT_PER_BYTE, 0, 128 << 10);
 }
 
 static void maps_are_copies_except_of_the_hosts_memory(void **state)
