@@ -145,7 +145,7 @@ cl_int mock_clBuildProgram(struct program *program, cl_uint count, const cl_devi
     return build_all(&request, program, blob_cursor(&(struct blob){0}));
 }
 
-static cl_int pack_headers(struct blob *headers, cl_uint count, const cl_program *list, const char **names)
+static cl_int pack_headers(struct blob *headers, const struct program *program, cl_uint count, const cl_program *list, const char **names)
 {
     if ((count == 0) != (list == NULL) || (count == 0) != (names == NULL))
         return reject(CL_INVALID_VALUE, "the headers, their names and their number %u do not agree", count);
@@ -154,6 +154,7 @@ static cl_int pack_headers(struct blob *headers, cl_uint count, const cl_program
         const struct program *header = object_cast(list[i], API_TYPE_PROGRAM, "a header", &status);
         if (!header)
             return status;
+        TRY(object_check_context(program, header));
         if (!names[i])
             return reject(CL_INVALID_VALUE, "the name of header %zu is NULL", i);
         pack_text(headers, names[i]);
@@ -169,7 +170,7 @@ cl_int mock_clCompileProgram(struct program *program, cl_uint count, const cl_de
     struct request request;
     struct blob headers = {0};
     TRY(take_request(&request, OPTIONS_COMPILE, options, notify, user_data));
-    cl_int status = program->origin == FROM_IL ? CL_SUCCESS : pack_headers(&headers, header_count, header_list, names);
+    cl_int status = program->origin == FROM_IL ? CL_SUCCESS : pack_headers(&headers, program, header_count, header_list, names);
     if (status == CL_SUCCESS)
         status = check_program(&request, program, count, list);
     if (status == CL_SUCCESS)
@@ -188,7 +189,8 @@ static cl_int gather_units(struct blob *units, const struct context *context, co
         struct program *input = object_cast(inputs[i], API_TYPE_PROGRAM, "an input program", &status);
         if (!input)
             return status;
-        const struct build *build = input->object.context == context ? program_find_build(input, device) : NULL;
+        TRY(object_check_context(context, input));
+        const struct build *build = program_find_build(input, device);
         const struct binary *binary = build && build->status != CL_BUILD_IN_PROGRESS ? build->binary : NULL;
         if (binary && binary->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
             blob_add(units, binary->units.at, cursor_size(binary->units));

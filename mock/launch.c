@@ -94,8 +94,11 @@ static cl_int check_argument(const struct queue *queue, const struct kernel *ker
         return reject(CL_INVALID_KERNEL_ARGS, "argument %zu, '%s', has not been set", index, param->name);
     tally->pointers += param->kind != PARAM_VALUE && param->kind != PARAM_SAMPLER;
     tally->constants += param->address == CL_KERNEL_ARG_ADDRESS_CONSTANT;
-    if (!argument->pointer || argument->is_svm)
+    if (!argument->pointer)
         return CL_SUCCESS;
+    /* With one device, setting the argument has checked it. */
+    if (argument->is_svm)
+        return queue->object.context->device_count > 1 ? svm_check_argument(queue->object.context, queue->device, argument->pointer) : CL_SUCCESS;
     const struct mem *mem =
         object_find(argument->pointer, param->kind == PARAM_SAMPLER ? API_TYPE_SAMPLER : API_TYPE_MEM);
     if (!mem)

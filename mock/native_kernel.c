@@ -7,7 +7,7 @@ struct native {
     struct work work;
     native_kernel_fn function;
     uint8_t *args;
-    struct mem **buffers; /* held */
+    struct mem **buffers; /* each held, or NULL */
     size_t count;
 };
 
@@ -15,12 +15,14 @@ static cl_int run(struct work *work)
 {
     const struct native *native = (const struct native *)work;
     for (size_t i = 0; recorded_is_on && i < native->count; i++)
-        TRY(recorded_lend(native->buffers[i], NULL, "a native kernel"));
+        if (native->buffers[i])
+ TRY(recorded_lend(native->buffers[i], NULL, "a native kernel"));
     struct mock_call call = mock_unlock();
     native->function(native->args);
     mock_relock(&call);
     for (size_t i = 0; recorded_is_on && i < native->count; i++)
-        recorded_take_back(native->buffers[i], NULL);
+        if (native->buffers[i])
+ recorded_take_back(native->buffers[i], NULL);
     return CL_SUCCESS;
 }
 
@@ -38,14 +40,17 @@ static cl_int take_buffers(struct native *native, const struct queue *queue, con
                            cl_uint count, const cl_mem *list, const void **places)
 {
     for (; native->count < count; native->count++) {
+        size_t offset = (uintptr_t)places[native->count] - (uintptr_t)args;
+        if (!native->args || offset > bytes || bytes - offset < sizeof(void *))
+            return reject(CL_INVALID_VALUE, "the place of memory object %zu is not within args", native->count);
+        memset(native->args + offset, 0, sizeof(void *));
+        if (!list[native->count])
+            continue;
         cl_int status = CL_SUCCESS;
         struct mem *buffer = object_cast(list[native->count], API_TYPE_BUFFER, "a memory object in the list", &status);
         if (!buffer)
             return status;
         TRY(mem_check_use(queue, buffer));
-        size_t offset = (uintptr_t)places[native->count] - (uintptr_t)args;
-        if (!native->args || offset > bytes || bytes - offset < sizeof buffer->bytes)
-            return reject(CL_INVALID_VALUE, "the place of memory object %zu is not within args", native->count);
         pattern_expose(buffer, buffer->bytes, buffer->size);
         memcpy(native->args + offset, &buffer->bytes, sizeof buffer->bytes);
         native->buffers[native->count] = object_hold(buffer);

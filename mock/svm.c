@@ -57,15 +57,28 @@ static cl_int check_support(cl_device_svm_capabilities capabilities)
     return capabilities ? CL_SUCCESS : reject(CL_INVALID_OPERATION, "this device has no shared virtual memory");
 }
 
+static bool can_reach(const struct context *context, cl_device_svm_capabilities capabilities, const void *address)
+{
+    /* Just past the end is a valid pointer too. */
+    return !address || capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM || find(context, address) ||
+           find(context, (const uint8_t *)address - 1);
+}
+
 cl_int svm_check_pointer(const struct context *context, const void *address, cl_int status)
 {
     cl_device_svm_capabilities capabilities = context_any(context, CL_DEVICE_SVM_CAPABILITIES);
     TRY(check_support(capabilities));
-    /* Just past the end is a valid pointer too. */
-    if (address && !(capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) && !find(context, address) &&
-        !find(context, (const uint8_t *)address - 1))
+    if (!can_reach(context, capabilities, address))
         return reject(status, "the address is in none of this context's SVM allocations");
     return CL_SUCCESS;
+}
+
+cl_int svm_check_argument(const struct context *context, const struct device *device, const void *address)
+{
+    cl_device_svm_capabilities capabilities = device_number(device, CL_DEVICE_SVM_CAPABILITIES);
+    TRY(check_support(capabilities));
+    return can_reach(context, capabilities, address) ? CL_SUCCESS
+                                                     : reject(CL_INVALID_OPERATION, "an argument is in no SVM allocation, and this device has no system SVM");
 }
 
 static cl_int check_flags(const struct context *context, cl_svm_mem_flags flags)
@@ -86,6 +99,11 @@ cl_int mock_clSVMAlloc(struct context *context, cl_svm_mem_flags flags, size_t s
 {
     TRY(check_flags(context, flags));
     TRY(mem_check_size(context, size, CL_INVALID_BUFFER_SIZE));
+    /* Unlike a buffer, it must suit all of them. */
+    for (size_t i = 0; i < context->device_count; i++)
+        if (size > context->devices[i]->limits.largest_allocation)
+            return reject(CL_INVALID_BUFFER_SIZE, "%zu bytes are over device %zu's largest allocation of %zu", size, i,
+                          context->devices[i]->limits.largest_allocation);
     if (alignment & (alignment - 1) || alignment > LARGEST_ALIGNMENT)
         return reject(CL_INVALID_VALUE, "an alignment of %u is not a power of two up to %d", alignment,
                       LARGEST_ALIGNMENT);

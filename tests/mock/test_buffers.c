@@ -313,6 +313,13 @@ static void CL_CALLBACK add(void *data)
     *(uint8_t *)addition->memory += addition->amount;
 }
 
+static const void *noted_memory = &f;
+
+static void CL_CALLBACK note_memory(void *data)
+{
+    noted_memory = ((const struct addition *)data)->memory;
+}
+
 static void native_kernels_get_a_copy_of_their_arguments(void **state)
 {
     (void)state;
@@ -321,7 +328,8 @@ static void native_kernels_get_a_copy_of_their_arguments(void **state)
     struct addition args = {buffer, 7};
     const void *place = &args.memory;
     OK(clEnqueueNativeKernel(f.queue, add, &args, sizeof args, 1, &buffer, &place, 1, &gate, NULL));
-    args.amount = 9;
+    args = (struct addition){&f, 9};
+    OK(clEnqueueNativeKernel(f.queue, note_memory, &args, sizeof args, 1, (cl_mem[]){NULL}, &place, NO_EVENTS));
     REJECTS(CL_INVALID_VALUE, clEnqueueNativeKernel(f.queue, NULL, NULL, 0, 0, NULL, NULL, NO_EVENTS));
     REJECTS(CL_INVALID_VALUE, clEnqueueNativeKernel(f.queue, add, &args, sizeof args, 1, &buffer, NULL, NO_EVENTS));
     REJECTS(CL_INVALID_MEM_OBJECT,
@@ -329,6 +337,7 @@ static void native_kernels_get_a_copy_of_their_arguments(void **state)
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clReleaseEvent(gate));
     assert_holds(buffer, "\7\1", 2);
+    assert_null(noted_memory);
 }
 
 int main(void)

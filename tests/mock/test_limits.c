@@ -89,6 +89,42 @@ static void each_device_of_a_context_keeps_its_limits(void **state)
     OK(clReleaseContext(context));
 }
 
+static void svm_must_suit_each_device(void **state)
+{
+    (void)state;
+    cl_device_id devices[] = {f.device, fixture_device("Tiny"), fixture_device("Minimal 3.0")};
+    cl_context context = clCreateContext(NULL, 3, devices, fixture_take_reason, f.reason, NULL);
+    assert_null(clSVMAlloc(context, 0, 4097, 0));
+    void *svm = clSVMAlloc(context, 0, 16, 0);
+    REFUSES(CL_INVALID_BUFFER_SIZE, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 17, svm, &f.status));
+    cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){"kernel void k(global int *a) {}"}, NULL, NULL);
+    OK(clBuildProgram(program, 2, (cl_device_id[]){devices[0], devices[2]}, NULL, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    OK(clSetKernelArgSVMPointer(kernel, 0, svm));
+    for (size_t i = 0; i < 3; i += 2) {
+        cl_command_queue queue = clCreateCommandQueue(context, devices[i], 0, NULL);
+        assert_int_equal(clEnqueueTask(queue, kernel, NO_EVENTS), i ? CL_INVALID_OPERATION : CL_SUCCESS);
+        OK(clFinish(queue));
+        OK(clReleaseCommandQueue(queue));
+    }
+    OK(clReleaseKernel(kernel));
+    OK(clReleaseProgram(program));
+    OK(clReleaseContext(context));
+}
+
+static void headers_and_inputs_belong_to_the_context(void **state)
+{
+    (void)state;
+    cl_context other = clCreateContext(NULL, 1, &f.device, NULL, NULL, NULL);
+    cl_program foreign = clCreateProgramWithSource(other, 1, (const char *[]){"kernel void k() {}"}, NULL, NULL);
+    cl_program own = fixture_program("");
+    REJECTS(CL_INVALID_CONTEXT, clCompileProgram(own, 0, NULL, NULL, 1, &foreign, (const char *[]){"a.h"}, NULL, NULL));
+    REFUSES(CL_INVALID_CONTEXT, clLinkProgram(f.context, 0, NULL, NULL, 1, &foreign, NULL, NULL, &f.status));
+    OK(clReleaseProgram(own));
+    OK(clReleaseProgram(foreign));
+    OK(clReleaseContext(other));
+}
+
 static void eighty_gigabytes_cost_only_what_is_touched(void **state)
 {
     (void)state;
@@ -143,6 +179,9 @@ static void calls_flags_and_queries_come_with_their_version(void **state)
     assert_int_equal(f.status, SINCE("1.2", CL_INVALID_VALUE));
     clReleaseCommandQueue(clCreateCommandQueueWithProperties(f.context, f.device, NULL, &f.status));
     assert_int_equal(f.status, SINCE("2.0", CL_INVALID_OPERATION));
+    const cl_context_properties synced[] = {CL_CONTEXT_INTEROP_USER_SYNC, CL_TRUE, 0};
+    clReleaseContext(clCreateContext(synced, 1, &f.device, NULL, NULL, &f.status));
+    assert_int_equal(f.status, SINCE("1.2", CL_INVALID_PROPERTY));
     OK(clEnqueueBarrier(f.queue));
 }
 
@@ -152,6 +191,8 @@ int main(void)
         TEST_ON("Generic", profiles_of_one_platform_share_it),
         TEST_ON("Generic", contexts_take_available_devices_of_one_platform),
         TEST_ON("Generic", each_device_of_a_context_keeps_its_limits),
+        TEST_ON("Generic", svm_must_suit_each_device),
+        TEST_ON("Generic", headers_and_inputs_belong_to_the_context),
         TEST_ON("Tiny", memory_runs_out_across_contexts_and_comes_back),
         TEST_ON("H100", eighty_gigabytes_cost_only_what_is_touched),
         TEST_ON("Minimal 1.2", calls_flags_and_queries_come_with_their_version),
