@@ -1,5 +1,6 @@
 #include "mock/kernel.h"
 
+#include "api/scalar.h"
 #include "base/suggestion.h"
 #include "mock/mem.h"
 #include "mock/svm.h"
@@ -15,12 +16,23 @@ const struct signature *kernel_on_device(const struct kernel *kernel, const stru
     return is_own ? kernel->signature : binary_find_kernel(*binary, kernel->signature->name);
 }
 
-size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature)
+/* 1 for a structure, whose members a signature does not tell. */
+static size_t element_alignment(const struct param *param)
 {
-    size_t bytes = signature->local_bytes;
-    for (size_t i = 0; i < signature->param_count; i++)
-        if (__builtin_add_overflow(bytes, kernel->arguments[i].size, &bytes))
+    size_t lanes = 0;
+    const struct scalar *scalar = scalar_parse_pointer(param->type_name, &lanes);
+    return scalar ? scalar->bytes * (lanes == 3 ? 4 : lanes) : 1;
+}
+
+size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature, size_t reserved_bytes)
+{
+    size_t bytes = signature->local_bytes + reserved_bytes;
+    for (size_t i = 0; i < signature->param_count; i++) {
+        size_t size = kernel->arguments[i].size;
+        size_t padding = size && reserved_bytes ? -bytes & (element_alignment(&signature->params[i]) - 1) : 0;
+        if (__builtin_add_overflow(bytes, padding, &bytes) || __builtin_add_overflow(bytes, size, &bytes))
             return SIZE_MAX;
+    }
     return bytes;
 }
 

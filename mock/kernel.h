@@ -28,8 +28,8 @@ struct kernel {
 const struct signature *kernel_on_device(const struct kernel *kernel, const struct device *device,
                                          const struct binary **binary);
 
-/* Its own variables and its arguments together. */
-size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature);
+/* Its own variables and its arguments together. After bytes that the driver reserves, arguments are aligned. */
+size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature, size_t reserved_bytes);
 
 cl_int kernel_check_index(const struct kernel *kernel, cl_uint index);
 

@@ -89,7 +89,7 @@ static cl_int answer_of_group(const struct kernel *kernel, const struct device *
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
         return info_reply(query, signature->required_size, sizeof signature->required_size);
     case CL_KERNEL_LOCAL_MEM_SIZE:
-        return REPLY(query, cl_ulong, kernel_local_bytes(kernel, signature));
+        return REPLY(query, cl_ulong, kernel_local_bytes(kernel, signature, device->profile->reserved_local_bytes));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return object_has_version(kernel, OPENCL(1, 1)) ? REPLY(query, size_t, word_max(multiple, 1)) : UNKNOWN_QUERY;
     case CL_KERNEL_PRIVATE_MEM_SIZE: /* only a real compiler knows */

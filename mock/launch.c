@@ -54,6 +54,8 @@ static cl_int take_local_range(struct launch_range *range, const struct queue *q
     if (!local && required[0] && !object_has_version(queue, OPENCL(2, 0)))
         return reject(CL_INVALID_WORK_GROUP_SIZE,
                       "before OpenCL 2.0, a kernel with reqd_work_group_size needs a local size");
+    if (!local && queue->device->profile->needs_local_size)
+        return reject(CL_INVALID_WORK_GROUP_SIZE, "on this device, a kernel with reqd_work_group_size needs a local size");
     local = local ? local : required;
     size_t items = 1;
     for (size_t i = 0; i < 3; i++) {
@@ -83,7 +85,7 @@ static cl_int take_local_range(struct launch_range *range, const struct queue *q
 
 /* How many arguments there are of the kinds that a device limits. */
 struct tally {
-    size_t pointers, constants, read_images, write_images, read_write_images, samplers;
+    size_t pointers, locals, constants, read_images, write_images, read_write_images, samplers;
 };
 
 static cl_int check_argument(const struct queue *queue, const struct kernel *kernel, size_t index, struct tally *tally)
@@ -93,6 +95,7 @@ static cl_int check_argument(const struct queue *queue, const struct kernel *ker
     if (!argument->is_set)
         return reject(CL_INVALID_KERNEL_ARGS, "argument %zu, '%s', has not been set", index, param->name);
     tally->pointers += param->kind != PARAM_VALUE && param->kind != PARAM_SAMPLER;
+    tally->locals += param->kind == PARAM_LOCAL;
     tally->constants += param->address == CL_KERNEL_ARG_ADDRESS_CONSTANT;
     if (!argument->pointer)
         return CL_SUCCESS;
@@ -131,7 +134,9 @@ static cl_int check_arguments(const struct queue *queue, const struct kernel *ke
     struct tally tally = {0};
     for (size_t i = 0; i < signature->param_count; i++)
         TRY(check_argument(queue, kernel, i, &tally));
-    TRY(check_count(kernel_local_bytes(kernel, signature), limits->local_bytes, "bytes of local memory"));
+    /* NVIDIA's driver holds its own bytes against a kernel only if that has local arguments. */
+    size_t reserved_bytes = tally.locals ? queue->device->profile->reserved_local_bytes : 0;
+    TRY(check_count(kernel_local_bytes(kernel, signature, reserved_bytes), limits->local_bytes, "bytes of local memory"));
     size_t bytes = kernel->value_bytes + tally.pointers * limits->pointer_bytes + tally.samplers * sizeof(cl_uint);
     TRY(check_count(bytes, limits->argument_bytes, "bytes of arguments"));
     TRY(check_count(tally.constants, limits->constant_args, "constant arguments"));

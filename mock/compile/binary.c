@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Binaries are kept in programs' caches, which build again from source when we refuse one. */
-static const char magic[8] = "CLTAPB\0\3";
+static const char magic[8] = "CLTAPB\0\4";
 
 enum { HEAD_BYTES = sizeof magic + sizeof(uint64_t) };
 
@@ -82,6 +82,7 @@ void unit_pack(struct blob *to, const struct unit *unit)
     pack_span(to, unit->codes);
     pack_number(to, unit->effects);
     pack_number(to, unit->constant_bytes);
+    pack_number(to, unit->constant_total_bytes);
     pack_number(to, unit->tells_params);
     pack_number(to, unit->may_be_uneven);
     pack_text(to, unit->flags);
@@ -99,6 +100,7 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->codes = unpack_span(from);
     unit->effects = cursor_varint(from);
     unit->constant_bytes = cursor_varint(from);
+    unit->constant_total_bytes = cursor_varint(from);
     unit->tells_params = cursor_varint(from);
     unit->may_be_uneven = cursor_varint(from);
     unit->flags = unpack_text(from);

@@ -52,6 +52,7 @@ struct unit {
     struct cursor codes;
     uint64_t effects;      /* a sum of hashes of the options that change results */
     size_t constant_bytes; /* of the largest constant variable that is used */
+    size_t constant_total_bytes; /* of all those */
     bool tells_params;     /* -cl-kernel-arg-info */
     bool may_be_uneven;    /* work-groups need not divide the range */
     const char *flags;     /* for the reference device's compiler */

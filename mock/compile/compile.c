@@ -18,6 +18,9 @@ uint64_t compile_fingerprint(const struct profile *profile)
         hash = hash_bytes(each->bytes, each->size, hash + each->key);
     for (size_t i = 0; i < profile->macro_count; i++)
         hash = hash_bytes(profile->macros[i], strlen(profile->macros[i]), hash);
+    const char *refused = profile->refused_build_options;
+    hash = refused ? hash_bytes(refused, strlen(refused), hash) : hash;
+    hash += profile->reserved_constant_bytes;
     return hash;
 }
 
@@ -45,10 +48,15 @@ static bool fits_device(const struct binary *binary, const struct profile *profi
     size_t size_before = log->size;
     uint64_t most = profile_number(profile, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
     struct unit unit;
-    for (struct cursor units = binary->units; unit_unpack(&units, &unit);)
+    uint64_t total = profile->reserved_constant_bytes;
+    for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
+        total += unit.constant_total_bytes;
         if (unit.constant_bytes > most)
             blob_add_format(log, "error: a constant variable of %zu bytes is over this device's %lu\n",
                             unit.constant_bytes, most);
+    }
+    if (profile->reserved_constant_bytes && total > most)
+        blob_add_format(log, "error: the constant variables, with the driver's own, take %lu bytes of this device's %lu\n", total, most);
     bool has_images = profile_number(profile, CL_DEVICE_IMAGE_SUPPORT);
     for (size_t i = 0; i < binary->kernel_count && !has_images; i++) {
         const struct signature *kernel = &binary->kernels[i];

@@ -253,7 +253,7 @@ static void add_signature(struct blob *to, const struct spirv *spirv, const uint
 
 struct findings {
     struct blob signatures, provides, needs, entries;
-    uint64_t constant_bytes;
+    uint64_t constant_bytes, constant_total_bytes;
     bool keeps_state;
 };
 
@@ -283,6 +283,7 @@ static void survey(const struct spirv *spirv, const struct profile *profile, str
             note_linkage(spirv, at, found);
         } else if (op == SpvOpVariable && spirv_word(at, 3) == SpvStorageClassUniformConstant) {
             found->constant_bytes = word_max(found->constant_bytes, variable_bytes(spirv, at));
+            found->constant_total_bytes += variable_bytes(spirv, at);
         } else if (op == SpvOpVariable && spirv_word(at, 3) == SpvStorageClassCrossWorkgroup) {
             found->keeps_state |= !(spirv_operand(spirv, at, 2)->marks & (SPIRV_BUILT_IN | SPIRV_CONSTANT));
         }
@@ -322,6 +323,7 @@ bool spirv_pack_unit(struct blob *to, struct cursor module, const struct profile
                                  .codes = blob_cursor(&codes),
                                  .effects = options->effects,
                                  .constant_bytes = found.constant_bytes,
+.constant_total_bytes = found.constant_total_bytes,
                                  .may_be_uneven = options->allows_uneven,
                                  .flags = blob_as_text(&options->flags),
                                  .prelude = "",

@@ -68,6 +68,14 @@ static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, v
     return CXChildVisit_Continue;
 }
 
+static void note_constant(struct walk *walk, CXCursor definition, long long bytes)
+{
+    if (bytes <= 0 || !g_hash_table_add(walk->seen, parse_string(clang_getCursorUSR(definition))))
+        return;
+    walk->found->constant_bytes = MAX(walk->found->constant_bytes, bytes);
+    walk->found->constant_total_bytes += bytes;
+}
+
 static void note_variable(struct walk *walk, CXCursor variable)
 {
     if (variable.kind != CXCursor_VarDecl || !clang_Cursor_hasVarDeclGlobalStorage(variable))
@@ -79,7 +87,7 @@ static void note_variable(struct walk *walk, CXCursor variable)
         g_hash_table_add(walk->seen, g_strdup(name)))
         pack_text(&walk->found->needs, name);
     else if (!clang_Cursor_isNull(definition) && parse_is_in_space(type, SPACE_CONSTANT))
-        walk->found->constant_bytes = MAX(walk->found->constant_bytes, clang_Type_getSizeOf(type));
+        note_constant(walk, definition, clang_Type_getSizeOf(type));
 }
 
 static enum CXChildVisitResult note_call(CXCursor cursor, CXCursor parent, void *data)

@@ -102,6 +102,7 @@ void profile_finish(struct profile *profile)
     free(profile->answers);
     free(profile->macros);
     free(profile->build_options);
+    free(profile->refused_build_options);
     free(profile->formats);
     free(profile->name);
     free(profile->description);

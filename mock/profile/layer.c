@@ -98,15 +98,50 @@ static bool read_macros(struct layer *layer, const json_t *json, struct problem 
     return true;
 }
 
-static bool read_build_options(struct layer *layer, const json_t *json, struct problem *problem)
+static bool read_words(struct layer *layer, const json_t *json, char **words, struct problem *problem)
 {
-    struct profile *profile = &layer->draft->profile;
     if (!json_is_string(json) && !json_is_null(json))
         return value_refuse(json, "a string such as \"-O2 -O3\"", problem);
     layer->states_values = true;
-    free(profile->build_options);
-    profile->build_options = json_is_null(json) ? NULL : strdup(json_string_value(json));
-    return json_is_null(json) || profile->build_options || problem_set(problem, "out of memory");
+    free(*words);
+    *words = json_is_null(json) ? NULL : strdup(json_string_value(json));
+    return json_is_null(json) || *words || problem_set(problem, "out of memory");
+}
+
+static bool read_build_options(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    return read_words(layer, json, &layer->draft->profile.build_options, problem);
+}
+
+static bool read_refused_options(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    return read_words(layer, json, &layer->draft->profile.refused_build_options, problem);
+}
+
+/* Written as the answer to the query `like` would be. */
+static bool read_number(struct layer *layer, const char *like, const json_t *json, uint64_t *number, struct problem *problem)
+{
+    layer->states_values = true;
+    *number = 0;
+    return json_is_null(json) || value_number_from_json(query_named(like)->type, json, number, problem);
+}
+
+static bool read_reserved_local(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    return read_number(layer, "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE", json, &layer->draft->profile.reserved_local_bytes, problem);
+}
+
+static bool read_reserved_constant(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    return read_number(layer, "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE", json, &layer->draft->profile.reserved_constant_bytes, problem);
+}
+
+static bool read_needs_local_size(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    uint64_t number = 0;
+    bool ok = read_number(layer, "CL_DEVICE_AVAILABLE", json, &number, problem);
+    layer->draft->profile.needs_local_size = number;
+    return ok;
 }
 
 static const struct {
@@ -121,6 +156,10 @@ static const struct {
     {"image_formats", read_formats},
     {"mock_cannot", NULL},
     {"build_options", read_build_options},
+    {"refused_build_options", read_refused_options},
+    {"reserved_local_bytes", read_reserved_local},
+    {"reserved_constant_bytes", read_reserved_constant},
+    {"needs_local_size", read_needs_local_size},
 };
 
 static bool refuse_key(const char *key, struct problem *problem)

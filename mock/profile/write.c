@@ -22,6 +22,14 @@ json_t *profile_to_json(const struct profile *profile)
     json_object_set_new(object, "macros", macros);
     if (profile->build_options)
         json_object_set_new(object, "build_options", json_string(profile->build_options));
+    if (profile->refused_build_options)
+        json_object_set_new(object, "refused_build_options", json_string(profile->refused_build_options));
+    if (profile->reserved_local_bytes)
+        json_object_set_new(object, "reserved_local_bytes", json_integer((json_int_t)profile->reserved_local_bytes));
+    if (profile->reserved_constant_bytes)
+        json_object_set_new(object, "reserved_constant_bytes", json_integer((json_int_t)profile->reserved_constant_bytes));
+    if (profile->needs_local_size)
+        json_object_set_new(object, "needs_local_size", json_true());
     json_object_set_new(object, "image_formats", formats_to_json(profile));
     return object;
 }

@@ -141,6 +141,8 @@ def test_a_file_from_windows_in_lower_case_works(box):
         ("extend", "pocl-cpu", "no such key; did you mean extends?"),
         ("extends", "nvidia-h10", "did you mean nvidia-h100?"),
         ("format_version", 2, "2 is newer than the 1 that this cltap reads"),
+        ("reserved_local_bytes", -1, "not -1"),
+        ("refused_build_options", ["-w"], "expected a string"),
         ("origin", "found", 'expected "captured" or "constructed"'),
         ("macros", ["A\n#include <x>"], 'expected "NAME" or "NAME=VALUE"'),
         ("image_formats", [{"CL_RGBA": ["CL_FLOT"]}], "did you mean CL_FLOAT?"),

@@ -125,6 +125,29 @@ static void headers_and_inputs_belong_to_the_context(void **state)
     OK(clReleaseContext(other));
 }
 
+/* The card gives these answers. */
+static void the_driver_takes_local_and_constant_bytes(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *source;
+        size_t most;
+    } locals[] = {{"kernel void k(local char *a) {}", 49151}, {"kernel void k(local long16 *a) {}", 49024}};
+    EACH_ROW (row, locals) {
+        cl_kernel kernel = fixture_kernel(row->source, NULL);
+        OK(clSetKernelArg(kernel, 0, row->most, NULL));
+        OK(clEnqueueTask(f.queue, kernel, NO_EVENTS));
+        OK(clSetKernelArg(kernel, 0, row->most + 1, NULL));
+        REJECTS(CL_OUT_OF_RESOURCES, clEnqueueTask(f.queue, kernel, NO_EVENTS));
+        OK(clReleaseKernel(kernel));
+    }
+    cl_program program = fixture_program("constant char a[40000] = {1}, b[N] = {2};"
+                                         "kernel void k(global int *o) { *o = a[o[1]] + a[o[2]] + b[o[3]]; }");
+    OK(clBuildProgram(program, 0, NULL, "-DN=1", NULL, NULL));
+    REJECTS(CL_BUILD_PROGRAM_FAILURE, clBuildProgram(program, 0, NULL, "-DN=40000", NULL, NULL));
+    OK(clReleaseProgram(program));
+}
+
 static void eighty_gigabytes_cost_only_what_is_touched(void **state)
 {
     (void)state;
@@ -194,6 +217,7 @@ int main(void)
         TEST_ON("Generic", svm_must_suit_each_device),
         TEST_ON("Generic", headers_and_inputs_belong_to_the_context),
         TEST_ON("Tiny", memory_runs_out_across_contexts_and_comes_back),
+        TEST_ON("H100", the_driver_takes_local_and_constant_bytes),
         TEST_ON("H100", eighty_gigabytes_cost_only_what_is_touched),
         TEST_ON("Minimal 1.2", calls_flags_and_queries_come_with_their_version),
         TEST_ON("Minimal 1.1", calls_flags_and_queries_come_with_their_version),
