@@ -180,6 +180,16 @@ def test_included_files_come_from_the_trace(box, driver):
     assert "compared 256 bytes: no difference" in replay(box, "--driver", driver).stdout
 
 
+def test_a_build_that_failed_on_its_quotes_fails_again(box):
+    for name in ("near", "near by"):
+        (box.folder / name).mkdir()
+        (box.folder / name / "first.h").write_text("")
+    record(box, "quoted")
+    results = {call["result"] for call in named(box.calls(), "clBuildProgram")[-4:]}
+    assert results == {"CL_BUILD_PROGRAM_FAILURE", "CL_INVALID_BUILD_OPTIONS"}
+    assert "no difference" in replay(box).stdout
+
+
 def test_another_driver_builds_a_cached_binary_from_its_source(box):
     record(box, "cached")
     first = box.files()

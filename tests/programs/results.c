@@ -152,6 +152,14 @@ static void included(void)
     read_back(out);
 }
 
+static void quoted(void)
+{
+    static const char *const options[] = {"-I \"near\"", "-I\"near by\"", "\"-Inear\"", "-Inear\\ by"};
+    const char *source = "#include <first.h>";
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+        clBuildProgram(clCreateProgramWithSource(rig.context, 1, &source, NULL, NULL), 0, NULL, options[i], NULL, NULL);
+}
+
 /* Like a program with a cache of kernels: the first run saves a binary, and later ones load it. */
 static void cached(void)
 {
@@ -259,6 +267,7 @@ const struct scenario scenarios[] = {
     {"two_ways", two_ways},
     {"two_ways_gated", two_ways_gated},
     {"included", included},
+    {"quoted", quoted},
     {"cached", cached},
     {"failures", failures},
     {"sub_devices", sub_devices},

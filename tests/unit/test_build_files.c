@@ -153,6 +153,17 @@ static void a_folder_with_a_space_needs_no_quotes(void **state)
     build_files_unref(files);
 }
 
+static void a_failed_build_keeps_its_quotes_on_its_own_driver(void **state)
+{
+    struct build_files *files = FILES("/k/a.h", "a");
+    struct build_request request = {files, "-I\"/k\" -I \"/k\" \"-I/k\" -I /k -isystem \"/k\"", .has_failed = true};
+    assert_string_equal(prepare(*state, request).options,
+                        "-I~/app/bin -I\"~/k\" -I \"~/k\" \"-I~/k\" -I ~/k -isystem \"~/k\" -I.");
+    request.is_foreign = true;
+    assert_string_equal(prepare(*state, request).options, "-I~/app/bin -I~/k -I~/k -I~/k -I~/k -isystem ~/k -I.");
+    build_files_unref(files);
+}
+
 static void the_working_directory_brings_in_no_option(void **state)
 {
     struct build_files *files = FILES("/a -o f/k/a.h", "");
@@ -258,6 +269,7 @@ int main(void)
         SCRATCH_TEST(another_driver_gets_no_vendor_options),
         SCRATCH_TEST(options_lead_to_the_written_files),
         SCRATCH_TEST(a_folder_with_a_space_needs_no_quotes),
+        SCRATCH_TEST(a_failed_build_keeps_its_quotes_on_its_own_driver),
         SCRATCH_TEST(the_working_directory_brings_in_no_option),
         SCRATCH_TEST(the_place_depends_on_content_alone),
         cmocka_unit_test(sources_are_redirected),

@@ -21,6 +21,7 @@ struct preparation {
     const struct build_paths *paths; /* NULL if the build gets no files */
     GString *options;
     struct problem *problem;
+    bool keeps_quotes;
 };
 
 struct build_files *build_files_new(void)
@@ -162,18 +163,44 @@ static GString *start_word(GString *options)
     return options->len ? g_string_append_c(options, ' ') : options;
 }
 
+static bool has_quotes(const struct build_option *option)
+{
+    return memchr(option->written, '"', option->written_bytes);
+}
+
+/* With `quoted_like`, the path is quoted or escaped as that option's was. */
+static void add_path(GString *options, const char *name, const char *path, const struct build_option *quoted_like)
+{
+    if (!quoted_like) {
+        g_string_append_printf(start_word(options), "%s%s%s", name, name[2] ? " " : "", path);
+        return;
+    }
+    const char *quote = has_quotes(quoted_like) ? "\"" : "";
+    bool is_whole = *quoted_like->written == '"';
+    const char *gap = name[2] || g_ascii_isspace(quoted_like->written[is_whole + 2]) ? " " : "";
+    if (is_whole && !*gap)
+        g_string_append_printf(start_word(options), "\"%s%s\"", name, path);
+    else
+        g_string_append_printf(start_word(options), "%s%s%s%s%s", name, gap, quote, path, quote);
+    if (!*quote && strchr(path, ' '))
+        g_string_insert_c(options, strrchr(options->str, ' ') - options->str, '\\');
+}
+
 /* No way of quoting suits all drivers, and pocl has none, so a place whose name would need it is reached through a
- * link. That lies beside the home, where no path of the trace can lead through it. */
-static bool add_place(const struct preparation *preparation, const char *option, const char *place)
+ * link. That lies beside the home, where no path of the trace can lead through it. `given` is NULL for our own. */
+static bool add_place(const struct preparation *preparation, const char *option, const char *place,
+                      const struct build_option *given)
 {
     const char *home = preparation->paths->home;
-    g_string_append_printf(start_word(preparation->options), "%s%s", option, option[2] ? " " : "");
+    const struct build_option *quoted_like = preparation->keeps_quotes ? given : NULL;
+    bool keeps_blank = quoted_like && strchr(quoted_like->value, ' ');
     if (!place[strspn(place, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")]) {
-        g_string_append(preparation->options, place);
+        add_path(preparation->options, option, place, quoted_like);
         return true;
     }
-    g_autofree char *alias = g_strdup_printf("%s-%012" PRIx64, home, hash_bytes(place, strlen(place), 0) >> 16);
-    g_string_append(preparation->options, alias);
+    g_autofree char *alias =
+        g_strdup_printf("%s%c%012" PRIx64, home, keeps_blank ? ' ' : '-', hash_bytes(place, strlen(place), 0) >> 16);
+    add_path(preparation->options, option, alias, quoted_like);
     if (!preparation->tree->root)
         return true;
     g_autofree char *path = g_build_filename(preparation->tree->root, alias, NULL);
@@ -181,24 +208,24 @@ static bool add_place(const struct preparation *preparation, const char *option,
 }
 
 /* It must be there even if it is empty, for names that start with "..". Compilers pass over one that is a file. */
-static bool add_folder(const struct preparation *preparation, const char *option, const char *recorded)
+static bool add_folder(const struct preparation *preparation, const char *option, const char *recorded, const struct build_option *given)
 {
     g_autofree char *place = build_paths_locate(preparation->paths, recorded);
     if (preparation->tree->root && !make_folder(preparation->tree, place) && errno != ENOTDIR)
         return cannot_make(preparation, "folder", recorded);
-    return add_place(preparation, option, place);
+    return add_place(preparation, option, place, given);
 }
 
 static bool add_option(const struct preparation *preparation, const struct build_option *option)
 {
     const struct build_paths *paths = preparation->paths;
     if (paths && option->kind == BUILD_OPTION_FOLDER)
-        return add_folder(preparation, option->name, option->value);
+        return add_folder(preparation, option->name, option->value, option);
     if (paths && option->kind == BUILD_OPTION_FILE) {
         g_autofree char *name = build_paths_rename(paths, option->value, NULL);
         /* Any other is found through the folders. */
         if (g_str_has_prefix(name, paths->home))
-            return add_place(preparation, option->name, name);
+            return add_place(preparation, option->name, name, option);
     }
     g_autofree char *written = g_strndup(option->written, option->written_bytes);
     g_autoptr(GString) redirected = g_string_new(NULL);
@@ -235,8 +262,8 @@ char *build_tree_prepare(struct build_tree *tree, const struct build_request *re
 {
     struct build_paths paths;
     bool has_files = !request->is_link && build_paths_init(&paths, request->files);
-    struct preparation preparation = {tree, has_files ? &paths : NULL, g_string_new(NULL), problem};
-    bool ok = !has_files || (write_files(&preparation) && add_folder(&preparation, "-I", paths.folder));
+    struct preparation preparation = {tree, has_files ? &paths : NULL, g_string_new(NULL), problem, request->has_failed && !request->is_foreign};
+    bool ok = !has_files || (write_files(&preparation) && add_folder(&preparation, "-I", paths.folder, NULL));
     ok = ok && add_options(&preparation, request, dropped);
     if (has_files) {
         /* Redirected names start from our folder, where not every driver looks by itself. */

@@ -35,6 +35,7 @@ struct build_request {
     const char *options;             /* or NULL */
     bool is_link;                    /* takes no -I */
     bool is_foreign;                 /* the driver is not the recorded one, so its vendor's own options go */
+    bool has_failed;                 /* when recorded, perhaps for its quotes, which the same driver then gets too */
 };
 
 /* Writes the files, and returns the options to build with; or NULL, after a problem. Options that are not known to be
