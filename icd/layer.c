@@ -30,6 +30,7 @@ static struct override sorting = {.variable = "OCL_ICD_PLATFORM_SORT"};
 
 static cl_platform_id visible[MOST_PLATFORMS];
 static size_t visible_count;
+static __typeof__(&clCreateContextFromType) create_by_loader, create_on_first;
 
 static void override_set(struct override *override, const char *value)
 {
@@ -92,6 +93,25 @@ static void settle_default_platform(const cl_icd_dispatch *next, const cl_platfo
     override_undo(&choice);
 }
 
+/* Without properties, Khronos' loader takes the first of its own list. We call the driver ourselves, since a platform
+ * that we added to the properties would show in CL_CONTEXT_PROPERTIES. */
+static cl_context create_visible_context(const cl_context_properties *properties, cl_device_type type,
+                                         void (*notify)(const char *, const void *, size_t, void *), void *user_data,
+                                         cl_int *errcode_ret)
+{
+    __typeof__(&clCreateContextFromType) create = properties ? create_by_loader : create_on_first;
+    if (!create && errcode_ret)
+        *errcode_ret = CL_INVALID_PLATFORM;
+    return create ? create(properties, type, notify, user_data, errcode_ret) : NULL;
+}
+
+static void redirect_default_context(cl_icd_dispatch *next, const struct platform *first)
+{
+    create_by_loader = next->clCreateContextFromType;
+    create_on_first = first ? platform_function(first, API_clCreateContextFromType) : NULL;
+    next->clCreateContextFromType = create_visible_context;
+}
+
 /* Hides placeholders, and the platforms that the loader found by itself and CLTAP_DRIVER leaves out. */
 static void hide_platforms(union api_dispatch *next, const struct loader *loader, const char *choice)
 {
@@ -109,6 +129,8 @@ static void hide_platforms(union api_dispatch *next, const struct loader *loader
         if (choice ? vendors_find_platform(&wanted, all[i]) != NULL
                    : !placeholder_is(&(struct platform){all[i], next->cl.clGetPlatformInfo, NULL}))
             shown[shown_count++] = all[i];
+    if (choice && !loader->is_ocl_icd && count > 0 && !vendors_find_platform(&wanted, all[0]))
+        redirect_default_context(&next->cl, shown_count ? vendors_find_platform(&wanted, shown[0]) : NULL);
     vendors_finish(&wanted);
     if (shown_count == count)
         return;
@@ -160,6 +182,7 @@ static cl_int start_layer(uintptr_t caller, cl_uint count, void *const *target, 
         memcpy(tables->next.slots, target, *count_ret * sizeof *target);
         hide_platforms(&tables->next, &loader, attachment->settings.driver);
         tables->ours.cl.clGetPlatformIDs = tables->next.cl.clGetPlatformIDs;
+        tables->ours.cl.clCreateContextFromType = tables->next.cl.clCreateContextFromType;
     }
     if (attachment->is_in_charge && attachment->is_tracing) {
         attach_loader(caller);

@@ -191,6 +191,24 @@ def test_driver_choice_beside_the_vendors(box):
     assert platforms_of(done) == ["ALPHA"] and "default 0 ALPHA" in done.stdout
 
 
+@pytest.mark.parametrize("disable", ["0", "1"])
+def test_a_context_without_properties_is_not_on_a_hidden_platform(box, disable):
+    # cltap does not know this loader for ocl-icd, so its default is the first of its list, as with Khronos'.
+    loader = box.folder / "libOpenCL.so.1"
+    loader.write_bytes(Path(system_loader()).read_bytes().replace(b"OCL_ICD_ASSUME", b"NOTHING_ASSUME"))
+    env = {
+        "OCL_ICD_VENDORS": folder_in_order(box, "pocl", box.build / "lib/libcltap-mock.so", "cltap"),
+        "OCL_ICD_PLATFORM_SORT": "none",
+        "OPENCL_LAYERS": box.library,
+        "CLTAP_DRIVER": box.build / "lib/libcltap-mock.so",
+        "CLTAP_OUTPUT": box.trace,
+        "CLTAP_DISABLE": disable,
+    }
+    listed = platforms_of(box.run(box.program("opener"), loader, env=env | {"CLTAP_OUTPUT": box.folder / "listed"}))
+    assert len(listed) == 1 and "Portable" not in listed[0]
+    assert platforms_of(box.run(box.program("opener"), loader, "type", env=env)) == listed
+
+
 @pytest.mark.parametrize(
     "choice, reason",
     [

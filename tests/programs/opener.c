@@ -1,5 +1,5 @@
 /* Opens a loader as it runs, lists the platforms and makes a few calls on each.
- * Usage: opener LOADER [again|fork] */
+ * Usage: opener LOADER [again|fork|type] */
 #include "api/opencl.h"
 
 #include <dlfcn.h>
@@ -55,9 +55,26 @@ static int use_loader(const char *path, int forks)
     return dlclose(loader);
 }
 
+static int use_default_context(const char *path)
+{
+    loader = dlopen(path, RTLD_NOW);
+    cl_context context = CALL(clCreateContextFromType)(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+    cl_device_id device = NULL;
+    cl_platform_id platform = NULL;
+    size_t size = 1;
+    if (CALL(clGetContextInfo)(context, CL_CONTEXT_PROPERTIES, 0, NULL, &size) || size != 0 ||
+        CALL(clGetContextInfo)(context, CL_CONTEXT_DEVICES, sizeof(void *), &device, NULL) ||
+        CALL(clGetDeviceInfo)(device, CL_DEVICE_PLATFORM, sizeof(void *), &platform, NULL))
+        return 1;
+    use_platform(platform);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 2 ? argv[2] : "";
+    if (strcmp(mode, "type") == 0)
+        return use_default_context(argv[1]);
     const char *layers = getenv("OPENCL_LAYERS");
     char *before = layers ? strdup(layers) : NULL;
     int status =
