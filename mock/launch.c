@@ -4,6 +4,7 @@
 #include "mock/recorded/recorded.h"
 #include "mock/reference.h"
 #include "mock/stub_launch.h"
+#include "mock/svm.h"
 
 enum { CHOSEN_GROUP_SIZE = 256 };
 
