@@ -145,7 +145,8 @@ cl_int mock_clBuildProgram(struct program *program, cl_uint count, const cl_devi
     return build_all(&request, program, blob_cursor(&(struct blob){0}));
 }
 
-static cl_int pack_headers(struct blob *headers, const struct program *program, cl_uint count, const cl_program *list, const char **names)
+static cl_int pack_headers(struct blob *headers, const struct program *program, cl_uint count, const cl_program *list,
+                           const char **names)
 {
     if ((count == 0) != (list == NULL) || (count == 0) != (names == NULL))
         return reject(CL_INVALID_VALUE, "the headers, their names and their number %u do not agree", count);
@@ -170,7 +171,8 @@ cl_int mock_clCompileProgram(struct program *program, cl_uint count, const cl_de
     struct request request;
     struct blob headers = {0};
     TRY(take_request(&request, OPTIONS_COMPILE, options, notify, user_data));
-    cl_int status = program->origin == FROM_IL ? CL_SUCCESS : pack_headers(&headers, program, header_count, header_list, names);
+    cl_int status =
+        program->origin == FROM_IL ? CL_SUCCESS : pack_headers(&headers, program, header_count, header_list, names);
     if (status == CL_SUCCESS)
         status = check_program(&request, program, count, list);
     if (status == CL_SUCCESS)

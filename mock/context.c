@@ -99,7 +99,8 @@ static cl_int create(const struct request *request, struct device *const *device
         if (!device_number(devices[i], CL_DEVICE_AVAILABLE))
             return reject(CL_DEVICE_NOT_AVAILABLE, "the profile of device %zu says that it is not available", i);
     }
-    if (properties_has(&request->properties, CL_CONTEXT_INTEROP_USER_SYNC) && !object_has_version(devices[0], OPENCL(1, 2)))
+    if (properties_has(&request->properties, CL_CONTEXT_INTEROP_USER_SYNC) &&
+        !object_has_version(devices[0], OPENCL(1, 2)))
         return reject(CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC needs OpenCL 1.2");
     struct context *context =
         object_new(sizeof *context + count * sizeof(void *), API_TYPE_CONTEXT, &devices[0]->object, destroy);

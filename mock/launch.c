@@ -56,7 +56,8 @@ static cl_int take_local_range(struct launch_range *range, const struct queue *q
         return reject(CL_INVALID_WORK_GROUP_SIZE,
                       "before OpenCL 2.0, a kernel with reqd_work_group_size needs a local size");
     if (!local && queue->device->profile->needs_local_size)
-        return reject(CL_INVALID_WORK_GROUP_SIZE, "on this device, a kernel with reqd_work_group_size needs a local size");
+        return reject(CL_INVALID_WORK_GROUP_SIZE,
+                      "on this device, a kernel with reqd_work_group_size needs a local size");
     local = local ? local : required;
     size_t items = 1;
     for (size_t i = 0; i < 3; i++) {
@@ -102,7 +103,9 @@ static cl_int check_argument(const struct queue *queue, const struct kernel *ker
         return CL_SUCCESS;
     /* With one device, setting the argument has checked it. */
     if (argument->is_svm)
-        return queue->object.context->device_count > 1 ? svm_check_argument(queue->object.context, queue->device, argument->pointer) : CL_SUCCESS;
+        return queue->object.context->device_count > 1
+                   ? svm_check_argument(queue->object.context, queue->device, argument->pointer)
+                   : CL_SUCCESS;
     const struct mem *mem =
         object_find(argument->pointer, param->kind == PARAM_SAMPLER ? API_TYPE_SAMPLER : API_TYPE_MEM);
     if (!mem)
@@ -137,7 +140,8 @@ static cl_int check_arguments(const struct queue *queue, const struct kernel *ke
         TRY(check_argument(queue, kernel, i, &tally));
     /* NVIDIA's driver holds its own bytes against a kernel only if that has local arguments. */
     size_t reserved_bytes = tally.locals ? queue->device->profile->reserved_local_bytes : 0;
-    TRY(check_count(kernel_local_bytes(kernel, signature, reserved_bytes), limits->local_bytes, "bytes of local memory"));
+    TRY(check_count(kernel_local_bytes(kernel, signature, reserved_bytes), limits->local_bytes,
+                    "bytes of local memory"));
     size_t bytes = kernel->value_bytes + tally.pointers * limits->pointer_bytes + tally.samplers * sizeof(cl_uint);
     TRY(check_count(bytes, limits->argument_bytes, "bytes of arguments"));
     TRY(check_count(tally.constants, limits->constant_args, "constant arguments"));

@@ -16,13 +16,13 @@ static cl_int run(struct work *work)
     const struct native *native = (const struct native *)work;
     for (size_t i = 0; recorded_is_on && i < native->count; i++)
         if (native->buffers[i])
- TRY(recorded_lend(native->buffers[i], NULL, "a native kernel"));
+            TRY(recorded_lend(native->buffers[i], NULL, "a native kernel"));
     struct mock_call call = mock_unlock();
     native->function(native->args);
     mock_relock(&call);
     for (size_t i = 0; recorded_is_on && i < native->count; i++)
         if (native->buffers[i])
- recorded_take_back(native->buffers[i], NULL);
+            recorded_take_back(native->buffers[i], NULL);
     return CL_SUCCESS;
 }
 

@@ -77,8 +77,9 @@ cl_int svm_check_argument(const struct context *context, const struct device *de
 {
     cl_device_svm_capabilities capabilities = device_number(device, CL_DEVICE_SVM_CAPABILITIES);
     TRY(check_support(capabilities));
-    return can_reach(context, capabilities, address) ? CL_SUCCESS
-                                                     : reject(CL_INVALID_OPERATION, "an argument is in no SVM allocation, and this device has no system SVM");
+    return can_reach(context, capabilities, address)
+               ? CL_SUCCESS
+               : reject(CL_INVALID_OPERATION, "an argument is in no SVM allocation, and this device has no system SVM");
 }
 
 static cl_int check_flags(const struct context *context, cl_svm_mem_flags flags)

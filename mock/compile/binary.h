@@ -50,15 +50,15 @@ struct unit {
     struct cursor provides, needs; /* functions and variables */
     struct cursor with_assembly;   /* kernels and provided functions that reach inline assembly */
     struct cursor codes;
-    uint64_t effects;      /* a sum of hashes of the options that change results */
-    size_t constant_bytes; /* of the largest constant variable that is used */
+    uint64_t effects;            /* a sum of hashes of the options that change results */
+    size_t constant_bytes;       /* of the largest constant variable that is used */
     size_t constant_total_bytes; /* of all those */
-    bool tells_params;     /* -cl-kernel-arg-info */
-    bool may_be_uneven;    /* work-groups need not divide the range */
-    const char *flags;     /* for the reference device's compiler */
-    const char *prelude;   /* macros */
-    struct cursor files;   /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
-    struct cursor il;      /* or, in place of the files, a SPIR-V module */
+    bool tells_params;           /* -cl-kernel-arg-info */
+    bool may_be_uneven;          /* work-groups need not divide the range */
+    const char *flags;           /* for the reference device's compiler */
+    const char *prelude;         /* macros */
+    struct cursor files;         /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
+    struct cursor il;            /* or, in place of the files, a SPIR-V module */
 };
 
 /* In cltap-runner the files are descriptors, which leave nothing behind if it is killed. */

@@ -56,7 +56,9 @@ static bool fits_device(const struct binary *binary, const struct profile *profi
                             unit.constant_bytes, most);
     }
     if (profile->reserved_constant_bytes && total > most)
-        blob_add_format(log, "error: the constant variables, with the driver's own, take %lu bytes of this device's %lu\n", total, most);
+        blob_add_format(log,
+                        "error: the constant variables, with the driver's own, take %lu bytes of this device's %lu\n",
+                        total, most);
     bool has_images = profile_number(profile, CL_DEVICE_IMAGE_SUPPORT);
     for (size_t i = 0; i < binary->kernel_count && !has_images; i++) {
         const struct signature *kernel = &binary->kernels[i];

@@ -323,7 +323,7 @@ bool spirv_pack_unit(struct blob *to, struct cursor module, const struct profile
                                  .codes = blob_cursor(&codes),
                                  .effects = options->effects,
                                  .constant_bytes = found.constant_bytes,
-.constant_total_bytes = found.constant_total_bytes,
+                                 .constant_total_bytes = found.constant_total_bytes,
                                  .may_be_uneven = options->allows_uneven,
                                  .flags = blob_as_text(&options->flags),
                                  .prelude = "",

@@ -142,7 +142,7 @@ static void answer(struct cursor request, struct blob *reply)
                                     .with_assembly = blob_cursor(&declarations.with_assembly),
                                     .codes = blob_cursor(&declarations.codes),
                                     .constant_bytes = (size_t)declarations.constant_bytes,
-.constant_total_bytes = (size_t)declarations.constant_total_bytes,
+                                    .constant_total_bytes = (size_t)declarations.constant_total_bytes,
                                     .flags = "",
                                     .prelude = "",
                                     .files = blob_cursor(&inclusions.files)});

@@ -119,7 +119,8 @@ static bool read_refused_options(struct layer *layer, const json_t *json, struct
 }
 
 /* Written as the answer to the query `like` would be. */
-static bool read_number(struct layer *layer, const char *like, const json_t *json, uint64_t *number, struct problem *problem)
+static bool read_number(struct layer *layer, const char *like, const json_t *json, uint64_t *number,
+                        struct problem *problem)
 {
     layer->states_values = true;
     *number = 0;
@@ -128,12 +129,14 @@ static bool read_number(struct layer *layer, const char *like, const json_t *jso
 
 static bool read_reserved_local(struct layer *layer, const json_t *json, struct problem *problem)
 {
-    return read_number(layer, "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE", json, &layer->draft->profile.reserved_local_bytes, problem);
+    return read_number(layer, "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE", json, &layer->draft->profile.reserved_local_bytes,
+                       problem);
 }
 
 static bool read_reserved_constant(struct layer *layer, const json_t *json, struct problem *problem)
 {
-    return read_number(layer, "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE", json, &layer->draft->profile.reserved_constant_bytes, problem);
+    return read_number(layer, "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE", json,
+                       &layer->draft->profile.reserved_constant_bytes, problem);
 }
 
 static bool read_needs_local_size(struct layer *layer, const json_t *json, struct problem *problem)

@@ -27,7 +27,8 @@ json_t *profile_to_json(const struct profile *profile)
     if (profile->reserved_local_bytes)
         json_object_set_new(object, "reserved_local_bytes", json_integer((json_int_t)profile->reserved_local_bytes));
     if (profile->reserved_constant_bytes)
-        json_object_set_new(object, "reserved_constant_bytes", json_integer((json_int_t)profile->reserved_constant_bytes));
+        json_object_set_new(object, "reserved_constant_bytes",
+                            json_integer((json_int_t)profile->reserved_constant_bytes));
     if (profile->needs_local_size)
         json_object_set_new(object, "needs_local_size", json_true());
     json_object_set_new(object, "image_formats", formats_to_json(profile));

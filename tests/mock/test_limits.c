@@ -97,7 +97,8 @@ static void svm_must_suit_each_device(void **state)
     assert_null(clSVMAlloc(context, 0, 4097, 0));
     void *svm = clSVMAlloc(context, 0, 16, 0);
     REFUSES(CL_INVALID_BUFFER_SIZE, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 17, svm, &f.status));
-    cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){"kernel void k(global int *a) {}"}, NULL, NULL);
+    cl_program program =
+        clCreateProgramWithSource(context, 1, (const char *[]){"kernel void k(global int *a) {}"}, NULL, NULL);
     OK(clBuildProgram(program, 2, (cl_device_id[]){devices[0], devices[2]}, NULL, NULL, NULL));
     cl_kernel kernel = clCreateKernel(program, "k", NULL);
     OK(clSetKernelArgSVMPointer(kernel, 0, svm));

@@ -208,7 +208,8 @@ static bool add_place(const struct preparation *preparation, const char *option,
 }
 
 /* It must be there even if it is empty, for names that start with "..". Compilers pass over one that is a file. */
-static bool add_folder(const struct preparation *preparation, const char *option, const char *recorded, const struct build_option *given)
+static bool add_folder(const struct preparation *preparation, const char *option, const char *recorded,
+                       const struct build_option *given)
 {
     g_autofree char *place = build_paths_locate(preparation->paths, recorded);
     if (preparation->tree->root && !make_folder(preparation->tree, place) && errno != ENOTDIR)
@@ -262,7 +263,8 @@ char *build_tree_prepare(struct build_tree *tree, const struct build_request *re
 {
     struct build_paths paths;
     bool has_files = !request->is_link && build_paths_init(&paths, request->files);
-    struct preparation preparation = {tree, has_files ? &paths : NULL, g_string_new(NULL), problem, request->has_failed && !request->is_foreign};
+    struct preparation preparation = {tree, has_files ? &paths : NULL, g_string_new(NULL), problem,
+                                      request->has_failed && !request->is_foreign};
     bool ok = !has_files || (write_files(&preparation) && add_folder(&preparation, "-I", paths.folder, NULL));
     ok = ok && add_options(&preparation, request, dropped);
     if (has_files) {

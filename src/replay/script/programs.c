@@ -128,7 +128,8 @@ static void adapt_build(struct script *script, struct step *step)
                              : operand->bytes ? g_strndup((const char *)operand->bytes, operand->number)
                                               : NULL;
     struct build_files *files = stands_in ? origin->files : script->prelude->files;
-    struct build_request request = {files, given, function->returned >= 0, script->options->is_foreign, trace_call_failed(script->call)};
+    struct build_request request = {files, given, function->returned >= 0, script->options->is_foreign,
+                                    trace_call_failed(script->call)};
     g_autoptr(GString) dropped = g_string_new("");
     struct problem problem;
     g_autofree char *prepared = build_tree_prepare(script->build_tree, &request, dropped, &problem);
