@@ -7,7 +7,7 @@ cl_int mock_clCreateBufferWithProperties(struct context *context, const cl_mem_p
     TRY(mem_check_properties(properties));
     TRY(mem_check_flags(context, flags, host_ptr));
     TRY(mem_check_size(context, size, CL_INVALID_BUFFER_SIZE));
-    size_t svm_bytes = host_ptr ? svm_bytes_from(context, host_ptr) : 0;
+    size_t svm_bytes = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) ? svm_bytes_from(context, host_ptr) : 0;
     if (svm_bytes && size > svm_bytes)
         return reject(CL_INVALID_BUFFER_SIZE, "%zu bytes overrun the %zu of the SVM allocation", size, svm_bytes);
     struct mem *buffer = NULL;

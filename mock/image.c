@@ -234,6 +234,17 @@ static cl_int make_storage(struct context *context, cl_mem_object_type type, cl_
     return CL_SUCCESS;
 }
 
+static void note_told_pitches(struct mem *image, const cl_image_desc *desc)
+{
+    struct image_shape *shape = &image->image;
+    size_t row = image->parent ? shape->pitch[0] : shape->extent[0] * shape->pixel_bytes;
+    row = desc->image_row_pitch ? desc->image_row_pitch : row;
+    size_t slice = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? row : row * shape->extent[1];
+    slice = desc->image_slice_pitch ? desc->image_slice_pitch : slice;
+    shape->told_pitch[0] = row;
+    shape->told_pitch[1] = image_has_slices(image->type) ? slice : 0;
+}
+
 cl_int mock_clCreateImageWithProperties(struct context *context, const cl_mem_properties *properties,
                                         cl_mem_flags flags, const cl_image_format *format, const cl_image_desc *desc,
                                         void *host_ptr, cl_mem *result)
@@ -252,6 +263,7 @@ cl_int mock_clCreateImageWithProperties(struct context *context, const cl_mem_pr
     TRY(take_pitches(desc, host_ptr || parent, &shape, shape.pitch));
     TRY(make_storage(context, desc->image_type, flags, &shape, parent, host_ptr, &image));
     image->image = shape;
+    note_told_pitches(image, desc);
     image->has_properties = properties != NULL;
     *result = object_handle(image);
     return CL_SUCCESS;
@@ -351,9 +363,9 @@ static cl_int answer(const struct mem *image, cl_image_info name, struct info_qu
     case CL_IMAGE_ELEMENT_SIZE:
         return REPLY(query, size_t, image->image.pixel_bytes);
     case CL_IMAGE_ROW_PITCH:
-        return REPLY(query, size_t, desc.image_row_pitch);
+        return REPLY(query, size_t, image->image.told_pitch[0]);
     case CL_IMAGE_SLICE_PITCH:
-        return REPLY(query, size_t, desc.image_slice_pitch);
+        return REPLY(query, size_t, image->image.told_pitch[1]);
     case CL_IMAGE_WIDTH:
         return REPLY(query, size_t, desc.image_width);
     case CL_IMAGE_HEIGHT:

@@ -142,6 +142,7 @@ cl_int mock_clGetKernelSubGroupInfo(struct kernel *kernel, struct device *device
     TRY(take_device(kernel, &device));
     if (!device_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS))
         return reject(CL_INVALID_OPERATION, "this device has no sub-groups");
-    return mock_finish_query(answer_of_sub_group(device, name, input, input ? input_size / sizeof(size_t) : 0, query),
+    size_t count = input && input_size % sizeof(size_t) == 0 ? input_size / sizeof(size_t) : 0;
+    return mock_finish_query(answer_of_sub_group(device, name, input, count, query),
                              name, query);
 }

@@ -306,6 +306,36 @@ static void pipes_are_made_and_checked(void **state)
     REJECTS(CL_INVALID_MEM_OBJECT, clEnqueueFillBuffer(f.queue, pipe, "a", 1, 0, 1, NO_EVENTS));
 }
 
+static void queries_give_the_pitches_of_copied_memory(void **state)
+{
+    (void)state;
+    uint8_t host[64] = {0};
+    cl_image_desc desc = DESC(1D_ARRAY, .image_width = 4, .image_array_size = 2, .image_row_pitch = 8, .image_slice_pitch = 16);
+    for (size_t copies = 0; copies < 2; copies++) {
+        cl_mem image = fixture_keep(make(copies ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR, bytes_format, desc, host));
+        assert_info(clGetImageInfo, image, CL_IMAGE_ROW_PITCH, size_t, 8);
+        assert_info(clGetImageInfo, image, CL_IMAGE_SLICE_PITCH, size_t, 16);
+    }
+}
+
+static void only_a_buffer_uses_an_svm_pointer(void **state)
+{
+    (void)state;
+    cl_mem image = fixture_keep(make(CL_MEM_USE_HOST_PTR, bytes_format, SQUARE(4), clSVMAlloc(f.context, 0, 16, 0)));
+    assert_info(clGetMemObjectInfo, image, CL_MEM_USES_SVM_POINTER, cl_bool, CL_FALSE);
+}
+
+static void a_depth_parameter_takes_a_depth_image(void **state)
+{
+    (void)state;
+    cl_kernel kernel = fixture_kernel("kernel void k(image2d_depth_t a) {}", NULL);
+    cl_mem depth = fixture_keep(make(0, (cl_image_format){CL_DEPTH, CL_FLOAT}, SQUARE(1), NULL));
+    cl_mem colour = fixture_keep(make(0, rgba_format, SQUARE(1), NULL));
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &depth));
+    REJECTS(CL_INVALID_MEM_OBJECT, clSetKernelArg(kernel, 0, sizeof(cl_mem), &colour));
+    OK(clReleaseKernel(kernel));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -318,6 +348,9 @@ int main(void)
         TEST(transfers_are_checked),
         TEST(images_share_the_bytes_of_buffers),
         TEST(images_of_images_need_a_compatible_order),
+        TEST(queries_give_the_pitches_of_copied_memory),
+        TEST(only_a_buffer_uses_an_svm_pointer),
+        TEST(a_depth_parameter_takes_a_depth_image),
         TEST(samplers_keep_their_properties),
         TEST(pipes_are_made_and_checked),
     };

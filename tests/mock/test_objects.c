@@ -190,9 +190,22 @@ static void foreign_handles_and_those_of_another_kind_are_refused(void **state)
     assert_int_equal(clReleaseContext(other), CL_INVALID_CONTEXT);
 }
 
+static void a_sub_group_query_takes_whole_sizes(void **state)
+{
+    (void)state;
+    const cl_kernel_sub_group_info name = CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE;
+    cl_kernel kernel = fixture_kernel("kernel void k() {}", NULL);
+    size_t count = 0;
+    OK(clGetKernelSubGroupInfo(kernel, NULL, name, 2 * sizeof count, XYZ(32, 3, 1), sizeof count, &count, NULL));
+    assert_int_equal(count, 3);
+    REJECTS(CL_INVALID_VALUE, clGetKernelSubGroupInfo(kernel, NULL, name, sizeof count + 4, XYZ(32, 3, 1), sizeof count, &count, NULL));
+    OK(clReleaseKernel(kernel));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_sub_group_query_takes_whole_sizes),
         TEST(queries_follow_the_convention),
         TEST(contexts_keep_their_properties_and_drop_repeated_devices),
         TEST(the_callback_hears_why_its_context_was_not_made),
