@@ -176,8 +176,10 @@ static cl_int check_image(const struct param *param, const struct mem *image)
     if (image->type != param->image_type)
         return reject(CL_INVALID_MEM_OBJECT, "'%s' is of the type %s, and the image is not", param->name,
                       param->type_name);
-    if ((strcmp(param->type_name, "image2d_depth_t") == 0 || strcmp(param->type_name, "image2d_array_depth_t") == 0) && image->image.format.image_channel_order != CL_DEPTH)
-        return reject(CL_INVALID_MEM_OBJECT, "'%s' is of the type %s, and the image's order is not CL_DEPTH", param->name, param->type_name);
+    if ((strcmp(param->type_name, "image2d_depth_t") == 0 || strcmp(param->type_name, "image2d_array_depth_t") == 0) &&
+        image->image.format.image_channel_order != CL_DEPTH)
+        return reject(CL_INVALID_MEM_OBJECT, "'%s' is of the type %s, and the image's order is not CL_DEPTH",
+                      param->name, param->type_name);
     if ((param->access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY && image->flags & CL_MEM_WRITE_ONLY) ||
         (param->access != CL_KERNEL_ARG_ACCESS_READ_ONLY && image->flags & CL_MEM_READ_ONLY))
         return reject(CL_INVALID_ARG_VALUE, "the image's flags do not allow the access that '%s' has", param->name);

@@ -143,6 +143,5 @@ cl_int mock_clGetKernelSubGroupInfo(struct kernel *kernel, struct device *device
     if (!device_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS))
         return reject(CL_INVALID_OPERATION, "this device has no sub-groups");
     size_t count = input && input_size % sizeof(size_t) == 0 ? input_size / sizeof(size_t) : 0;
-    return mock_finish_query(answer_of_sub_group(device, name, input, count, query),
-                             name, query);
+    return mock_finish_query(answer_of_sub_group(device, name, input, count, query), name, query);
 }

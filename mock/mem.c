@@ -248,9 +248,10 @@ static cl_int answer(const struct mem *mem, cl_mem_info name, struct info_query 
     case CL_MEM_OFFSET:
         return object_has_version(mem, OPENCL(1, 1)) ? REPLY(query, size_t, mem->offset) : UNKNOWN_QUERY;
     case CL_MEM_USES_SVM_POINTER:
-        return object_has_version(mem, OPENCL(2, 0))
-                   ? REPLY(query, cl_bool, mem->type == CL_MEM_OBJECT_BUFFER && host_ptr && svm_bytes_from(mem->object.context, host_ptr))
-                   : UNKNOWN_QUERY;
+        return object_has_version(mem, OPENCL(2, 0)) ? REPLY(query, cl_bool,
+                                                             mem->type == CL_MEM_OBJECT_BUFFER && host_ptr &&
+                                                                 svm_bytes_from(mem->object.context, host_ptr))
+                                                     : UNKNOWN_QUERY;
     case CL_MEM_PROPERTIES:
         return object_has_version(mem, OPENCL(3, 0))
                    ? info_reply(query, &(cl_mem_properties){0}, mem->has_properties * sizeof(cl_mem_properties))

@@ -15,7 +15,7 @@ struct image_shape {
     cl_image_format format;
     size_t pixel_bytes;
     size_t extent[3];
-    size_t pitch[2]; /* of a row and of a slice */
+    size_t pitch[2];      /* of a row and of a slice */
     size_t told_pitch[2]; /* as queries give them: the program's, even where its pixels were copied */
 };
 

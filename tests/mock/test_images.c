@@ -310,9 +310,11 @@ static void queries_give_the_pitches_of_copied_memory(void **state)
 {
     (void)state;
     uint8_t host[64] = {0};
-    cl_image_desc desc = DESC(1D_ARRAY, .image_width = 4, .image_array_size = 2, .image_row_pitch = 8, .image_slice_pitch = 16);
+    cl_image_desc desc =
+        DESC(1D_ARRAY, .image_width = 4, .image_array_size = 2, .image_row_pitch = 8, .image_slice_pitch = 16);
     for (size_t copies = 0; copies < 2; copies++) {
-        cl_mem image = fixture_keep(make(copies ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR, bytes_format, desc, host));
+        cl_mem image =
+            fixture_keep(make(copies ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR, bytes_format, desc, host));
         assert_info(clGetImageInfo, image, CL_IMAGE_ROW_PITCH, size_t, 8);
         assert_info(clGetImageInfo, image, CL_IMAGE_SLICE_PITCH, size_t, 16);
     }

@@ -198,7 +198,8 @@ static void a_sub_group_query_takes_whole_sizes(void **state)
     size_t count = 0;
     OK(clGetKernelSubGroupInfo(kernel, NULL, name, 2 * sizeof count, XYZ(32, 3, 1), sizeof count, &count, NULL));
     assert_int_equal(count, 3);
-    REJECTS(CL_INVALID_VALUE, clGetKernelSubGroupInfo(kernel, NULL, name, sizeof count + 4, XYZ(32, 3, 1), sizeof count, &count, NULL));
+    REJECTS(CL_INVALID_VALUE,
+            clGetKernelSubGroupInfo(kernel, NULL, name, sizeof count + 4, XYZ(32, 3, 1), sizeof count, &count, NULL));
     OK(clReleaseKernel(kernel));
 }
 
