@@ -1,5 +1,6 @@
 #include "mock/kernel.h"
 
+#include "api/scalar.h"
 #include "base/suggestion.h"
 #include "mock/mem.h"
 #include "mock/svm.h"
@@ -15,12 +16,23 @@ const struct signature *kernel_on_device(const struct kernel *kernel, const stru
     return is_own ? kernel->signature : binary_find_kernel(*binary, kernel->signature->name);
 }
 
-size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature)
+/* 1 for a structure, whose members a signature does not tell. */
+static size_t element_alignment(const struct param *param)
 {
-    size_t bytes = signature->local_bytes;
-    for (size_t i = 0; i < signature->param_count; i++)
-        if (__builtin_add_overflow(bytes, kernel->arguments[i].size, &bytes))
+    size_t lanes = 0;
+    const struct scalar *scalar = scalar_parse_pointer(param->type_name, &lanes);
+    return scalar ? scalar->bytes * (lanes == 3 ? 4 : lanes) : 1;
+}
+
+size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature, size_t reserved_bytes)
+{
+    size_t bytes = signature->local_bytes + reserved_bytes;
+    for (size_t i = 0; i < signature->param_count; i++) {
+        size_t size = kernel->arguments[i].size;
+        size_t padding = size && reserved_bytes ? -bytes & (element_alignment(&signature->params[i]) - 1) : 0;
+        if (__builtin_add_overflow(bytes, padding, &bytes) || __builtin_add_overflow(bytes, size, &bytes))
             return SIZE_MAX;
+    }
     return bytes;
 }
 
@@ -164,6 +176,10 @@ static cl_int check_image(const struct param *param, const struct mem *image)
     if (image->type != param->image_type)
         return reject(CL_INVALID_MEM_OBJECT, "'%s' is of the type %s, and the image is not", param->name,
                       param->type_name);
+    if ((strcmp(param->type_name, "image2d_depth_t") == 0 || strcmp(param->type_name, "image2d_array_depth_t") == 0) &&
+        image->image.format.image_channel_order != CL_DEPTH)
+        return reject(CL_INVALID_MEM_OBJECT, "'%s' is of the type %s, and the image's order is not CL_DEPTH",
+                      param->name, param->type_name);
     if ((param->access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY && image->flags & CL_MEM_WRITE_ONLY) ||
         (param->access != CL_KERNEL_ARG_ACCESS_READ_ONLY && image->flags & CL_MEM_READ_ONLY))
         return reject(CL_INVALID_ARG_VALUE, "the image's flags do not allow the access that '%s' has", param->name);

@@ -89,7 +89,7 @@ static cl_int answer_of_group(const struct kernel *kernel, const struct device *
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
         return info_reply(query, signature->required_size, sizeof signature->required_size);
     case CL_KERNEL_LOCAL_MEM_SIZE:
-        return REPLY(query, cl_ulong, kernel_local_bytes(kernel, signature));
+        return REPLY(query, cl_ulong, kernel_local_bytes(kernel, signature, device->profile->reserved_local_bytes));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return object_has_version(kernel, OPENCL(1, 1)) ? REPLY(query, size_t, word_max(multiple, 1)) : UNKNOWN_QUERY;
     case CL_KERNEL_PRIVATE_MEM_SIZE: /* only a real compiler knows */
@@ -142,6 +142,6 @@ cl_int mock_clGetKernelSubGroupInfo(struct kernel *kernel, struct device *device
     TRY(take_device(kernel, &device));
     if (!device_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS))
         return reject(CL_INVALID_OPERATION, "this device has no sub-groups");
-    return mock_finish_query(answer_of_sub_group(device, name, input, input ? input_size / sizeof(size_t) : 0, query),
-                             name, query);
+    size_t count = input && input_size % sizeof(size_t) == 0 ? input_size / sizeof(size_t) : 0;
+    return mock_finish_query(answer_of_sub_group(device, name, input, count, query), name, query);
 }
