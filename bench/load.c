@@ -1,10 +1,10 @@
 /* OpenCL host workloads, timed from inside. Usage: load MODE COUNT [THREADS]. Prints nanoseconds a step.
  *   call       one clSetKernelArg
  *   launch     three clSetKernelArg, a small kernel with an event, and its release
- *   profiled   the same on a queue with profiling switched on
  *   transfer   a blocking 4 MiB write of new data, a kernel, a blocking 4 MiB read
  *   fixture    a whole unit test: context, queue, build, buffers, launch, read, release
  * It fails on a failed call or a wrong result; LOAD_UNCHECKED=1 drops the second, for skipped kernels.
+ * LOAD_PROFILED=1 switches profiling on in the queue.
  * Built WITH_KIT, it runs on the test kit with a stub; LOAD_UNWATCHED=1 then switches the log and the rules off. */
 #include "bench/rig.h"
 #include "bench/stopwatch.h"
@@ -63,7 +63,7 @@ static void run_steps(struct rig *rig)
     if (mode_is("call")) {
         for (cl_uint i = 0; i < count; i++)
             OK(clSetKernelArg(rig->kernel, 2, sizeof i, &i));
-    } else if (mode_is("launch") || mode_is("profiled")) {
+    } else if (mode_is("launch")) {
         for (cl_uint i = 0; i < count; i++) {
             cl_event event = NULL;
             rig_launch(rig, i, &event);
@@ -91,7 +91,7 @@ static void run_fixtures(cl_uint how_many)
 static void *work(void *elapsed)
 {
     bool is_fixture = mode_is("fixture");
-    cl_command_queue_properties flags = mode_is("profiled") ? CL_QUEUE_PROFILING_ENABLE : 0;
+    cl_command_queue_properties flags = getenv("LOAD_PROFILED") ? CL_QUEUE_PROFILING_ENABLE : 0;
     struct rig rig = is_fixture ? (struct rig){0} : rig_init(mode_is("transfer") ? 1 << 20 : 64, flags);
     run_fixtures(is_fixture);
     pthread_barrier_wait(&start_line);
@@ -112,7 +112,7 @@ int main(int argc, char **argv)
 {
     unsigned threads = argc > 3 ? (unsigned)strtoul(argv[3], NULL, 10) : 1;
     if (argc < 3 || threads < 1 || threads > MOST_THREADS)
-        return fputs("usage: load call|launch|profiled|transfer|fixture COUNT [THREADS]\n", stderr), 2;
+        return fputs("usage: load call|launch|transfer|fixture COUNT [THREADS]\n", stderr), 2;
     mode = argv[1];
     count = (cl_uint)strtoul(argv[2], NULL, 10);
     begin_test();

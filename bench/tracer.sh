@@ -32,26 +32,33 @@ bench_call() {
     target "cltap / counters only" "$(calc "$added / $(over counters bare)")" '<=' 0.5
 }
 
-bench_launch() {
-    local count=100000
+# command_rows MODE COUNT
+command_rows() {
+    local program=("$load" "$1" "$2")
     for ((i = 0; i < 2 * rounds + 1; i++)); do
-        note launch "$load" launch $count
-        note untimed record --no-device-times -- "$load" launch $count
-        note profiled "$load" profiled $count
-        note timed record -- "$load" launch $count
-        [[ $intercept ]] || continue
-        note timeline intercepted "${timeline[@]}" "$load" launch $count
+        note "$1_bare" "${program[@]}"
+        note "$1_untimed" record --no-device-times -- "${program[@]}"
+        LOAD_PROFILED=1 note "$1_profiled" "${program[@]}"
+        note "$1_timed" record -- "${program[@]}"
+        [[ ! $intercept ]] || note "$1_timeline" intercepted "${timeline[@]}" "${program[@]}"
     done
-    echo "A launch, in ns"
-    row bare "$(median launch)"
-    row "profiling only" "$(median profiled)"
-    row cltap "$(median timed)"
-    row "cltap --no-device-times" "$(median untimed)"
-    target "--no-device-times / bare" "$(ratio untimed launch)" '<=' 1.08
-    [[ $intercept ]] || return 0
-    row "Intercept Layer, timeline" "$(median timeline)"
-    target "added to profiling: cltap / Intercept Layer" \
-        "$(calc "($(median timed) - $(median profiled)) / ($(median timeline) - $(median profiled))")" '<=' 0.2
+    echo "A $1, in ns"
+    row bare "$(median "$1_bare")"
+    row "profiling only" "$(median "$1_profiled")"
+    row cltap "$(median "$1_timed")"
+    row "cltap --no-device-times" "$(median "$1_untimed")"
+    [[ ! $intercept ]] || row "Intercept Layer, timeline" "$(median "$1_timeline")"
+}
+
+bench_launch() {
+    command_rows launch 100000
+    target "--no-device-times / bare" "$(ratio launch_untimed launch_bare)" '<=' 1.08
+    [[ ! $intercept ]] || target "added to profiling: cltap / Intercept Layer" \
+        "$(calc "$(over launch_timed launch_profiled) / $(over launch_timeline launch_profiled)")" '<=' 0.2
+}
+
+bench_transfer() {
+    command_rows transfer 300
 }
 
 bench_data() {
