@@ -137,8 +137,7 @@ static bool could_hang(const struct script *script, const struct step *step)
 bool waits_must_split(const struct script *script, const struct step *step)
 {
     cl_int status = script->call->status;
-    return could_hang(script, step) &&
-           (status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    return could_hang(script, step) && (status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 }
 
 bool waits_unblock_failure(const struct script *script, struct step *step)
