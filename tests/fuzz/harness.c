@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* As if the modules of recorded stacks were gone. Their debug information is libdw's to parse, which takes most of a
@@ -13,6 +14,13 @@ void *without_module(void) __asm__("__wrap_dwfl_report_elf");
 void *without_module(void)
 {
     return NULL;
+}
+
+/* GLib's fatal errors raise SIGTRAP, on which libFuzzer would end without saving the input. */
+static void on_trap(int number)
+{
+    (void)number;
+    abort();
 }
 
 static void remove_folder(void)
@@ -27,6 +35,7 @@ const char *harness_folder(void)
         folder = g_dir_make_tmp("cltap-fuzz-XXXXXX", NULL);
         g_assert_nonnull(folder);
         atexit(remove_folder);
+        signal(SIGTRAP, on_trap);
     }
     return folder;
 }
