@@ -14,6 +14,8 @@
 enum {
     POLL_EVERY = 512, /* commands, for programs that never wait */
     SHORT_LIST = 64,  /* an out-of-order queue with no more than this is always looked through */
+    BATCH = 32,       /* commands that are asked about while the lock is dropped once */
+    MOST_SPARE = 1024,
 };
 
 /* In its queue's list, which any thread appends to and only the collecting thread removes from. */
@@ -25,7 +27,20 @@ struct command {
     bool is_watched;
 };
 
+struct pass {
+    bool has_ended, watches, scans;
+};
+
+/* Commands that follow one another in a list, and what the driver has said of them. */
+struct batch {
+    size_t count, ended_count;
+    struct trace_times times[BATCH];
+    cl_event ended[BATCH];
+};
+
 static struct times_writer times_writer;
+static struct command *spare;
+static size_t spare_count;
 static struct queue **active;
 static size_t active_capacity;
 static _Atomic size_t active_count;
@@ -34,11 +49,8 @@ bool commands_will_time(const struct call *call, struct queue **queue)
 {
     if (!recording.device_times || call->function->queue < 0)
         return recording.device_times;
-    pthread_mutex_lock(&queue_lock);
-    *queue = queues_find(call_pointer(call, call->function->queue));
-    bool is_timed = *queue && (*queue)->is_timed;
-    pthread_mutex_unlock(&queue_lock);
-    return is_timed;
+    *queue = queues_find_timed(&call->thread->last_queue, call_pointer(call, call->function->queue));
+    return *queue != NULL;
 }
 
 cl_command_queue commands_queue_of(const struct call *call, cl_event event)
@@ -104,27 +116,84 @@ static bool have_all_ended(const struct queue *queue)
     return has_ended;
 }
 
-static void remove_command(struct queue *queue, struct command *before, struct command *command,
-                           struct trace_times *times)
+static struct command *new_command(void)
 {
-    *(before ? &before->next : &queue->first) = command->next;
-    if (queue->last == command)
-        queue->last = before;
-    queue->pending--;
-    struct device_bounds bounds = {command->call_start_ns, command->call_end_ns,
-                                   clock_now_ns(&this_thread.clock, false)};
-    device_clock_convert(queue->clock, bounds, times);
-    times_writer_fill(command->slot, times);
+    struct command *command = spare;
+    if (!command)
+        return malloc(sizeof *command);
+    spare = command->next;
+    spare_count--;
+    return command;
 }
 
-static void release_command(const cl_icd_dispatch *next, struct command *command)
+static void free_command(struct command *command)
 {
-    if (command)
-        next->clReleaseEvent(command->event);
-    free(command);
+    if (spare_count == MOST_SPARE) {
+        free(command);
+        return;
+    }
+    command->next = spare;
+    spare = command;
+    spare_count++;
 }
 
-/* One pass over the list. Drops queue_lock around each call to the driver. */
+/* Without queue_lock: only the link of a list's last command can change meanwhile. Returns false if it has stopped at
+ * a command that has not ended. */
+static bool ask_batch(const cl_icd_dispatch *next, struct command *command, struct pass pass, struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        command = i ? command->next : command;
+        batch->times[i] = (struct trace_times){0};
+        if (read_times(next, command->event, pass.has_ended, &batch->times[i]))
+            continue;
+        if (pass.watches && !command->is_watched) {
+            command->is_watched = true;
+            collector_watch(next, command->event);
+        }
+        if (!pass.scans) {
+            batch->count = i;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The batch starts after `before`. Returns the last command that stays, for the next one. */
+static struct command *remove_ended(struct queue *queue, struct command *before, struct batch *batch)
+{
+    uint64_t now_ns = batch->count ? clock_now_ns(&this_thread.clock, false) : 0;
+    for (struct trace_times *times = batch->times; times < batch->times + batch->count; times++) {
+        struct command **link = before ? &before->next : &queue->first;
+        struct command *command = *link;
+        if (times->status > CL_COMPLETE) {
+            before = command;
+            continue;
+        }
+        *link = command->next;
+        if (queue->last == command)
+            queue->last = before;
+        queue->pending--;
+        device_clock_convert(queue->clock, (struct device_bounds){command->call_start_ns, command->call_end_ns, now_ns},
+                             times);
+        times_writer_fill(command->slot, times);
+        batch->ended[batch->ended_count++] = command->event;
+        free_command(command);
+    }
+    return before;
+}
+
+/* Drops queue_lock. */
+static void release_ended(const cl_icd_dispatch *next, const struct batch *batch)
+{
+    if (batch->ended_count == 0)
+        return;
+    pthread_mutex_unlock(&queue_lock);
+    for (size_t i = 0; i < batch->ended_count; i++)
+        next->clReleaseEvent(batch->ended[i]);
+    pthread_mutex_lock(&queue_lock);
+}
+
+/* One pass over the list. Drops queue_lock around the calls to the driver. */
 static void collect_once(struct queue *queue)
 {
     /* The program may never call us again about a queue that it has released, or may only wait for a destructor
@@ -134,33 +203,22 @@ static void collect_once(struct queue *queue)
     bool scan = watch ? !(queue->last && queue->last->is_watched)
                       : queue->is_out_of_order &&
                             (queue->pending <= SHORT_LIST || queue->pending >= 2 * queue->pending_after_scan);
-    struct command *before = NULL;
-    struct command *done = NULL;
     size_t left = queue->pending;
-    for (bool has_ended = have_all_ended(queue); left > 0; left--) {
-        struct command *command = before ? before->next : queue->first;
+    struct pass pass = {.has_ended = have_all_ended(queue), .watches = watch, .scans = scan};
+    for (struct command *before = NULL; left > 0;) {
+        struct batch batch;
+        batch.count = word_min(left, BATCH);
+        batch.ended_count = 0;
+        struct command *first = before ? before->next : queue->first;
         pthread_mutex_unlock(&queue_lock);
-        release_command(queue->next, done);
-        struct trace_times times = {0};
-        done = read_times(queue->next, command->event, has_ended, &times) ? command : NULL;
-        if (!done && watch && !command->is_watched) {
-            command->is_watched = true;
-            collector_watch(queue->next, command->event);
-        }
+        left = ask_batch(queue->next, first, pass, &batch) ? left - batch.count : 0;
         pthread_mutex_lock(&queue_lock);
-        if (done)
-            remove_command(queue, before, command, &times);
-        else if (scan)
-            before = command;
-        else
-            break;
+        before = remove_ended(queue, before, &batch);
+        release_ended(queue->next, &batch);
     }
     if (scan || queue->pending < queue->pending_after_scan)
         queue->pending_after_scan = queue->pending;
     queue->pending_after_poll = queue->pending;
-    pthread_mutex_unlock(&queue_lock);
-    release_command(queue->next, done);
-    pthread_mutex_lock(&queue_lock);
 }
 
 /* Needs queue_lock. If another thread is at it, or this one further up its stack, that one goes again. */
@@ -196,16 +254,19 @@ void commands_collect(void)
 }
 
 /* Needs queue_lock. */
-static bool append_command(struct call *call, struct queue *queue, struct command *command)
+static bool append_command(struct call *call, struct queue *queue)
 {
     /* The call has lost its level if its own data stopped the recording. */
     struct trace_writer *writer = call->level ? call->level->stream.writer : NULL;
-    if (!command || !queue || !queue->is_timed || !writer || !activate(queue))
+    struct command *command = queue && queue->is_timed && writer && activate(queue) ? new_command() : NULL;
+    if (!command)
         return false;
     *command = (struct command){.event = call->event, .call_start_ns = call->start_ns, .call_end_ns = call->end_ns};
     call->times = times_writer_reserve(&times_writer, writer, &command->slot);
-    if (!call->times)
+    if (!call->times) {
+        free_command(command);
         return false;
+    }
     *(queue->last ? &queue->last->next : &queue->first) = command;
     queue->last = command;
     if (++queue->pending >= queue->pending_after_poll + POLL_EVERY && call->thread->callback_depth == 0)
@@ -219,14 +280,11 @@ void commands_add(struct call *call, struct queue *queue)
     if (call->args[call->function->event] && next->clRetainEvent(call->event) != CL_SUCCESS)
         return;
     cl_command_queue handle = queue ? NULL : commands_queue_of(call, call->event);
-    struct command *command = malloc(sizeof *command);
     pthread_mutex_lock(&queue_lock);
-    bool is_kept = append_command(call, queue ? queue : queues_find(handle), command);
+    bool is_kept = append_command(call, queue ? queue : queues_find(handle));
     pthread_mutex_unlock(&queue_lock);
-    if (!is_kept) {
+    if (!is_kept)
         next->clReleaseEvent(call->event);
-        free(command);
-    }
 }
 
 bool commands_hold(cl_command_queue handle, cl_event event)

@@ -7,6 +7,7 @@ pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *queues;
 static void *clocks;
+static _Atomic uint64_t additions; /* nothing else ends the timing of a handle */
 
 /* Both kinds of entry start with their handle. */
 static int compare_handles(const void *a, const void *b)
@@ -41,6 +42,7 @@ struct queue *queues_find(cl_command_queue handle)
 
 struct queue *queues_add(cl_command_queue handle, cl_device_id device, const cl_icd_dispatch *next)
 {
+    additions++;
     struct queue *old = queues_find(handle);
     if (old && (old->pending || old->is_collecting))
         tdelete(old, &queues, compare_handles); /* it lives on for its last commands */
@@ -60,4 +62,15 @@ struct queue *queues_find_forced(cl_command_queue handle)
     queue = queue && queue->is_forced ? queue : NULL;
     pthread_mutex_unlock(&queue_lock);
     return queue;
+}
+
+struct queue *queues_find_timed(struct queue_memo *memo, cl_command_queue handle)
+{
+    if (memo->queue && memo->handle == handle && memo->additions == additions)
+        return memo->queue;
+    pthread_mutex_lock(&queue_lock);
+    struct queue *queue = queues_find(handle);
+    *memo = (struct queue_memo){handle, queue && queue->is_timed ? queue : NULL, additions};
+    pthread_mutex_unlock(&queue_lock);
+    return memo->queue;
 }

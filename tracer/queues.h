@@ -41,3 +41,13 @@ struct queue *queues_add(cl_command_queue handle, cl_device_id device, const cl_
 
 /* NULL unless we switched its profiling on. */
 struct queue *queues_find_forced(cl_command_queue handle);
+
+/* A thread's last finding. Zeros are a valid start. */
+struct queue_memo {
+    cl_command_queue handle;
+    struct queue *queue;
+    uint64_t additions;
+};
+
+/* NULL unless its commands are timed. Takes no lock if the memo still holds. */
+struct queue *queues_find_timed(struct queue_memo *memo, cl_command_queue handle);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "trace/stream.h"
+#include "tracer/queues.h"
 
 /* A thread has one level for the calls that it makes directly, and one more for each depth of calls made
  * inside those: callbacks, and what they call. When the thread ends, another takes its levels over. */
@@ -22,6 +23,7 @@ struct thread {
     struct level *first;
     uintptr_t stack_low, stack_high;
     struct clock clock;
+    struct queue_memo last_queue;
     unsigned callback_depth; /* how many of the driver's callbacks it is inside */
     uintptr_t passing_frame; /* under fault rules, of the call that is with the driver; 0 in the program's code */
     bool is_probing;         /* the driver is answering us, not the program */
