@@ -34,6 +34,7 @@ struct pass {
 /* Commands that follow one another in a list, and what the driver has said of them. */
 struct batch {
     size_t count, ended_count;
+    struct command *commands[BATCH];
     struct trace_times times[BATCH];
     cl_event ended[BATCH];
 };
@@ -142,7 +143,7 @@ static void free_command(struct command *command)
 static bool ask_batch(const cl_icd_dispatch *next, struct command *command, struct pass pass, struct batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        command = i ? command->next : command;
+        batch->commands[i] = command = i ? command->next : command;
         batch->times[i] = (struct trace_times){0};
         if (read_times(next, command->event, pass.has_ended, &batch->times[i]))
             continue;
@@ -162,14 +163,14 @@ static bool ask_batch(const cl_icd_dispatch *next, struct command *command, stru
 static struct command *remove_ended(struct queue *queue, struct command *before, struct batch *batch)
 {
     uint64_t now_ns = batch->count ? clock_now_ns(&this_thread.clock, false) : 0;
-    for (struct trace_times *times = batch->times; times < batch->times + batch->count; times++) {
-        struct command **link = before ? &before->next : &queue->first;
-        struct command *command = *link;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct command *command = batch->commands[i];
+        struct trace_times *times = &batch->times[i];
         if (times->status > CL_COMPLETE) {
             before = command;
             continue;
         }
-        *link = command->next;
+        *(before ? &before->next : &queue->first) = command->next;
         if (queue->last == command)
             queue->last = before;
         queue->pending--;
