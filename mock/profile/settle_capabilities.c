@@ -92,6 +92,10 @@ static struct verdict judge(const struct draft *draft, const struct capability *
     layer = capability->feature ? layer_of_value(draft, CL_DEVICE_OPENCL_C_FEATURES) : 0;
     if (layer > verdict.layer)
         verdict = (struct verdict){profile_has(profile, capability->feature), layer};
+    /* Only its limits may speak of it. The flag, which this device has to answer, must then agree with them. */
+    for (const struct limit *limit = capability->limits; !verdict.layer && limit->key; limit++)
+        if (query_is_core(profile, capability->flag.key) && profile_number(profile, limit->key))
+            verdict = (struct verdict){true, draft_layer(draft, limit->key)};
     return verdict;
 }
 

@@ -303,6 +303,16 @@ def test_one_of_several_devices_is_chosen_by_number(box):
     assert "clinfo.json has 2 devices" in refusal(box, "show", write(box, {"extends": listing}))
 
 
+def test_a_limit_alone_gives_its_capability(box):
+    output = json.loads(clinfo(box))
+    device = output["devices"][0]["online"][0]
+    del device["CL_DEVICE_PIPE_SUPPORT"], device["CL_DEVICE_OPENCL_C_FEATURES"]
+    device["CL_DEVICE_MAX_PIPE_ARGS"] = 1
+    shown = show(box, output)
+    assert shown["CL_DEVICE_PIPE_SUPPORT"] and shown["CL_DEVICE_MAX_PIPE_ARGS"] == 1
+    assert answers(show(box, shown)) == answers(shown)
+
+
 def test_clinfos_own_forms_are_understood(box):
     output = json.loads(clinfo(box))
     device = output["devices"][0]["online"][0]
