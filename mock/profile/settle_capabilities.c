@@ -164,7 +164,8 @@ void settle_capabilities(struct draft *draft)
             if (capabilities[j].feature && !strcmp(capabilities[j].feature, capability->needs) &&
                 !verdicts[j].is_present)
                 verdicts[i] = verdicts[j];
-        if (verdicts[i].layer)
+        /* A flag that nothing states answers 0. */
+        if (verdicts[i].layer || query_is_core(&draft->profile, capability->flag.key))
             (verdicts[i].is_present ? grant : withdraw)(draft, capability, verdicts[i].layer);
     }
     drop_newer_formats(&draft->profile);

@@ -313,6 +313,15 @@ def test_a_limit_alone_gives_its_capability(box):
     assert answers(show(box, shown)) == answers(shown)
 
 
+def test_a_capability_that_nothing_states_is_absent_throughout(box):
+    output = json.loads(clinfo(box))
+    device = output["devices"][0]["online"][0]
+    del device["CL_DEVICE_PIPE_SUPPORT"], device["CL_DEVICE_OPENCL_C_FEATURES"]
+    device["CL_DEVICE_EXTENSIONS"] += " __opencl_c_pipes"
+    shown = show(box, output)
+    assert not shown["CL_DEVICE_PIPE_SUPPORT"] and "pipes" not in shown["CL_DEVICE_EXTENSIONS"]
+
+
 def test_clinfos_own_forms_are_understood(box):
     output = json.loads(clinfo(box))
     device = output["devices"][0]["online"][0]
