@@ -4,6 +4,7 @@
 #include "base/words.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -57,7 +58,11 @@ __attribute__((no_sanitize("address"))) static const char *find_in_segment(const
                                                                            const char *ending)
 {
     size_t length = strlen(ending);
-    for (size_t end = length; end < size; end++) {
+    bool is_in_ending[UCHAR_MAX + 1] = {true};
+    for (size_t i = 0; i < length; i++)
+        is_in_ending[(uint8_t)ending[i]] = true;
+    /* No match can cover a byte that the ending lacks. */
+    for (size_t end = length; end < size; end += is_in_ending[(uint8_t)start[end]] ? 1 : length + 1) {
         size_t matched = 0;
         while (matched <= length && start[end - matched] == ending[length - matched])
             matched++;
