@@ -4,8 +4,8 @@
 #include "base/words.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdlib.h>
 
 struct search {
