@@ -47,10 +47,8 @@ static void count_call(struct counting *counting, const struct trace_call *call)
     if (!call->is_finished || file->is_live || file->header.stop_ns)
         return;
     counting->call = call;
-    for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
-        trace_call_visit(call, __builtin_ctz(rest), count_new, counting);
-    if (trace_call_given_up(call) >= 0)
-        trace_call_visit(call, trace_call_given_up(call), count_gone, counting);
+    trace_call_visit_created(call, count_new, counting);
+    trace_call_visit_given_up(call, count_gone, counting);
 }
 
 static bool has_kind(const struct census *census, const struct census_misuse *misuse)

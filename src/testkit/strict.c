@@ -45,10 +45,8 @@ static void count_objects(const struct trace_call *call)
     if (!seat && !(call->layout->created_fields && (seat = ledger_take_seat(ledger))))
         return;
     struct objects *objects = &call->process->objects;
-    for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
-        trace_call_visit(call, __builtin_ctz(rest), count_creation, objects);
-    if (trace_call_given_up(call) >= 0)
-        trace_call_visit(call, trace_call_given_up(call), count_release, objects);
+    trace_call_visit_created(call, count_creation, objects);
+    trace_call_visit_given_up(call, count_release, objects);
 }
 
 void strict_forget_objects(void)

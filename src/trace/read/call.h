@@ -62,14 +62,6 @@ static inline struct injection trace_call_injection(const struct trace_call *cal
     return UNLIKELY(call->reason.bytes) ? injection_read(call->reason) : (struct injection){0};
 }
 
-/* The field with what the call releases or frees, or would have but for an injected fault; else -1. */
-static inline int trace_call_given_up(const struct trace_call *call)
-{
-    int field = call->function->releases ? 0 : call->function->freed;
-    return field >= 0 && (call->status == CL_SUCCESS || trace_call_injection(call).kind == INJECTION_ANSWER) ? field
-                                                                                                             : -1;
-}
-
 /* On the trace's clock. Returns false if the call made no command, or its end was not seen. */
 bool trace_process_times(struct trace_process *process, uint64_t slot, struct trace_times *times);
 
@@ -98,3 +90,18 @@ uint64_t trace_call_bytes(const struct trace_call *call);
 /* Calls `visit` for each handle and each SVM pointer in a field. */
 typedef void (*handle_visitor)(void *data, const struct api_type *type, uint64_t handle);
 void trace_call_visit(const struct trace_call *call, int field, handle_visitor visit, void *data);
+
+/* Visits what the call makes. */
+static inline void trace_call_visit_created(const struct trace_call *call, handle_visitor visit, void *data)
+{
+    for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
+        trace_call_visit(call, __builtin_ctz(rest), visit, data);
+}
+
+/* Visits what the call releases or frees, or would have but for an injected fault. */
+static inline void trace_call_visit_given_up(const struct trace_call *call, handle_visitor visit, void *data)
+{
+    int field = call->function->releases ? 0 : call->function->freed;
+    if (field >= 0 && (call->status == CL_SUCCESS || trace_call_injection(call).kind == INJECTION_ANSWER))
+        trace_call_visit(call, field, visit, data);
+}

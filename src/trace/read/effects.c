@@ -91,8 +91,7 @@ static void apply_creation(struct effect *effect)
 {
     const struct trace_call *call = effect->call;
     const struct api_function *function = call->function;
-    for (uint32_t rest = call->layout->created_fields; rest; rest &= rest - 1)
-        trace_call_visit(call, __builtin_ctz(rest), create, effect);
+    trace_call_visit_created(call, create, effect);
     bool returns_new = function->returned >= 0 && function->fields[function->returned].creates;
     struct object *made = returns_new ? trace_call_object(call, function->returned) : NULL;
     if (made && made != effect->objects->newest)
@@ -117,8 +116,7 @@ void effects_change(const struct trace_call *call, uint64_t next_start_ns)
     if (call->layout->created_fields || function->facts >= 0)
         apply_creation(&effect);
     if (call->status != CL_SUCCESS) {
-        if (trace_call_given_up(call) >= 0)
-            trace_call_visit(call, trace_call_given_up(call), count_refusal, effect.objects);
+        trace_call_visit_given_up(call, count_refusal, effect.objects);
         return;
     }
     struct object *awaited = call->layout->callback_step ? trace_call_object(call, 0) : NULL;
