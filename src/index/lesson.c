@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "mock/control.h"
 #include "mock/recorded/learner.h"
+#include "replay/attempt.h"
 #include "replay/origin.h"
 #include "replay/play/hosts.h"
 #include "replay/script/script.h"
@@ -262,13 +263,9 @@ static bool play(const struct casting *casting, const char *scratch)
 
 bool lesson_give(struct builder *builder, const struct survey *survey, uint32_t file)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *made = g_dir_make_tmp("cltap-index-XXXXXX", &error);
-    if (!made) {
-        message("cannot make a scratch folder: %s", error->message);
+    g_autofree char *scratch = attempt_make_scratch("cltap-index-XXXXXX");
+    if (!scratch)
         return false;
-    }
-    g_autofree char *scratch = g_canonicalize_filename(made, NULL);
     lesson = (__typeof__(lesson)){.builder = builder, .survey = survey, .file = file};
     struct casting casting;
     bool is_given = casting_init(&casting, survey, VENDORS_MOCK) && chdir(scratch) == 0 && play(&casting, scratch);

@@ -24,6 +24,15 @@ void attempt_free_board(struct board *board)
     munmap(board, sizeof *board);
 }
 
+char *attempt_make_scratch(const char *pattern)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *made = g_dir_make_tmp(pattern, &error);
+    if (!made)
+        message("cannot make a scratch folder: %s", error->message);
+    return made ? g_canonicalize_filename(made, NULL) : NULL;
+}
+
 G_NORETURN static void be_child(const struct run_order *order, struct board *board, const sigset_t *mask)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -93,13 +102,9 @@ void attempt_run(struct run_order order, struct board *board)
     memset(board, 0, offsetof(struct board, kernels) + board->kernel_count * sizeof *board->kernels);
     board->function = -1;
     board->verdict = REPLAY_FAILED;
-    g_autoptr(GError) error = NULL;
-    g_autofree char *made = g_dir_make_tmp("cltap-replay-XXXXXX", &error);
-    if (!made) {
-        message("cannot make a scratch folder: %s", error->message);
+    g_autofree char *scratch = attempt_make_scratch("cltap-replay-XXXXXX");
+    if (!scratch)
         return;
-    }
-    g_autofree char *scratch = g_canonicalize_filename(made, NULL);
     order.scratch = scratch;
     sigset_t awaited;
     sigset_t mask;
