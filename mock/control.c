@@ -27,12 +27,12 @@ static struct blob texts;
 
 static void before_fork(void)
 {
-    pthread_mutex_lock(&mock_lock);
+    lock_take_mutex(&mock_lock);
 }
 
 static void after_fork_in_parent(void)
 {
-    pthread_mutex_unlock(&mock_lock);
+    lock_give(&mock_lock);
 }
 
 static void after_fork_in_child(void)
@@ -42,12 +42,13 @@ static void after_fork_in_child(void)
     watchdog_forget();
     compile_forget();
     reference_forget();
-    pthread_mutex_unlock(&mock_lock);
+    lock_give(&mock_lock);
 }
 
 static void start(void)
 {
     struct problem problem;
+    lock_allow_favour(&mock_lock);
     if (!settings_from_environment(&mock_settings, &problem) || !stubs_load(mock_settings.stubs, true, &problem) ||
         !recorded_open(&first_recording, &mock_settings, &problem) || !recorded_use(first_recording, &problem))
         message("%s; the mock has no device", problem.text);

@@ -57,13 +57,13 @@ cl_int mock_clGetKernelArgInfo(struct kernel *kernel, cl_uint index, cl_kernel_a
 cl_int kernel_get_param_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t capacity, void *value,
                              size_t *size_ret)
 {
-    pthread_mutex_lock(&mock_lock);
+    lock_take(&mock_lock);
     const struct kernel *kernel = object_find(handle, API_TYPE_KERNEL);
     cl_int status = CL_INVALID_KERNEL;
     if (kernel && index < kernel->signature->param_count)
         status =
             answer_of_param(&kernel->signature->params[index], name, (struct info_query){capacity, value, size_ret});
-    pthread_mutex_unlock(&mock_lock);
+    lock_give(&mock_lock);
     return status;
 }
 

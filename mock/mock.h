@@ -4,6 +4,7 @@
 
 #include "api/api.h"
 #include "api/info.h"
+#include "base/lock.h"
 #include "base/settings.h"
 #include "base/words.h"
 
@@ -52,7 +53,7 @@ struct mock_call {
 extern _Thread_local struct mock_call mock_own_call;
 /* That of the thread which has the lock. Each use of a thread-local variable costs a library a function call. */
 extern struct mock_call *mock_call;
-extern pthread_mutex_t mock_lock;
+extern struct lock mock_lock;
 extern struct settings mock_settings;
 extern const union api_dispatch mock_table;
 
@@ -73,7 +74,7 @@ void mock_note_call(void);
 
 ALWAYS_INLINE void mock_enter(enum api_function_id function)
 {
-    pthread_mutex_lock(&mock_lock);
+    lock_take(&mock_lock);
     struct mock_call *call = mock_call = &mock_own_call;
     call->function = function;
     call->context = NULL;
@@ -87,7 +88,7 @@ ALWAYS_INLINE void mock_leave(void)
     /* Inside a callback, the loop that made it goes on to the new ones, so chains of them do not nest. */
     if (UNLIKELY(mock_call->first_notice) && !mock_call->is_notifying)
         mock_notify();
-    pthread_mutex_unlock(&mock_lock);
+    lock_give(&mock_lock);
 }
 
 /* Gives the reason to the context's callback, to the tracer and, with --explain, to stderr. */

@@ -8,7 +8,7 @@
 _Thread_local struct mock_call mock_own_call;
 struct mock_call *mock_call;
 size_t mock_unlocked_count;
-pthread_mutex_t mock_lock = PTHREAD_MUTEX_INITIALIZER;
+struct lock mock_lock = LOCK_INITIALIZER;
 
 struct notice *notice_new(void *function, void *handle, void *user_data)
 {
@@ -70,13 +70,13 @@ struct mock_call mock_unlock(void)
     struct mock_call call;
     copy_call(&call, mock_call);
     mock_unlocked_count++;
-    pthread_mutex_unlock(&mock_lock);
+    lock_give(&mock_lock);
     return call;
 }
 
 void mock_relock(const struct mock_call *call)
 {
-    pthread_mutex_lock(&mock_lock);
+    lock_take(&mock_lock);
     mock_unlocked_count--;
     mock_call = &mock_own_call;
     copy_call(mock_call, call);

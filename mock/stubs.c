@@ -106,11 +106,11 @@ void stubs_meet(const struct binary *binary)
 /* Not in the child of a fork, whose parent may yet build the program; nor if the program exits inside a call. */
 __attribute__((destructor)) static void report_unused(void)
 {
-    if (!loading_process || loading_process != getpid() || pthread_mutex_trylock(&mock_lock) != 0)
+    if (!loading_process || loading_process != getpid() || !lock_take_within(&mock_lock, 0))
         return;
     for (const struct entry *entry = entries; entry; entry = entry->next)
         if (entry->awaits_kernel)
             message("the stub for '%s' was never used: no program had such a kernel%s", entry->kernel,
                     entry->suggestion.text);
-    pthread_mutex_unlock(&mock_lock);
+    lock_give(&mock_lock);
 }

@@ -8,8 +8,7 @@
 #include <sys/single_threaded.h>
 
 enum {
-    SECOND_NS = 1000000000,
-    PATIENCE_NS = SECOND_NS, /* for a flush from another thread, or for the polling to stop */
+    PATIENCE_NS = 1000000000, /* for a flush from another thread, or for the polling to stop */
     FEWEST_POLLS = 10,
     POLLS_AFTER_A_HANG = 100,
 };
@@ -62,11 +61,7 @@ static void sleep_until(uint64_t end_ns)
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     waiting_threads++;
-    if (end_ns)
-        pthread_cond_clockwait(&something_changed, &mock_lock, CLOCK_MONOTONIC,
-                               &(struct timespec){(time_t)(end_ns / SECOND_NS), (long)(end_ns % SECOND_NS)});
-    else
-        pthread_cond_wait(&something_changed, &mock_lock);
+    lock_wait(&mock_lock, &something_changed, end_ns);
     mock_call = &mock_own_call;
     waiting_threads--;
     pthread_setcancelstate(cancel_state, NULL);

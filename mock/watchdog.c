@@ -132,17 +132,17 @@ static void *run(void *unused)
     for (pid_t caller = 0; !is_exiting;) {
         nanosleep(&(struct timespec){0, TICK_NS}, NULL);
         bool was_asleep = caller && is_asleep(caller);
-        pthread_mutex_lock(&mock_lock);
+        lock_take(&mock_lock);
         mock_call = &mock_own_call;
         mock_call->function = API_clFlush;
         if (!is_exiting)
             look(&watch, was_asleep);
         while (is_parked && !has_called)
-            pthread_cond_wait(&changed, &mock_lock);
+            lock_wait(&mock_lock, &changed, 0);
         watch.ran_ns = is_parked ? clock_read_ns(CLOCK_MONOTONIC) : watch.ran_ns;
         is_parked = false;
         caller = deferrals.count ? last_caller : 0;
-        pthread_mutex_unlock(&mock_lock);
+        lock_give(&mock_lock);
     }
     return unused;
 }
@@ -185,7 +185,7 @@ void watchdog_add_destructor(void)
 void watchdog_reset(void)
 {
     while (is_acting && !is_watchdog)
-        pthread_cond_wait(&changed, &mock_lock);
+        lock_wait(&mock_lock, &changed, 0);
     mock_call = &mock_own_call;
     has_destructors = false;
     flushed_ns = 0;

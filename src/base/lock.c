@@ -1,0 +1,89 @@
+#include "base/lock.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* To withdraw the favour costs about as much as this many turns save. */
+enum { STREAK_FOR_FAVOUR = 1024, PAUSE_NS = 20000, SECOND_NS = 1000000000 };
+
+void lock_allow_favour(struct lock *lock)
+{
+    int saved_errno = errno;
+    /* With several threads, to register takes the kernel many milliseconds. */
+    lock->may_favour =
+        __libc_single_threaded && syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    errno = saved_errno;
+}
+
+/* Needs the mutex. Returns false if the favourite is still inside at that time. */
+static bool withdraw_favour(struct lock *lock, uint64_t end_ns)
+{
+    if (!lock->is_by_favour)
+        return true;
+    int saved_errno = errno;
+    lock->favoured = NULL;
+    if (lock->favourite != __builtin_thread_pointer())
+        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    bool is_inside = false;
+    /* Nothing wakes us. Unlike a sleep, this is no point at which a thread can be cancelled. */
+    while ((is_inside = lock->is_inside) && clock_read_ns(CLOCK_MONOTONIC) < end_ns)
+        syscall(SYS_futex, &lock->is_inside, FUTEX_WAIT_PRIVATE, true, &(struct timespec){0, PAUSE_NS});
+    errno = saved_errno;
+    if (is_inside)
+        return false;
+    lock->is_by_favour = false;
+    lock->streak = 0;
+    return true;
+}
+
+void lock_take_mutex(struct lock *lock)
+{
+    pthread_mutex_lock(&lock->mutex);
+    withdraw_favour(lock, UINT64_MAX);
+}
+
+/* There is only ever one favourite, since a former one may be about to raise the flag. */
+void lock_take_slowly(struct lock *lock)
+{
+    void *self = __builtin_thread_pointer();
+    lock_take_mutex(lock);
+    lock->streak = lock->last_thread == self ? lock->streak + 1 : 0;
+    lock->last_thread = self;
+    if (lock->streak < STREAK_FOR_FAVOUR || !lock->may_favour || (lock->favourite && lock->favourite != self))
+        return;
+    lock->is_by_favour = true;
+    lock->is_inside = true;
+    lock->favoured = lock->favourite = self;
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+bool lock_take_within(struct lock *lock, unsigned seconds)
+{
+    uint64_t end_ns = clock_read_ns(CLOCK_MONOTONIC) + (uint64_t)seconds * SECOND_NS;
+    if (pthread_mutex_timedlock(&lock->mutex, &(struct timespec){.tv_sec = time(NULL) + seconds}) != 0)
+        return false;
+    if (withdraw_favour(lock, end_ns))
+        return true;
+    pthread_mutex_unlock(&lock->mutex);
+    return false;
+}
+
+void lock_wait(struct lock *lock, pthread_cond_t *condition, uint64_t end_ns)
+{
+    if (lock->is_by_favour) {
+        lock_give(lock);
+        pthread_mutex_lock(&lock->mutex);
+    } else if (end_ns) {
+        pthread_cond_clockwait(condition, &lock->mutex, CLOCK_MONOTONIC,
+                               &(struct timespec){(time_t)(end_ns / SECOND_NS), (long)(end_ns % SECOND_NS)});
+    } else {
+        pthread_cond_wait(condition, &lock->mutex);
+    }
+    withdraw_favour(lock, UINT64_MAX);
+}
