@@ -1,5 +1,5 @@
-/* analysis/symbols.h as a library of its own. libdw and what it needs take longer to load than a whole test, so they
- * wait until there is a finding to show. */
+/* symbols.h as a library of its own. libdw and what it needs take longer to load than a whole test, so they
+ * wait until there is a stack to show. */
 #pragma once
 
 #include "analysis/symbols.h"

@@ -1,5 +1,5 @@
-/* Stands in for analysis/symbols.c. It is used under the feed's lock. */
-#include "testkit/symbols_library.h"
+/* Stands in for symbols.c, and loads it when it is needed. For one thread at a time. */
+#include "analysis/symbols_library.h"
 
 #include "base/module.h"
 
@@ -8,8 +8,8 @@ static const struct symbols_library *library;
 /* One serves the whole process, so that each file is read once. NULL if there can be none. */
 struct symbols *symbols_new(void)
 {
-    /* From libcltap-test.so, and from the folder below it. */
-    static const char *const paths[] = {"cltap/libcltap-symbols.so", "libcltap-symbols.so"};
+    /* From bin/ or lib/, and from lib/cltap/. */
+    static const char *const paths[] = {"../lib/cltap/libcltap-symbols.so", "libcltap-symbols.so"};
     static struct symbols *symbols;
     static bool has_tried;
     if (has_tried)
@@ -19,7 +19,7 @@ struct symbols *symbols_new(void)
     for (size_t i = 0; i < COUNT_OF(paths) && !library; i++)
         library = module_load_beside(paths[i], 0, SYMBOLS_ENTRY, &problem);
     if (!library)
-        message("%s; findings have no source lines", problem.text);
+        message("%s; no source lines can be shown", problem.text);
     return symbols = library ? library->make() : NULL;
 }
 
