@@ -3,6 +3,8 @@
 #include "tracer/recording.h"
 
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 _Thread_local struct thread this_thread;
@@ -55,6 +57,20 @@ void thread_forget(void)
     pool = NULL;
 }
 
+/* For the first thread, libc would read all of /proc/self/maps. The kernel puts AT_RANDOM's bytes above the first frame,
+ * and maps nothing by itself as far below as the stack's limit was, or 128 MiB if that is more. */
+static bool find_first_stack(struct thread *thread)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    uintptr_t high = getauxval(AT_RANDOM);
+    if (limit.rlim_cur > 64 << 20 || high - (uintptr_t)__builtin_frame_address(0) >= limit.rlim_cur)
+        return false;
+    thread->stack_low = high - limit.rlim_cur;
+    thread->stack_high = high;
+    return true;
+}
+
 static void find_stack(struct thread *thread)
 {
     pthread_attr_t attributes;
@@ -98,7 +114,7 @@ static struct level *take_level(struct thread *thread, uint32_t depth)
     trace_stream_assign(&level->stream, (uint32_t)gettid(), depth);
     if (level->notes)
         trace_stream_assign(level->notes, level->stream.tid, depth);
-    if (!thread->stack_high)
+    if (!thread->stack_high && !find_first_stack(thread))
         find_stack(thread);
     pthread_setspecific(end_of_thread, thread);
     return level;

@@ -58,11 +58,11 @@ __attribute__((no_sanitize("address"))) static const char *find_in_segment(const
                                                                            const char *ending)
 {
     size_t length = strlen(ending);
-    bool is_in_ending[UCHAR_MAX + 1] = {true};
+    /* Horspool's: the next possible match has the last of its kind where this byte is. */
+    uint16_t places[UCHAR_MAX + 1] = {0};
     for (size_t i = 0; i < length; i++)
-        is_in_ending[(uint8_t)ending[i]] = true;
-    /* No match can cover a byte that the ending lacks. */
-    for (size_t end = length; end < size; end += is_in_ending[(uint8_t)start[end]] ? 1 : length + 1) {
+        places[(uint8_t)ending[i]] = (uint16_t)(i + 1);
+    for (size_t end = length; end < size; end += length + 1 - places[(uint8_t)start[end]]) {
         size_t matched = 0;
         while (matched <= length && start[end - matched] == ending[length - matched])
             matched++;
