@@ -57,8 +57,8 @@ void thread_forget(void)
     pool = NULL;
 }
 
-/* For the first thread, libc would read all of /proc/self/maps. The kernel puts AT_RANDOM's bytes above the first frame,
- * and maps nothing by itself as far below as the stack's limit was, or 128 MiB if that is more. */
+/* For the first thread, libc would read all of /proc/self/maps. The kernel puts AT_RANDOM's bytes above the first
+ * frame, and maps nothing by itself as far below as the stack's limit was, or 128 MiB if that is more. */
 static bool find_first_stack(struct thread *thread)
 {
     struct rlimit limit = {0};
