@@ -17,7 +17,7 @@ struct tracer_control {
      * has started. */
     bool (*start_for_kit)(struct problem *problem);
 
-    void (*set_listener)(const struct listener *listener);
+    void (*set_listener)(struct listener *listener);
 
     /* Forgets the calls of this thread that a longjmp() has left. */
     void (*leave_calls)(void);

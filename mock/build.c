@@ -84,7 +84,8 @@ static cl_int run_compiler(const struct request *request, struct build *build, e
     struct binary *binary = NULL;
     struct blob log = {0};
     build->status = CL_BUILD_IN_PROGRESS;
-    struct mock_call call = mock_unlock();
+    struct mock_call call;
+    mock_unlock(&call);
     enum compile_outcome outcome = compile(&compilation, &binary, &log);
     mock_relock(&call);
     /* A program that was loaded keeps its binary when the build fails. */

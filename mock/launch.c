@@ -40,10 +40,11 @@ static void choose_local_range(struct launch_range *range, const struct launch_l
     size_t room = word_min(limits->group_size, CHOSEN_GROUP_SIZE);
     for (size_t i = 0; i < range->dimensions; i++) {
         size_t size = word_max(word_min(word_min(room, limits->item_sizes[i]), range->global[i]), 1);
-        while (range->global[i] % size)
+        while (size != range->global[i] && range->global[i] % size)
             size--;
         range->local[i] = size;
-        room /= size;
+        if (i + 1 < range->dimensions) /* a division is slow */
+            room /= size;
     }
 }
 

@@ -61,8 +61,8 @@ extern const union api_dispatch mock_table;
 void mock_start(void);
 
 /* Around anything slow, and around the program's own code, which may make calls of its own. */
-struct mock_call mock_unlock(void);
-void mock_relock(const struct mock_call *call);
+void mock_unlock(struct mock_call *saved);
+void mock_relock(const struct mock_call *saved);
 extern size_t mock_unlocked_count; /* of the threads that are between the two */
 
 /* Makes the callbacks that have become due on this thread. Drops the lock around each. */

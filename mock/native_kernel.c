@@ -17,7 +17,8 @@ static cl_int run(struct work *work)
     for (size_t i = 0; recorded_is_on && i < native->count; i++)
         if (native->buffers[i])
             TRY(recorded_lend(native->buffers[i], NULL, "a native kernel"));
-    struct mock_call call = mock_unlock();
+    struct mock_call call;
+    mock_unlock(&call);
     native->function(native->args);
     mock_relock(&call);
     for (size_t i = 0; recorded_is_on && i < native->count; i++)

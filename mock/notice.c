@@ -65,21 +65,19 @@ static void copy_call(struct mock_call *to, const struct mock_call *from)
         memcpy(to->reason, from->reason, sizeof to->reason);
 }
 
-struct mock_call mock_unlock(void)
+void mock_unlock(struct mock_call *saved)
 {
-    struct mock_call call;
-    copy_call(&call, mock_call);
+    copy_call(saved, mock_call);
     mock_unlocked_count++;
     lock_give(&mock_lock);
-    return call;
 }
 
-void mock_relock(const struct mock_call *call)
+void mock_relock(const struct mock_call *saved)
 {
     lock_take(&mock_lock);
     mock_unlocked_count--;
     mock_call = &mock_own_call;
-    copy_call(mock_call, call);
+    copy_call(mock_call, saved);
 }
 
 void mock_notify(void)
@@ -89,7 +87,8 @@ void mock_notify(void)
     call->is_notifying = true;
     for (struct notice *notice = NULL; (notice = call->first_notice);) {
         call->first_notice = notice->next;
-        struct mock_call outer = mock_unlock();
+        struct mock_call outer;
+        mock_unlock(&outer);
         deliver(notice);
         mock_relock(&outer);
         object_drop(notice->held);

@@ -91,7 +91,8 @@ static cl_int run(struct work *work)
     struct launch *launch = (struct launch *)work;
     struct blob reply = {0};
     struct problem problem;
-    struct mock_call call = mock_unlock();
+    struct mock_call call;
+    mock_unlock(&call);
     pthread_mutex_lock(&runner.lock);
     bool has_run = ask_runner(launch, &reply, &problem);
     pthread_mutex_unlock(&runner.lock);

@@ -53,7 +53,8 @@ static cl_int run(struct work *work)
 {
     const struct snapshot *snapshot = ((struct stubbed *)work)->snapshot;
     TRY(UNLIKELY(recorded_is_on) ? share_recorded(snapshot, false) : CL_SUCCESS);
-    struct mock_call call = mock_unlock();
+    struct mock_call call;
+    mock_unlock(&call);
     int status = snapshot->stub.function(&snapshot->launch, snapshot->stub.user_data);
     mock_relock(&call);
     if (UNLIKELY(recorded_is_on))

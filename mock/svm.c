@@ -157,7 +157,8 @@ static cl_int run_freeing(struct work *work)
 {
     const struct freeing *freeing = (const struct freeing *)work;
     if (freeing->function) {
-        struct mock_call call = mock_unlock();
+        struct mock_call call;
+        mock_unlock(&call);
         freeing->function(object_handle(freeing->queue), freeing->count, freeing->addresses, freeing->user_data);
         mock_relock(&call);
     }

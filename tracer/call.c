@@ -12,7 +12,7 @@ uint64_t call_run_with_extras(enum api_function_id id, const struct binding *bin
     if (this_thread.is_capturing)
         return api_invokers[id](binding->target, args);
     struct capture capture = {0};
-    struct heard_call heard;
+    struct hearing heard;
     call_hook hook = mode & RECORDING_WITH_FAULTS ? inject_hook : thunks[id].hook;
     return call_run_in_mode(&api_functions[id], api_invokers[id], hook, binding, args, mode & ~RECORDING_EXTRAS,
                             mode & RECORDING_WITH_DATA ? &capture : NULL,

@@ -27,6 +27,7 @@ struct call {
     struct level *level; /* NULL if the call is not recorded */
     struct guest guest;
     int program_errno;
+    bool needs_times; /* a listener does not */
 
     uint64_t result;
     cl_int status;

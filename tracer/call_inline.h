@@ -17,7 +17,7 @@
 
 ALWAYS_INLINE void call_mark_end(struct call *call)
 {
-    if (LIKELY(call->level))
+    if (LIKELY(call->level && call->needs_times))
         call->end_ns = clock_now_ns(&call->thread->clock, false);
 }
 
@@ -105,7 +105,7 @@ ALWAYS_INLINE void call_init(struct call *call, const struct api_function *funct
 /* `capture` is NULL without --data, and `heard` without a listener, which leaves nothing of them in those copies. */
 ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api_invoker invoke, call_hook hook,
                                         const struct binding *binding, const uint64_t *args, enum recording_mode mode,
-                                        struct capture *capture, struct heard_call *heard)
+                                        struct capture *capture, struct hearing *heard)
 {
     struct call call; /* not zeroed as a whole, which would cost a tenth of a quick call */
     call.program_errno = errno;
@@ -114,6 +114,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     call.args = args;
     call.thread = thread_self();
     call.level = NULL;
+    call.needs_times = !heard || mode != RECORDING_OFF || capture;
     if (function->collects)
         commands_collect();
 
@@ -126,7 +127,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     call_init(&call, function, frame);
     if (capture)
         capture_begin(capture, &call);
-    const struct listener *listener = heard && level ? listener_begin(heard, &call, function, level) : NULL;
+    struct listener *listener = heard && level ? listener_begin(heard, &call, function, level) : NULL;
     if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF) &&
         UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN, capture ? call.start_ns : 0))) {
         call.level = heard ? level : NULL;
@@ -185,7 +186,7 @@ ALWAYS_INLINE uint64_t call_pass_on(const struct api_function *function, api_inv
 ALWAYS_INLINE uint64_t call_run_heard(const struct api_function *function, api_invoker invoke, call_hook hook,
                                       const struct binding *binding, const uint64_t *args)
 {
-    struct heard_call heard;
+    struct hearing heard = {0};
     return call_run_in_mode(function, invoke, hook, binding, args, RECORDING_OFF, NULL, &heard);
 }
 

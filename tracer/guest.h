@@ -65,6 +65,21 @@ __attribute__((no_sanitize("address"))) static inline uint8_t *guest_copy(void *
     return to;
 }
 
+/* The first 8 bytes, or as many as there are with zeros after them. */
+ALWAYS_INLINE uint64_t guest_word(const uint8_t *source, size_t bytes)
+{
+    uint64_t word = 0;
+    uint32_t half = 0;
+    if (bytes >= sizeof word)
+        guest_copy(&word, source, sizeof word);
+    else if (bytes == sizeof half)
+        word = (guest_copy(&half, source, sizeof half), half);
+    else
+        for (uint8_t i = 0, byte = 0; i < bytes; word |= (uint64_t)byte << 8 * i++)
+            guest_copy(&byte, source + i, 1);
+    return word;
+}
+
 ALWAYS_INLINE uint8_t *guest_put_value(uint8_t *to, struct trace_value value)
 {
     to = trace_value_put_head(to, value);

@@ -1,8 +1,8 @@
 #include "tracer/listener_inline.h"
 
-const struct listener *_Atomic listener_current;
+struct listener *_Atomic listener_current;
 
-void listener_set(const struct listener *listener)
+void listener_set(struct listener *listener)
 {
     if (atomic_exchange(&listener_current, listener) != listener)
         recording_listen(listener != NULL);

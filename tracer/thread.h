@@ -16,7 +16,7 @@ struct level {
     struct trace_stream *notes; /* with --data; apart from the calls, so that a note can be dated back */
     size_t reason_size;         /* these two mean something only if the call in flight has failed or met a rule */
     char reason[512];
-    struct blob heard_inputs, heard_outputs; /* for the listener */
+    struct blob heard_inputs; /* for the listener */
 };
 
 struct thread {

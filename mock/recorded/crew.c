@@ -1,11 +1,10 @@
 #include "mock/recorded/crew.h"
 
+#include "base/detached.h"
 #include "base/words.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* Counted, since on a busy machine a helper may start only when all is done, and nobody waits for that. */
@@ -45,21 +44,13 @@ static void *help(void *data)
 static void start_helpers(struct crew *crew, size_t hands)
 {
     cpu_set_t cores;
-    sigset_t all;
-    sigset_t mask;
     if (hands < 2 || sched_getaffinity(0, sizeof cores, &cores) != 0)
         return;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
     for (size_t i = 1; i < word_min(hands, (size_t)CPU_COUNT(&cores)); i++) {
-        pthread_t thread;
         crew->references++;
-        if (pthread_create(&thread, NULL, help, crew) == 0)
-            pthread_detach(thread);
-        else
+        if (!detached_start(help, crew))
             crew->references--;
     }
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 bool crew_run(size_t count, size_t hands, bool (*job)(void *data, size_t number, size_t hand), void *data)

@@ -30,7 +30,6 @@ struct known_stack {
 };
 
 struct walk {
-    const struct tracer_control *tracer;
     struct known_stack stack;
     size_t route_count; /* of the steps up to the caller */
     bool is_regular;    /* each return address lay where we expect it */
@@ -38,11 +37,21 @@ struct walk {
     size_t count, most;
 };
 
+static const struct tracer_control *tracer;
+static GHashTable *stacks;
+static struct lock *stacks_lock;
 static struct route routes[API_FUNCTION_COUNT];
 static uintptr_t recent_callers[RECENT_CALLERS]; /* which have their stacks */
 static struct known_stack recent_stacks[RECENT_STACKS];
 static size_t stack_count;
 static struct module self;
+
+void callers_init(const struct tracer_control *its_tracer, GHashTable *its_stacks, struct lock *its_lock)
+{
+    tracer = its_tracer;
+    stacks = its_stacks;
+    stacks_lock = its_lock;
+}
 
 __attribute__((no_sanitize("address"))) static uintptr_t read_stack(const uintptr_t *base, size_t word)
 {
@@ -64,7 +73,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
         if (walk->is_regular)
             stack->steps[stack->step_count++] = (struct step){word, address};
     }
-    if (module_contains(&self, address) || walk->tracer->is_hidden(address))
+    if (module_contains(&self, address) || tracer->is_hidden(address))
         return _URC_NO_REASON;
     if (walk->count == 0 && walk->is_regular && stack->step_count <= MOST_STEPS)
         walk->route_count = stack->step_count;
@@ -87,7 +96,7 @@ static uintptr_t follow_route(const struct route *route, const uintptr_t *base)
     return route->step_count && steps_hold(route->steps, last, base) ? read_stack(base, route->steps[last].word) : 0;
 }
 
-static uint64_t add_stack(GHashTable *stacks, const struct tracer_control *tracer, const uintptr_t *frames,
+static uint64_t add_stack(const uintptr_t *frames,
                           size_t count)
 {
     uint64_t key = count == 1 ? frames[0] : hash_bytes(frames, count * sizeof *frames, 0) | UINT64_C(1) << 63;
@@ -96,20 +105,21 @@ static uint64_t add_stack(GHashTable *stacks, const struct tracer_control *trace
     struct blob description = {0};
     for (size_t i = 0; i < count; i++)
         tracer->add_frame(&description, frames[i]);
+    lock_take(stacks_lock);
     g_hash_table_insert(stacks, word_pointer(key), g_bytes_new(description.bytes, description.size));
+    lock_give(stacks_lock);
     blob_free(&description);
     return key;
 }
 
-__attribute__((noinline)) static uint64_t unwind(GHashTable *stacks, const struct tracer_control *tracer,
-                                                 enum api_function_id function, const uintptr_t *base, bool is_whole)
+__attribute__((noinline)) static uint64_t unwind(enum api_function_id function, const uintptr_t *base, bool is_whole)
 {
     for (const struct known_stack *each = recent_stacks; is_whole && each < recent_stacks + RECENT_STACKS; each++)
         if (each->base == base && each->function == function && steps_hold(each->steps, each->step_count, base))
             return each->key;
     if (!self.high)
         module_find((uintptr_t)visit_frame, &self);
-    struct walk walk = {.tracer = tracer,
+    struct walk walk = {
                         .stack = {.base = base, .function = function},
                         .is_regular = true,
                         .most = is_whole ? TRACE_MAX_FRAMES : 1};
@@ -118,14 +128,13 @@ __attribute__((noinline)) static uint64_t unwind(GHashTable *stacks, const struc
         return 0;
     routes[function].step_count = walk.route_count;
     memcpy(routes[function].steps, walk.stack.steps, walk.route_count * sizeof(struct step));
-    walk.stack.key = add_stack(stacks, tracer, walk.frames, walk.count);
+    walk.stack.key = add_stack(walk.frames, walk.count);
     if (is_whole && walk.is_regular)
         recent_stacks[stack_count++ % RECENT_STACKS] = walk.stack;
     return walk.stack.key;
 }
 
-__attribute__((noinline)) uint64_t callers_note(GHashTable *stacks, const struct tracer_control *tracer,
-                                                enum api_function_id function, bool is_whole)
+__attribute__((noinline)) uint64_t callers_note(enum api_function_id function, bool is_whole)
 {
     const uintptr_t *base = __builtin_frame_address(0);
     uintptr_t caller = is_whole ? 0 : follow_route(&routes[function], base);
@@ -134,6 +143,6 @@ __attribute__((noinline)) uint64_t callers_note(GHashTable *stacks, const struct
         return caller;
     /* A way through the loader may start like one that has not. */
     if (caller && !tracer->is_hidden(caller))
-        return *recent = add_stack(stacks, tracer, &(uintptr_t){caller}, 1);
-    return unwind(stacks, tracer, function, base, is_whole);
+        return *recent = add_stack(&(uintptr_t){caller}, 1);
+    return unwind(function, base, is_whole);
 }

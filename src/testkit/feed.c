@@ -1,32 +1,60 @@
 #include "testkit/feed.h"
 
+#include "base/detached.h"
 #include "base/hash.h"
 #include "testkit/callers.h"
+#include "testkit/journal.h"
 #include "trace/read/effects.h"
 #include "tracer/guest.h"
 
 #include <unistd.h>
 
-struct feed feed = {.lock = PTHREAD_MUTEX_INITIALIZER};
+/* Fewer waiting calls are not worth a thread. */
+enum { HELPED_BYTES = 128 << 10 };
 
-static const struct tracer_control *tracer;
-static struct memory_use memory;
-static struct layout layouts[API_FUNCTION_COUNT];
-static _Atomic uint64_t last_seq;
+enum { MARK_WHOLE, MARK_BEGINNING = FEED_MARK_BEGINNING, MARK_END };
 
-/* Functions whose calls we may have to take before the driver does. The others cost one turn of the lock, not two. */
-static bool may_be_early[API_FUNCTION_COUNT];
+/* While a call is with the driver, its own flags are 0; or the life of the engine that has seen it begin; or this. */
+enum { ALL_DONE = HEARD_FIRST_OWN };
 
-/* A call's mark is 0, or the life of the engine that has seen it begin, or this. */
-enum { MARK_DONE = 1 };
-static uint64_t engine_life = MARK_DONE;
+struct feed feed;
+struct listener feed_listener;
+
+/* The listener's lock comes first. This one alone is enough to take calls from full chunks, and what that reads changes
+ * only under both. */
+static struct lock engine_lock = LOCK_INITIALIZER;
+static _Alignas(FEED_APART) struct journal_reader reader;
+
+/* Under the listener's lock. */
+static uint64_t engine_life = ALL_DONE;
+static bool is_prompt; /* the rules watch host memory, and so must see each call at its time */
+static struct habit {
+    bool is_known, may_read_host;
+} habits[API_FUNCTION_COUNT];
+
+static _Atomic bool has_helper;
 
 /* The mock speaks with its lock held, so its words wait here for the end of a call. */
 static char *_Atomic latest_complaint;
 
-const struct layout *feed_layout(enum api_function_id id)
+void feed_lock(void)
 {
-    return &layouts[id];
+    lock_take(&feed_listener.lock);
+    lock_take(&engine_lock);
+}
+
+bool feed_lock_at_exit(void)
+{
+    if (!lock_take_within(&feed_listener.lock, 2))
+        return false;
+    lock_take(&engine_lock);
+    return true;
+}
+
+void feed_unlock(void)
+{
+    lock_give(&engine_lock);
+    lock_give(&feed_listener.lock);
 }
 
 bool feed_is_owed(const struct object *object)
@@ -86,7 +114,8 @@ static void take_complaint(const struct trace_call *call)
     struct finding draft = {.rule = RULE_MISSING_FLUSH, .is_error = true};
     if (call) {
         GBytes *frames = g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack));
-        draft.calls[0] = (struct finding_call){"seen in", {call->function, NULL, frames, call->seq, call->tid, false}};
+        draft.calls[0] = (struct finding_call){
+            "seen in", {call->function, NULL, frames, call->seq, call->tid, false}};
     }
     struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft, &feed.process);
     if (!finding)
@@ -95,8 +124,87 @@ static void take_complaint(const struct trace_call *call)
     tell_finding(NULL, finding);
 }
 
+static void note_launch(const struct trace_call *call)
+{
+    const struct object *kernel = trace_call_object(call, call->function->kernel);
+    const char *name = kernel && kernel->name ? kernel->name : "?";
+    GArray *turns = feed.turns;
+    if (turns->len == 0 || strcmp(g_array_index(turns, struct feed_turn, turns->len - 1).kernel, name) != 0)
+        g_array_append_vals(turns, &(struct feed_turn){feed.call_count, g_intern_string(name)}, 1);
+}
+
+ALWAYS_INLINE void take_call(void)
+{
+    struct trace_call *call = journal_read(&reader);
+    call->process = &feed.process;
+    call->is_finished = reader.mark != MARK_BEGINNING;
+    effects_apply(call, UINT64_MAX);
+    if (feed.rules && reader.mark == MARK_END)
+        rules_end(feed.rules, call);
+    else if (feed.rules)
+        rules_take(feed.rules, call);
+    if (!call->is_finished)
+        return;
+    if (feed.log == FEED_LOG_WHOLE && feed_is_launch(call))
+        note_launch(call);
+    feed.call_count++;
+    if (feed.count)
+        feed.count(call);
+}
+
+/* Those that wait in one chunk. Returns whether there were any. */
+static bool take_calls(bool is_full_only)
+{
+    const uint8_t *end = journal_look(&reader, is_full_only);
+    if (reader.at == end)
+        return false;
+    while (reader.at < end)
+        take_call();
+    return true;
+}
+
+void feed_catch_up(void)
+{
+    while (take_calls(false) && reader.at != feed_listener.next)
+        continue;
+    is_prompt = feed.rules && rules_watch_host(feed.rules);
+}
+
+/* It never meets a call that makes the rules read host memory, since such a one does not wait. */
+static void *help(void *unused)
+{
+    for (bool goes_on = true; goes_on;) {
+        lock_take(&engine_lock);
+        goes_on = take_calls(true);
+        lock_give(&engine_lock);
+    }
+    has_helper = false;
+    return unused;
+}
+
+static bool make_room(size_t bytes)
+{
+    size_t log_bytes = journal_bytes() + bytes + feed_listener.start_count * FEED_ENTRY_BYTES;
+    if (feed.log == FEED_LOG_WHOLE && log_bytes <= (size_t)FEED_LOG_MIB << 20 && journal_make_room(bytes)) {
+        bool needs_help = journal_bytes() >= HELPED_BYTES && !feed.found && !is_prompt;
+        if (needs_help && !atomic_exchange(&has_helper, true) && !detached_start(help, NULL))
+            has_helper = false;
+        return true;
+    }
+    lock_take(&engine_lock);
+    feed_catch_up();
+    journal_discard(&reader);
+    feed.log = feed.log == FEED_LOG_OFF ? FEED_LOG_OFF : FEED_LOG_FULL;
+    bool has_room = journal_make_room(bytes);
+    if (!has_room && feed.rules)
+        rules_miss_calls(feed.rules);
+    lock_give(&engine_lock);
+    return has_room;
+}
+
 void feed_settle(void)
 {
+    feed_catch_up();
     if (feed.rules)
         rules_settle(feed.rules);
     take_complaint(NULL);
@@ -105,7 +213,8 @@ void feed_settle(void)
 void feed_stop_rules(void)
 {
     g_clear_pointer(&feed.rules, rules_free);
-    engine_life++;
+    engine_life += HEARD_FIRST_OWN;
+    is_prompt = false;
 }
 
 void feed_restart(void)
@@ -114,50 +223,40 @@ void feed_restart(void)
     take_complaint(NULL);
     findings_finish(&feed.findings);
     objects_finish(&feed.process.objects);
-    objects_init(&feed.process.objects, &memory);
+    objects_init(&feed.process.objects, &feed.memory);
     feed.rules = rules_new(&feed.findings, (struct rules_options){.hash = hash_span, .found = tell_finding});
-    last_seq = 0;
+    feed.log = feed.log == FEED_LOG_OFF ? FEED_LOG_OFF : FEED_LOG_WHOLE;
+    feed.call_count = 0;
+    g_array_set_size(feed.turns, 0);
+    journal_restart();
+    journal_rewind(&reader);
 }
 
-ALWAYS_INLINE void fill_call(struct trace_call *call, const struct heard_call *heard, bool is_finished)
+/* A test uses few of the functions, and to study all would take longer than the test. */
+ALWAYS_INLINE const struct habit *habit_of(enum api_function_id id)
 {
-    /* Not zeroed as a whole, which would cost as much as all the rest. */
-    memset(call, 0, offsetof(struct trace_call, values));
-    call->function = &api_functions[heard->function];
-    call->layout = &layouts[heard->function];
-    call->process = &feed.process;
-    call->seq = heard->seq;
-    call->tid = heard->tid;
-    call->depth = heard->depth;
-    call->stack = heard->stack;
-    call->is_finished = is_finished;
-    call->status = heard->status;
-    call->reason = heard->reason;
-    memcpy(call->values, heard->values, call->function->field_count * sizeof *call->values);
+    if (UNLIKELY(!habits[id].is_known)) {
+        layout_init(&journal_layouts[id], &api_functions[id]);
+        habits[id] = (struct habit){true, rules_may_read_host(&api_functions[id])};
+    }
+    return &habits[id];
 }
 
-ALWAYS_INLINE void finish_call(const struct trace_call *call, bool has_begun)
-{
-    effects_apply(call, UINT64_MAX);
-    if (feed.rules && !has_begun)
-        rules_take(feed.rules, call);
-    else if (feed.rules)
-        rules_end(feed.rules, call);
-    if (UNLIKELY(latest_complaint))
-        take_complaint(call);
-    if (feed.log)
-        feed.log(call);
-    if (feed.count)
-        feed.count(call);
-}
-
-static uint64_t note_caller(enum api_function_id id)
+ALWAYS_INLINE uint64_t note_caller(enum api_function_id id)
 {
     if (!feed.rules || api_functions[id].is_callback)
         return 0;
     /* The caller of a creation is often a wrapper, such as the C++ bindings. Commands are too many to afford it. */
-    bool wants_stack = api_functions[id].event >= 0 ? feed.takes_stacks : layouts[id].created_fields != 0;
-    return callers_note(feed.process.stacks, tracer, id, wants_stack);
+    return callers_note(id, api_functions[id].event >= 0 ? feed.takes_stacks : journal_layouts[id].created_fields != 0);
+}
+
+static void hurry(void)
+{
+    lock_take(&engine_lock);
+    feed_catch_up();
+    if (UNLIKELY(latest_complaint) && reader.latest->is_finished)
+        take_complaint(reader.latest);
+    lock_give(&engine_lock);
 }
 
 /* Once the driver has freed an address, another thread may get it. Such a call has no outputs to wait for. */
@@ -166,55 +265,38 @@ static bool is_whole_at_start(const struct api_function *function)
     return function->freed >= 0 && !function->has_status;
 }
 
-__attribute__((noinline)) static void begin_early(struct heard_call *heard)
+ALWAYS_INLINE uint64_t flags_to_write(uint8_t mark, bool is_urgent)
 {
-    struct trace_call call;
-    bool is_whole = is_whole_at_start(&api_functions[heard->function]);
-    pthread_mutex_lock(&feed.lock);
-    heard->stack = note_caller(heard->function);
-    fill_call(&call, heard, is_whole);
-    if (is_whole) {
-        finish_call(&call, false);
-        heard->mark = MARK_DONE;
-    } else if (feed.rules && rules_is_early(&call)) {
-        effects_apply(&call, UINT64_MAX);
-        rules_begin(feed.rules, &call);
-        heard->mark = engine_life;
-    }
-    pthread_mutex_unlock(&feed.lock);
+    return mark | HEARD_IS_WRITTEN | (is_urgent || is_prompt || feed.found ? HEARD_IS_URGENT : 0);
 }
 
-static void begin_call(struct heard_call *heard)
+static struct heard_notes begin_call(enum api_function_id id, bool blocks)
 {
-    heard->seq = ++last_seq;
-    heard->mark = 0;
-    if (may_be_early[heard->function])
-        begin_early(heard);
+    habit_of(id);
+    struct heard_notes notes = {note_caller(id), 0};
+    if (is_whole_at_start(&api_functions[id]))
+        notes.flags = ALL_DONE | flags_to_write(MARK_WHOLE, false);
+    else if (feed.rules && rules_is_early(&api_functions[id], blocks))
+        notes.flags = engine_life | flags_to_write(MARK_BEGINNING, false);
+    return notes;
 }
 
-static void end_call(struct heard_call *heard)
+static struct heard_notes end_call(enum api_function_id id, struct heard_notes notes)
 {
-    if (heard->mark == MARK_DONE)
-        return;
-    struct trace_call call;
-    pthread_mutex_lock(&feed.lock);
-    if (!may_be_early[heard->function])
-        heard->stack = note_caller(heard->function);
-    fill_call(&call, heard, true);
-    finish_call(&call, heard->mark == engine_life);
-    pthread_mutex_unlock(&feed.lock);
+    bool may_read_host = habit_of(id)->may_read_host;
+    uint64_t own = notes.flags & -(uint64_t)HEARD_FIRST_OWN;
+    if (own == ALL_DONE)
+        return (struct heard_notes){0};
+    if (own == engine_life) /* as for a transfer that blocks */
+        return (struct heard_notes){notes.stack, flags_to_write(MARK_END, latest_complaint)};
+    uint64_t flags = flags_to_write(MARK_WHOLE, may_read_host || latest_complaint);
+    return (struct heard_notes){feed_listener.wants_begin[id] ? notes.stack : note_caller(id), flags};
 }
-
-const struct listener feed_listener = {begin_call, end_call};
 
 static void before_fork(void)
 {
-    pthread_mutex_lock(&feed.lock);
-}
-
-static void after_fork_in_parent(void)
-{
-    pthread_mutex_unlock(&feed.lock);
+    lock_take_mutex(&feed_listener.lock);
+    lock_take_mutex(&engine_lock);
 }
 
 /* What the child inherits is for its parent to release and to answer for. */
@@ -222,33 +304,33 @@ static void after_fork_in_child(void)
 {
     bool had_rules = feed.rules;
     feed.process.file.header.pid = (uint32_t)getpid();
+    has_helper = false;
     feed_restart();
     if (!had_rules)
         feed_stop_rules();
     if (feed.forked)
         feed.forked();
-    pthread_mutex_unlock(&feed.lock);
+    feed_unlock();
 }
 
-static void study_functions(void)
+void feed_init(const struct tracer_control *tracer, const struct mock_control *mock)
 {
-    struct trace_call blocking = {0};
-    for (size_t i = 0; i < COUNT_OF(blocking.values); i++)
-        blocking.values[i].word = CL_TRUE;
-    for (size_t id = 0; id < API_FUNCTION_COUNT; id++) {
-        layout_init(&layouts[id], blocking.function = &api_functions[id]);
-        may_be_early[id] = is_whole_at_start(blocking.function) || rules_is_early(&blocking);
-    }
-}
-
-void feed_init(const struct tracer_control *control, const struct mock_control *mock)
-{
-    tracer = control;
     feed.process.file.header.pid = (uint32_t)getpid();
     feed.process.stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
-    study_functions();
+    callers_init(tracer, feed.process.stacks, &engine_lock);
+    feed.turns = g_array_new(false, false, sizeof(struct feed_turn));
+    feed_listener.lock = (struct lock)LOCK_INITIALIZER;
+    lock_allow_favour(&feed_listener.lock);
+    lock_allow_favour(&engine_lock);
+    feed_listener.make_room = make_room;
+    feed_listener.hurry = hurry;
+    feed_listener.begin = begin_call;
+    feed_listener.end = end_call;
+    for (const struct api_function *each = api_functions; each < api_functions + API_FUNCTION_COUNT; each++)
+        feed_listener.wants_begin[each->id] = is_whole_at_start(each) || rules_is_early(each, each->blocking >= 0);
+    journal_init(&feed_listener);
     feed_restart();
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before_fork, feed_unlock, after_fork_in_child);
     mock->set_listener(hear_mock, NULL);
     tracer->set_listener(&feed_listener);
 }

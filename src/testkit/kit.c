@@ -59,12 +59,16 @@ static bool check_started(void)
 
 bool kit_lock(void)
 {
-    return check_started() && pthread_mutex_lock(&feed.lock) == 0;
+    if (!check_started())
+        return false;
+    feed_lock();
+    feed_catch_up();
+    return true;
 }
 
 void kit_unlock(void)
 {
-    pthread_mutex_unlock(&feed.lock);
+    feed_unlock();
 }
 
 static int note_module(struct dl_phdr_info *info, size_t size, void *paths)
@@ -116,8 +120,6 @@ static void leave_parent(void)
 {
     strict_leave_parent();
     log_restart();
-    if (!feed.log)
-        log_switch_off();
 }
 
 static bool start(struct problem *problem)
@@ -131,7 +133,8 @@ static bool start(struct problem *problem)
     feed_init(tracer, mock);
     if (settings.strict)
         strict_start();
-    feed.log = log_add;
+    feed.log = FEED_LOG_WHOLE;
+    log_restart();
     feed.forked = leave_parent;
     feed.takes_stacks = settings.strict || settings.stacks;
     return true;
@@ -154,11 +157,11 @@ bool cltap_reset(void)
     mock->reset();
     tracer->leave_calls();
     tracer->faults_clear();
-    kit_lock();
+    feed_lock();
     strict_forget_objects();
     feed_restart();
     log_restart();
-    feed.log = log_add;
+    feed.log = FEED_LOG_WHOLE;
     feed.takes_stacks = settings.strict || settings.stacks;
     kit_unlock();
     tracer->set_listener(&feed_listener);
@@ -169,11 +172,9 @@ bool cltap_reset(void)
 /* Neither can come on again, since each would have missed calls. Both need the lock. */
 static bool switch_log(bool is_on)
 {
-    if (!is_on) {
-        feed.log = NULL;
-        log_switch_off();
-    }
-    return is_on == (feed.log != NULL);
+    if (!is_on)
+        feed.log = FEED_LOG_OFF;
+    return is_on == (feed.log != FEED_LOG_OFF);
 }
 
 static bool switch_rules(bool is_on)

@@ -7,7 +7,7 @@
 /* Leaves the text for cltap_error(), and returns false. */
 bool kit_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Takes the feed's lock. Fails, without it, if the kit could not start. */
+/* Takes the feed's lock, and the calls that are waiting. Fails, without it, if the kit could not start. */
 bool kit_lock(void);
 void kit_unlock(void);
 

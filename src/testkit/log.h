@@ -1,5 +1,5 @@
-/* The calls since a reset. Keeping one is a copy; its text is made only when a test asks. All of it needs the feed's
- * lock. */
+/* The calls since a reset. They lie in the journal, and their text is made only when a test asks. All of it needs
+ * the feed's lock, and the feed to have caught up. */
 #pragma once
 
 #include "include/cltap/cltap.h"
@@ -9,7 +9,6 @@ struct log_entry {
     uint64_t seq;
     const struct api_function *function;
     const char *kernel; /* of an accepted launch; else NULL */
-    size_t offset;
     const struct cltap_call *details; /* once made */
 };
 
@@ -20,8 +19,6 @@ struct log_choice {
 };
 
 void log_restart(void);
-void log_add(const struct trace_call *call);
-void log_switch_off(void);
 
 /* The calls so far are chosen no more. */
 void log_forget(void);

@@ -75,18 +75,12 @@ static void judge_leaks(void)
         seat->pid = 0;
 }
 
-/* A signal handler may have called exit() while this very thread held the lock. */
-static bool lock_at_exit(void)
-{
-    return pthread_mutex_timedlock(&feed.lock, &(struct timespec){.tv_sec = time(NULL) + 2}) == 0;
-}
-
 static void judge(int status, void *data)
 {
     (void)data;
-    if (lock_at_exit()) {
+    if (feed_lock_at_exit()) {
         judge_leaks();
-        pthread_mutex_unlock(&feed.lock);
+        feed_unlock();
     }
     /* Under the command, the program's processes see each other end as they would have. glibc lets a handler call
      * exit(): it goes on with the other handlers, flushes the streams, and ends with the later status. */
@@ -106,9 +100,9 @@ __attribute__((destructor)) static void await_end(void)
 /* To load a library after the destructors would construct anew those that it needs. */
 static void prepare_source_lines(void)
 {
-    if (lock_at_exit()) {
+    if (feed_lock_at_exit()) {
         symbols_free(symbols_new());
-        pthread_mutex_unlock(&feed.lock);
+        feed_unlock();
     }
 }
 

@@ -5,11 +5,15 @@
 
 struct tracked;
 
-/* Whether the call waits for commands. */
+/* Whether a call waits for commands. */
+static inline bool enqueues_blocks(const struct api_function *function, bool is_blocking)
+{
+    return function->id == API_clFinish || function->id == API_clWaitForEvents || is_blocking;
+}
+
 static inline bool enqueues_call_blocks(const struct trace_call *call)
 {
-    return call->function->id == API_clFinish || call->function->id == API_clWaitForEvents ||
-           trace_call_number(call, call->function->blocking);
+    return enqueues_blocks(call->function, trace_call_number(call, call->function->blocking) != 0);
 }
 
 /* These are for the call at hand. */

@@ -105,11 +105,25 @@ ALWAYS_INLINE void take_up(struct rules *rules, const struct trace_call *call)
     rules->site = (struct site){call->function, NULL, frames, call->seq, call->tid, call->layout->is_hidden};
 }
 
-bool rules_is_early(const struct trace_call *call)
+bool rules_is_early(const struct api_function *function, bool is_blocking)
 {
-    enum api_function_id id = call->function->id;
-    return call->function->is_callback || enqueues_call_blocks(call) || id == API_clSetUserEventStatus ||
+    enum api_function_id id = function->id;
+    return function->is_callback || enqueues_blocks(function, is_blocking) || id == API_clSetUserEventStatus ||
            id == API_clFlush || id == API_clReleaseCommandQueue;
+}
+
+bool rules_may_read_host(const struct api_function *function)
+{
+    struct side source;
+    struct side target;
+    sides_of(function, &source, &target);
+    return function->moves == API_MOVES_WRITE || (function->moves == API_MOVES_COPY && source.memory >= 0 &&
+                                                  function->fields[source.memory].type->kind == API_KIND_SVM);
+}
+
+bool rules_watch_host(const struct rules *rules)
+{
+    return rules->watches || rules->parked.length > 0;
 }
 
 /* The specification forbids it in these two kinds of callback. */
@@ -247,12 +261,6 @@ ALWAYS_INLINE void end(struct rules *rules, const struct trace_call *call)
         lifetimes_recount(rules);
     else
         end_any(rules, call);
-}
-
-void rules_begin(struct rules *rules, const struct trace_call *call)
-{
-    take_up(rules, call);
-    begin(rules, call);
 }
 
 void rules_end(struct rules *rules, const struct trace_call *call)

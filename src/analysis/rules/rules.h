@@ -4,13 +4,11 @@
  * object that it meets, until rules_free(). It and the objects may end in either order. Objects that are older than the
  * engine count as sound, written and not leaked, so a new engine is a reset.
  *
- * Each call goes to rules_begin() and then, if it has returned, to rules_end().
+ * From a trace, each call goes to rules_take(), in the reader's order, hidden calls included.
  *
- * From a trace: rules_take(), in the reader's order, hidden calls included.
- *
- * Live: both when the call returns, before the program sees the result and after effects_apply(call, UINT64_MAX).
- * But if rules_is_early() says so, rules_begin() comes before the driver or the callback is entered, with the inputs,
- * with `is_finished` false, and after effects_apply() on that unfinished call.
+ * Live, they go there in the order in which they return, after effects_apply(call, UINT64_MAX). But if
+ * rules_is_early() says so, a call has its place before the driver or the callback is entered, with the inputs and with
+ * `is_finished` false; and goes to rules_end() once it has returned. Each needs effects_apply() first.
  *
  * Of a call, the engine reads function, layout (created_fields, memory_fields), values, status,
  * is_finished, seq (only to show it), tid, depth (greater inside a callback than that of the callback itself), stack,
@@ -37,14 +35,16 @@ struct rules *rules_new(struct findings *findings, struct rules_options options)
 void rules_free(struct rules *rules);
 
 /* Whether other calls can depend on this one before it returns: a callback, a call that blocks, a flush, the
- * setting of a user event. It needs only the function and the inputs. */
-bool rules_is_early(const struct trace_call *call);
+ * setting of a user event. `is_blocking` is the argument of a transfer or a map. */
+bool rules_is_early(const struct api_function *function, bool is_blocking);
 
-void rules_begin(struct rules *rules, const struct trace_call *call);
-void rules_end(struct rules *rules, const struct trace_call *call);
+/* The engine may take live calls late, except when it could use the `hash` function: for a call of such a function that
+ * does not block, and from then on for all calls while the second says so. */
+bool rules_may_read_host(const struct api_function *function);
+bool rules_watch_host(const struct rules *rules);
 
-/* The first, and the second if the call has returned. It is quicker than they are. */
 void rules_take(struct rules *rules, const struct trace_call *call);
+void rules_end(struct rules *rules, const struct trace_call *call);
 
 /* Calls are missing from here on, so whatever is found is only a warning. */
 void rules_miss_calls(struct rules *rules);
