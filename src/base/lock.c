@@ -12,12 +12,27 @@
 /* To withdraw the favour costs about as much as this many turns save. */
 enum { STREAK_FOR_FAVOUR = 1024, PAUSE_NS = 20000, SECOND_NS = 1000000000 };
 
+#ifdef __SANITIZE_THREAD__
+bool lock_needs_mutexes(void)
+{
+    return false;
+}
+#else
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizer's own name */
+__attribute__((weak, visibility("default"))) void __tsan_init(void);
+
+bool lock_needs_mutexes(void)
+{
+    return __tsan_init != NULL;
+}
+#endif
+
 void lock_allow_favour(struct lock *lock)
 {
     int saved_errno = errno;
     /* With several threads, to register takes the kernel many milliseconds. */
     lock->may_favour =
-        __libc_single_threaded && syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+        __libc_single_threaded && !lock_needs_mutexes() && syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
     errno = saved_errno;
 }
 

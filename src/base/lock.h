@@ -24,6 +24,10 @@ struct lock {
 
 #define LOCK_INITIALIZER {.mutex = PTHREAD_MUTEX_INITIALIZER}
 
+/* Whether the program has ThreadSanitizer and we do not. It then sees our mutexes but not our atomic variables, and would
+ * take for a race whatever only those keep in order. */
+bool lock_needs_mutexes(void);
+
 /* Without this it is an ordinary mutex. Call it before any other thread can take the lock. */
 void lock_allow_favour(struct lock *lock);
 

@@ -186,7 +186,7 @@ static bool make_room(size_t bytes)
 {
     size_t log_bytes = journal_bytes() + bytes + feed_listener.start_count * FEED_ENTRY_BYTES;
     if (feed.log == FEED_LOG_WHOLE && log_bytes <= (size_t)FEED_LOG_MIB << 20 && journal_make_room(bytes)) {
-        bool needs_help = journal_bytes() >= HELPED_BYTES && !feed.found && !is_prompt;
+        bool needs_help = journal_bytes() >= HELPED_BYTES && !feed.found && !is_prompt && !lock_needs_mutexes();
         if (needs_help && !atomic_exchange(&has_helper, true) && !detached_start(help, NULL))
             has_helper = false;
         return true;

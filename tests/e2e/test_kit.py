@@ -77,6 +77,15 @@ def test_linking_alone_gives_the_mock(box):
     assert box.run("./name", env={"OCL_ICD_VENDORS": box.folder / "system"}).stdout == "1 CLTAP"
 
 
+def test_a_program_under_thread_sanitizer_sees_our_locks(box):
+    if box.build.name != "build":
+        pytest.skip("it is about a kit that has no sanitizer itself")
+    sources = f"{ROOT}/tests/kit/handover.c {ROOT}/tests/kit/scene.c"
+    line = f"cc -fsanitize=thread -I{ROOT}/src {sources} $(pkg-config --cflags --libs cltap cmocka) -o handover"
+    box.compile(line, PKG_CONFIG_PATH=box.build / "lib/pkgconfig")
+    assert box.run("./handover").stderr == ""
+
+
 def test_processes_at_once_leave_only_the_cache(box):
     before = set(box.folder.rglob("*"))
     box.environment["TMPDIR"] = str(box.folder)

@@ -367,6 +367,67 @@ static void threads_lose_no_call(void **state)
     assert_refused(cltap_check_calls("clReleaseEvent", 1), "... 1960 more");
 }
 
+/* So many that the locks have a favourite, and that a thread of the kit takes the calls. */
+enum { MANY_LAUNCHES = 8000 };
+
+static void launch_many(int first)
+{
+    for (int i = first; i < first + MANY_LAUNCHES; i++)
+        OK(scene_launch((cl_float)i));
+}
+
+static void threads_can_join_one_that_was_alone(void **state)
+{
+    (void)state;
+    pthread_t other;
+    launch_many(0);
+    pthread_create(&other, NULL, churn, NULL);
+    launch_many(0);
+    pthread_join(other, NULL);
+    assert_cl_launches("scale", (size_t)2 * MANY_LAUNCHES);
+    assert_cl_calls(NULL, (size_t)4 * MANY_LAUNCHES + (size_t)5 * ROUNDS);
+}
+
+static void a_long_test_loses_no_value_and_no_misuse(void **state)
+{
+    (void)state;
+    cl_event event = NULL;
+    OK(clEnqueueMarkerWithWaitList(scene.queue, 0, NULL, &event));
+    OK(clReleaseEvent(event));
+    assert_int_equal(clRetainEvent(event), CL_INVALID_EVENT);
+    launch_many(0);
+
+    cl_float source[SCENE_COUNT] = {1};
+    OK(clEnqueueWriteBuffer(scene.queue, scene.buffer, CL_FALSE, 0, sizeof source, source, 0, NULL, NULL));
+    source[0] = 2;
+    OK(clFinish(scene.queue));
+    source[0] = 1; /* rules that looked only from here on would see no change */
+    launch_many(MANY_LAUNCHES);
+
+    assert_cl_argument("scale", 2, 1, cl_float, 2);
+    assert_cl_argument("scale", MANY_LAUNCHES + 1, 1, cl_float, MANY_LAUNCHES + 1);
+    assert_string_equal(cltap_get_call("clRetainEvent", 0)->reason, "event has been released");
+    assert_null(cltap_get_call("clReleaseEvent", 0)->reason);
+    assert_int_equal(cltap_misuse_count(), 2);
+    assert_string_equal(cltap_get_misuse(0)->rule, "use-after-release");
+    assert_string_equal(cltap_get_misuse(1)->rule, "host-changed");
+    scene_set_up(NULL);
+}
+
+static void without_the_log_a_long_test_keeps_its_rules(void **state)
+{
+    (void)state;
+    assert_cltap(cltap_set("log", "0"));
+    cl_event event = clCreateUserEvent(scene.context, NULL);
+    launch_many(0);
+    OK(clReleaseEvent(event));
+    launch_many(0);
+    assert_int_equal(clReleaseEvent(event), CL_INVALID_EVENT);
+    assert_int_equal(cltap_misuse_count(), 1);
+    assert_holds(cltap_get_misuse(0)->text, "double-release: event#1");
+    scene_set_up(NULL);
+}
+
 struct attempts {
     bool leaks;
     int count;
@@ -415,7 +476,10 @@ int main(void)
         SCENE_TEST(bad_requests_name_their_cause),
         SCENE_TEST(a_full_log_gives_no_wrong_answer),
         SCENE_TEST(a_forked_test_starts_clean),
+        SCENE_TEST(threads_can_join_one_that_was_alone),
         SCENE_TEST(threads_lose_no_call),
+        SCENE_TEST(a_long_test_loses_no_value_and_no_misuse),
+        SCENE_TEST(without_the_log_a_long_test_keeps_its_rules),
         cltap_unit_test(a_refusal_that_nobody_saw_is_not_clean),
         cltap_unit_test(each_call_of_some_work_is_failed),
         cltap_unit_test(a_reset_forgets_everything),
