@@ -1,13 +1,19 @@
 /* A driver that does nothing but note what it is given. A test copies it under a name that sets its character:
  *   libfake-ALPHA-3.0-0.9.5.so   the platform's name and suffix, its version, its revision of command buffers
- * Its table is read-only, and for OpenCL 1.2 ends at that version's last slot. */
+ * Its table is read-only, and for OpenCL 1.2 ends at that version's last slot. Some names mean more:
+ *   GPU...      its device is a GPU, and its suffix the rest of the name
+ *   BLANK, MUTE its suffix is empty; it tells none
+ *   SHY, PLAIN  it offers no clGetPlatformInfo by name; no cl_khr_icd
+ *   STUCK       it names cl_khr_icd_unloadable, and does not answer that extension's query
+ *   MANAGED     it follows cl_khr_icd 2.0; EXPORTING has those functions only as symbols, and TAGGED only one tag */
 #include "api/info.h"
 
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
-enum { MOST_ARGS = 16, MOST_CALLS = 64, SLOTS_OF_1_2 = API_SLOT(clCreateFromGLTexture) + 1 };
+enum { MOST_ARGS = 16, MOST_CALLS = 64, PLATFORM_UNLOADABLE = 0x0921, SLOTS_OF_1_2 = API_SLOT(clCreateFromGLTexture) + 1 };
 
 /* For the test to read and reset. */
 uint64_t fake_calls[MOST_CALLS][MOST_ARGS];
@@ -15,8 +21,26 @@ unsigned fake_call_count;
 const void *fake_object(void);
 int fake_table_is_overrun(void);
 
+void *clIcdGetFunctionAddressForPlatformKHR(cl_platform_id platform, const char *func_name);
+cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_data);
+
+struct object {
+    const union api_dispatch *table;
+    void *dispatch_data;
+};
+
 static char name[32], version[32] = "OpenCL ";
 static cl_version revision;
+
+static bool is(const char *character)
+{
+    return strcmp(name, character) == 0;
+}
+
+static bool has_gpu(void)
+{
+    return strncmp(name, "GPU", 3) == 0;
+}
 
 /* Stands for every function. It reads more arguments than most are given, which is harmless on these ABIs. */
 __attribute__((no_sanitize("address"))) static uint64_t note(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e,
@@ -35,12 +59,15 @@ static cl_int get_platform_info(cl_platform_id platform, cl_platform_info key, s
     struct info_query query = {capacity, value, size_ret};
     switch (key) {
     case CL_PLATFORM_NAME:
-    case CL_PLATFORM_ICD_SUFFIX_KHR:
         return info_reply_text(query, name);
+    case CL_PLATFORM_ICD_SUFFIX_KHR:
+        return is("MUTE") ? CL_INVALID_VALUE : info_reply_text(query, is("BLANK") ? "" : name + (has_gpu() ? 3 : 0));
+    case PLATFORM_UNLOADABLE:
+        return CL_INVALID_VALUE;
     case CL_PLATFORM_VERSION:
         return info_reply_text(query, version);
     case CL_PLATFORM_EXTENSIONS:
-        return info_reply_text(query, "cl_khr_icd");
+        return info_reply_text(query, is("PLAIN") ? "" : is("STUCK") ? "cl_khr_icd cl_khr_icd_unloadable" : "cl_khr_icd");
     default:
         return (cl_int)note((uintptr_t)platform, key, capacity, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     }
@@ -50,10 +77,10 @@ static cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_ui
                              cl_uint *count_ret)
 {
     note((uintptr_t)platform, type, capacity, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
-    static const void *device;
-    device = *(const void *const *)fake_object();
+    static struct object device;
+    device = *(const struct object *)fake_object();
     const void *handle = &device;
-    return type == CL_DEVICE_TYPE_GPU ? CL_DEVICE_NOT_FOUND : info_reply_list(capacity, devices, count_ret, &handle, 1);
+    return type == CL_DEVICE_TYPE_GPU && !has_gpu() ? CL_DEVICE_NOT_FOUND : info_reply_list(capacity, devices, count_ret, &handle, 1);
 }
 
 static cl_int get_device_info(cl_device_id device, cl_device_info key, size_t capacity, void *value, size_t *size_ret)
@@ -76,12 +103,16 @@ static void *look_up(const char *function)
     if (strcmp(function, "clIcdGetPlatformIDsKHR") == 0)
         return get_platform_ids;
     if (strcmp(function, "clGetPlatformInfo") == 0)
-        return strcmp(name, "SHY") == 0 ? NULL : get_platform_info;
+        return is("SHY") ? NULL : get_platform_info;
     return strstr(function, "Missing") ? NULL : note;
 }
 
 void *clGetExtensionFunctionAddress(const char *func_name)
 {
+    if (is("MANAGED") && strcmp(func_name, "clIcdGetFunctionAddressForPlatformKHR") == 0)
+        return clIcdGetFunctionAddressForPlatformKHR;
+    if (is("MANAGED") && strcmp(func_name, "clIcdSetPlatformDispatchDataKHR") == 0)
+        return clIcdSetPlatformDispatchDataKHR;
     return strncmp(func_name, "clIcd", 5) == 0 && !strstr(func_name, "PlatformIDs") ? NULL : look_up(func_name);
 }
 
@@ -104,7 +135,20 @@ static const union api_dispatch table = {
         [API_SLOT(clGetDeviceInfo)] = get_device_info,
         [API_SLOT(clGetExtensionFunctionAddressForPlatform)] = look_up_for_platform,
     }};
-static const union api_dispatch *object = &table;
+static struct object object = {.table = &table};
+
+void *clIcdGetFunctionAddressForPlatformKHR(cl_platform_id platform, const char *func_name)
+{
+    (void)platform;
+    return strcmp(func_name, "clGetDeviceIDs") == 0 ? get_device_ids : look_up(func_name);
+}
+
+cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_data)
+{
+    (void)platform;
+    object.dispatch_data = dispatch_data;
+    return CL_SUCCESS;
+}
 
 const void *fake_object(void)
 {
@@ -130,9 +174,11 @@ __attribute__((constructor)) static void read_own_name(void)
     sscanf(basename(self.dli_fname), "libfake-%20[A-Z]-%3s-0.9.%u", name, version + strlen(version), &patch);
     revision = CL_MAKE_VERSION(0, 9, patch);
     static union api_dispatch tagged;
-    if (strcmp(name, "TAGGED") == 0) { /* as of cl_khr_icd 2.0 */
+    if (is("TAGGED") || is("MANAGED") || is("EXPORTING")) {
         tagged = table;
         memcpy(&tagged.slots[API_SLOT(clGetPlatformIDs)], "13LCNEPO", sizeof(void *));
-        object = &tagged;
+        if (!is("TAGGED"))
+            tagged.slots[API_SLOT(clUnloadCompiler)] = tagged.slots[API_SLOT(clGetPlatformIDs)];
+        object.table = &tagged;
     }
 }

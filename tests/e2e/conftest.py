@@ -9,6 +9,7 @@ from harness import ROOT, Sandbox
 
 def pytest_addoption(parser):
     parser.addoption("--build", default="build", help="the build to test: build, build/sanitize or build/thread")
+    parser.addoption("--khronos-loader", help="Khronos' own loader, in place of tests/drivers/loader.c")
 
 
 @pytest.fixture(scope="session")

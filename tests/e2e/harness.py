@@ -1,6 +1,7 @@
 """Runs cltap and the test programs in a folder of their own."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -118,6 +119,19 @@ class Sandbox:
 
     def files(self):
         return sorted(self.trace.glob("*"))
+
+
+def folder_in_order(box, *drivers):
+    """Loaders take files in the folder's own order, so we fill the files after we know it."""
+    folder = box.vendors("ordered", *drivers)
+    texts = [(folder / f"{number}.icd").read_text() for number in range(len(drivers))]
+    for name, text in zip(os.listdir(folder), texts):
+        (folder / name).write_text(text)
+    return folder
+
+
+def platforms_of(done):
+    return [line[9:] for line in done.stdout.splitlines() if line.startswith("platform ")]
 
 
 def marked_line(source, comment):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import POCL_ICD, names, system_loader
+from harness import POCL_ICD, folder_in_order, names, platforms_of, system_loader
 
 ON_POCL = [
     "clGetPlatformInfo",
@@ -93,15 +93,6 @@ def test_loader_that_adds_no_slash_to_its_folder(box, route):
     assert names(box.calls()) == [*ON_POCL, "clGetPlatformInfo"]
 
 
-def folder_in_order(box, *drivers):
-    """Loaders take files in the folder's own order, so we fill the files after we know it."""
-    folder = box.vendors("ordered", *drivers)
-    texts = [(folder / f"{number}.icd").read_text() for number in range(len(drivers))]
-    for name, text in zip(os.listdir(folder), texts):
-        (folder / name).write_text(text)
-    return folder
-
-
 def test_beside_the_vendor_without_layers(box):
     opener = [box.program("opener"), box.loader_without_layers()]
     env = {"OCL_ICD_VENDORS": folder_in_order(box, "pocl", "cltap"), "CLTAP_OUTPUT": box.trace}
@@ -144,10 +135,6 @@ def test_a_program_that_chooses_its_own_drivers_is_still_traced(box):
         "record", "-o", box.trace, "--", "env", f"OCL_ICD_VENDORS={folder}", box.program("opener"), system_loader()
     )
     assert names(box.calls())[1:-1] == ON_FAKE
-
-
-def platforms_of(done):
-    return [line[9:] for line in done.stdout.splitlines() if line.startswith("platform ")]
 
 
 @pytest.mark.parametrize("assumed", ["", "1"])

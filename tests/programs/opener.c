@@ -1,5 +1,5 @@
 /* Opens a loader as it runs, lists the platforms and makes a few calls on each.
- * Usage: opener LOADER [again|fork|type] */
+ * Usage: opener LOADER [again|fork|type|direct|owner FUNCTION] */
 #include "api/opencl.h"
 
 #include <dlfcn.h>
@@ -70,11 +70,37 @@ static int use_default_context(const char *path)
     return 0;
 }
 
+/* Gets the platform from the driver itself. */
+static int use_direct_platform(const char *path)
+{
+    loader = dlopen(path, RTLD_NOW);
+    cl_platform_id platform = NULL;
+    cl_uint count = 0;
+    CALL(clGetPlatformIDs)(1, &platform, NULL);
+    __typeof__(&clGetPlatformIDs) list = CALL(clGetExtensionFunctionAddressForPlatform)(platform, "clIcdGetPlatformIDsKHR");
+    if (list(0, NULL, &count) || list(1, &platform, NULL))
+        return 1;
+    use_platform(platform);
+    return 0;
+}
+
+static int print_owner(const char *path, const char *function)
+{
+    loader = dlopen(path, RTLD_NOW);
+    Dl_info owner;
+    CALL(clGetPlatformIDs)(0, NULL, &(cl_uint){0});
+    return !dladdr(CALL(clGetExtensionFunctionAddress)(function), &owner) || puts(basename(owner.dli_fname)) < 0;
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 2 ? argv[2] : "";
     if (strcmp(mode, "type") == 0)
         return use_default_context(argv[1]);
+    if (strcmp(mode, "direct") == 0)
+        return use_direct_platform(argv[1]);
+    if (strcmp(mode, "owner") == 0)
+        return print_owner(argv[1], argv[3]);
     const char *layers = getenv("OPENCL_LAYERS");
     char *before = layers ? strdup(layers) : NULL;
     int status =
