@@ -17,9 +17,9 @@ static void patch_mock(const struct loader *loader, uintptr_t address_in_mock)
     patch_note_start_up(loader);
     struct driver driver = {.library = strdup(mock.path)};
     if (driver.library)
-        driver_open(&driver, NULL);
+        driver_open(&driver, &LOADER_ASSUMED);
     for (size_t i = 0; i < driver.platform_count; i++)
-        patch_platform(&driver.platforms[i]);
+        patch_platform(&driver.platforms[i], loader);
     driver_finish(&driver);
 }
 

@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { PLATFORM_UNLOADABLE = 0x0921 }; /* which older headers lack */
+
 bool platform_is_icd2(cl_platform_id platform)
 {
-    return (uintptr_t)platform_table(platform)->slots[API_SLOT(clGetPlatformIDs)] == 0x4F50454E434C3331;
+    return (uintptr_t)platform_table(platform)->slots[API_SLOT(clGetPlatformIDs)] == (uintptr_t)0x4F50454E434C3331;
 }
 
 const char *platform_text(const struct platform *platform, cl_platform_info name, char *to, size_t capacity)
@@ -28,10 +30,8 @@ bool platform_is_mock(const struct platform *platform)
 
 void *platform_function(const struct platform *platform, enum api_function_id id)
 {
-    void *(*look_up)(cl_platform_id, const char *) =
-        platform_is_icd2(platform->id) ? platform->look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
-    return look_up ? look_up(platform->id, api_functions[id].name)
-                   : platform_table(platform->id)->slots[api_functions[id].slot];
+    return platform->get_function ? platform->get_function(platform->id, api_functions[id].name)
+                                  : platform_table(platform->id)->slots[api_functions[id].slot];
 }
 
 void platform_fill_table(const struct platform *platform, cl_version version, union api_dispatch *table)
@@ -41,30 +41,80 @@ void platform_fill_table(const struct platform *platform, cl_version version, un
             table->slots[each->slot] = platform_function(platform, each->id);
 }
 
-static bool is_whole_icd2(cl_platform_id id, driver_look_up look_up)
+/* ocl-icd also takes a symbol of that name. */
+static void *find_function(const struct driver *driver, driver_look_up look_up, const struct loader *loader,
+                           const char *name)
 {
-    void *const *slots = platform_table(id)->slots;
-    return slots[API_SLOT(clUnloadCompiler)] == slots[API_SLOT(clGetPlatformIDs)] &&
-           look_up("clIcdGetFunctionAddressForPlatformKHR") && look_up("clIcdSetPlatformDispatchDataKHR");
+    void *function = look_up(name);
+    return !function && (loader->takes_any || loader->is_ocl_icd) ? dlsym(driver->handle, name) : function;
 }
 
-static void add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up, const struct loader *judge)
-{
-    if (!id || !platform_table(id) || (judge && judge->has_icd2 && platform_is_icd2(id) && !is_whole_icd2(id, look_up)))
-        return;
-    struct platform platform = {.id = id, .look_up = look_up};
-    platform.get_info = platform_function(&platform, API_clGetPlatformInfo);
-    if (platform.get_info)
-        driver->platforms[driver->platform_count++] = platform;
-}
-
-static bool satisfies_ocl_icd(const struct driver *driver, driver_look_up look_up)
+static bool checks_icd_extension(const struct loader *loader)
 {
     const char *assumes = getenv("OCL_ICD_ASSUME_ICD_EXTENSION");
-    return (assumes && *assumes) || look_up("clGetPlatformInfo") || dlsym(driver->handle, "clGetPlatformInfo");
+    return !loader->takes_any && loader->is_ocl_icd && !(assumes && *assumes);
 }
 
-static const char *list_platforms(struct driver *driver, const struct loader *judge)
+/* To be freed; NULL if the driver does not tell. */
+static char *ask_text(const struct platform *platform, cl_platform_info name)
+{
+    size_t size = 0;
+    char *text = platform->get_info(platform->id, name, 0, NULL, &size) == CL_SUCCESS ? calloc(size + 1, 1) : NULL;
+    if (text && platform->get_info(platform->id, name, size, text, NULL) == CL_SUCCESS)
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* These return why the loader drops a platform, or NULL. */
+static const char *judge_extensions(const struct platform *platform, const struct loader *loader, const char *list)
+{
+    if (checks_icd_extension(loader) && !(list && strstr(list, "cl_khr_icd")))
+        return "its platform lacks cl_khr_icd, so ocl-icd skips it unless OCL_ICD_ASSUME_ICD_EXTENSION is set";
+    if (loader->unloads && !list)
+        return "its platform does not answer CL_PLATFORM_EXTENSIONS";
+    if (loader->unloads && strstr(list, "cl_khr_icd_unloadable") &&
+        platform->get_info(platform->id, PLATFORM_UNLOADABLE, sizeof(cl_bool), &(cl_bool){0}, NULL) != CL_SUCCESS)
+        return "its platform has cl_khr_icd_unloadable, but does not answer CL_PLATFORM_UNLOADABLE_KHR";
+    return NULL;
+}
+
+static const char *judge_platform(const struct platform *platform, const struct loader *loader)
+{
+    void *const *slots = platform_table(platform->id)->slots;
+    if (loader->has_icd2 && platform_is_icd2(platform->id) &&
+        !(platform->get_function && platform->set_dispatch_data &&
+          slots[API_SLOT(clUnloadCompiler)] == slots[API_SLOT(clGetPlatformIDs)]))
+        return "its platform has only a part of cl_khr_icd 2.0";
+    char *extensions = ask_text(platform, CL_PLATFORM_EXTENSIONS);
+    char *suffix = ask_text(platform, CL_PLATFORM_ICD_SUFFIX_KHR);
+    const char *failure = suffix ? judge_extensions(platform, loader, extensions)
+                                 : "its platform does not answer CL_PLATFORM_ICD_SUFFIX_KHR";
+    free(extensions);
+    free(suffix);
+    return failure;
+}
+
+static const char *add_platform(struct driver *driver, cl_platform_id id, driver_look_up look_up,
+                                const struct loader *loader)
+{
+    if (!id || !platform_table(id))
+        return "its platform has no dispatch table";
+    struct platform platform = {.id = id, .look_up = look_up};
+    if (platform_is_icd2(id)) {
+        platform.get_function = find_function(driver, look_up, loader, "clIcdGetFunctionAddressForPlatformKHR");
+        platform.set_dispatch_data = find_function(driver, look_up, loader, "clIcdSetPlatformDispatchDataKHR");
+    }
+    platform.get_info = platform_function(&platform, API_clGetPlatformInfo);
+    if (!platform.get_info)
+        return "its platform has no clGetPlatformInfo";
+    const char *failure = loader->takes_any ? NULL : judge_platform(&platform, loader);
+    if (!failure)
+        driver->platforms[driver->platform_count++] = platform;
+    return failure;
+}
+
+static const char *list_platforms(struct driver *driver, const struct loader *loader)
 {
     driver_look_up look_up = dlsym(driver->handle, "clGetExtensionFunctionAddress");
     /* A loader would deadlock at our first question. dlsym() also finds one that the library depends on. */
@@ -73,41 +123,41 @@ static const char *list_platforms(struct driver *driver, const struct loader *ju
         strncmp(basename(owner.path), "libOpenCL", strlen("libOpenCL")) == 0 &&
         module_find_string(&owner, "OCL_ICD_VENDORS"))
         return "it is an ICD loader, not a driver";
-    cl_int (*get_ids)(cl_uint, cl_platform_id *, cl_uint *) = look_up ? look_up("clIcdGetPlatformIDsKHR") : NULL;
+    cl_int (*get_ids)(cl_uint, cl_platform_id *, cl_uint *) = 
+        look_up ? find_function(driver, look_up, loader, "clIcdGetPlatformIDsKHR") : NULL;
     if (get_ids && strstr(basename(owner.path), "cltap") && look_up(API_LIST_PLATFORMS))
         get_ids = look_up(API_LIST_PLATFORMS);
-    if (look_up && !get_ids && (!judge || judge->is_ocl_icd))
-        get_ids = dlsym(driver->handle, "clIcdGetPlatformIDsKHR");
     if (!get_ids)
         return "it is not an OpenCL driver";
-    if (judge && judge->is_ocl_icd && !satisfies_ocl_icd(driver, look_up))
+    if (checks_icd_extension(loader) && !find_function(driver, look_up, loader, "clGetPlatformInfo"))
         return "it offers no clGetPlatformInfo, so ocl-icd skips it unless OCL_ICD_ASSUME_ICD_EXTENSION is set";
     cl_uint count = 0;
     if (get_ids(0, NULL, &count) != CL_SUCCESS || count == 0)
         return "it finds no platform on this machine";
     cl_platform_id *ids = calloc(count, sizeof(void *));
     driver->platforms = calloc(count, sizeof *driver->platforms);
+    const char *failure = "it does not list its platforms";
     if (ids && driver->platforms && get_ids(count, ids, NULL) == CL_SUCCESS)
         for (size_t i = 0; i < count; i++)
-            add_platform(driver, ids[i], look_up, judge);
+            failure = add_platform(driver, ids[i], look_up, loader);
     free(ids);
-    return driver->platform_count ? NULL : "it does not list its platforms";
+    return driver->platform_count ? NULL : failure;
 }
 
-static const char *load(struct driver *driver, const struct loader *judge)
+static const char *load(struct driver *driver, const struct loader *loader)
 {
     if (!*driver->library)
         return "no library is named";
-    driver->handle = dlopen(driver->library, (judge && !judge->is_ocl_icd ? RTLD_NOW : RTLD_LAZY) | RTLD_LOCAL);
+    driver->handle = loader_open_library(loader, driver->library);
     if (!driver->handle)
         return dlerror();
     driver->is_cltap = dlsym(driver->handle, DRIVER_MARKER) != NULL;
-    return driver->is_cltap ? "it is cltap itself" : list_platforms(driver, judge);
+    return driver->is_cltap ? "it is cltap itself" : list_platforms(driver, loader);
 }
 
-void driver_open(struct driver *driver, const struct loader *judge)
+void driver_open(struct driver *driver, const struct loader *loader)
 {
-    const char *failure = load(driver, judge);
+    const char *failure = load(driver, loader);
     driver->failure = failure ? strdup(failure) : NULL;
     dlerror(); /* not the program's to find */
 }

@@ -15,6 +15,9 @@ struct platform {
     cl_platform_id id;
     cl_int (*get_info)(cl_platform_id, cl_platform_info, size_t, void *, size_t *);
     driver_look_up look_up;
+    /* Those of cl_khr_icd 2.0, or NULL. */
+    void *(*get_function)(cl_platform_id, const char *name);
+    cl_int (*set_dispatch_data)(cl_platform_id, void *data);
 };
 
 struct driver {
@@ -28,8 +31,8 @@ struct driver {
     size_t platform_count;
 };
 
-/* It gets no platform that `judge` would have left out. With NULL, it gets those that any loader takes. */
-void driver_open(struct driver *driver, const struct loader *judge);
+/* It gets no platform that the loader would have left out. */
+void driver_open(struct driver *driver, const struct loader *loader);
 void driver_finish(struct driver *driver);
 
 static inline union api_dispatch *platform_table(cl_platform_id platform)

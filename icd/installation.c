@@ -108,12 +108,13 @@ static char *find_private_folder(const struct icd *icd, const char *library, str
                                                                                          : NULL;
 }
 
-static void save_variable(const char *name, const char *saved_name)
+static void replace_variable(const char *name, const char *saved_name, const char *ours)
 {
     const char *value = getenv(name);
-    if (value)
+    /* Under another `cltap record`, the user's value is saved already. */
+    if (value && strcmp(value, ours) != 0)
         setenv(saved_name, value, 1);
-    unsetenv(name);
+    setenv(name, ours, 1);
 }
 
 bool installation_activate_mock(struct problem *problem)
@@ -136,13 +137,13 @@ bool installation_activate_tracer(struct problem *problem)
     g_autofree char *folder = library ? find_private_folder(&tracer_icd, library, problem) : NULL;
     if (!folder)
         return false;
-    /* Under another `cltap record`, the user's value is saved already. */
-    if (g_strcmp0(getenv("OCL_ICD_VENDORS"), folder) != 0)
-        save_variable("OCL_ICD_VENDORS", VENDORS_SAVED_FOLDER);
-    save_variable("OCL_ICD_FILENAMES", VENDORS_SAVED_FILENAMES);
-    setenv("OCL_ICD_VENDORS", folder, 1);
-    /* For a program that chooses its drivers by setting OCL_ICD_VENDORS itself. */
-    if (!getenv("OPENCL_LAYERS"))
-        setenv("OPENCL_LAYERS", library, 1);
+    replace_variable("OCL_ICD_VENDORS", VENDORS_SAVED_FOLDER, folder);
+    /* These two are for a program that chooses its drivers by setting OCL_ICD_VENDORS itself. */
+    if (getenv("OCL_ICD_FILENAMES"))
+        replace_variable("OCL_ICD_FILENAMES", VENDORS_SAVED_FILENAMES, library);
+    const char *others = getenv("OPENCL_LAYERS");
+    g_autofree char *layers = others && *others ? g_strconcat(others, ":", library, NULL) : g_strdup(library);
+    if (!others || !strstr(others, tracer_icd.library))
+        setenv("OPENCL_LAYERS", layers, 1);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/words.h"
 #include "icd/attach.h"
+#include "icd/given.h"
 #include "icd/placeholder.h"
 #include "icd/vendors.h"
 #include "tracer/tracer.h"
@@ -119,6 +120,7 @@ static void hide_platforms(union api_dispatch *next, const struct loader *loader
     cl_uint count = 0;
     if (next->cl.clGetPlatformIDs(MOST_PLATFORMS, all, &count) != CL_SUCCESS || count > MOST_PLATFORMS)
         return;
+    given_note_order(all, count);
     struct vendors wanted = {0};
     struct problem problem;
     if (choice && !vendors_wanted(&wanted, loader, choice, &problem))
@@ -127,7 +129,7 @@ static void hide_platforms(union api_dispatch *next, const struct loader *loader
     size_t shown_count = 0;
     for (size_t i = 0; i < count; i++)
         if (choice ? vendors_find_platform(&wanted, all[i]) != NULL
-                   : !placeholder_is(&(struct platform){all[i], next->cl.clGetPlatformInfo, NULL}))
+                   : !placeholder_is(&(struct platform){.id = all[i], .get_info = next->cl.clGetPlatformInfo}))
             shown[shown_count++] = all[i];
     if (choice && !loader->is_ocl_icd && count > 0 && !vendors_find_platform(&wanted, all[0]))
         redirect_default_context(&next->cl, shown_count ? vendors_find_platform(&wanted, shown[0]) : NULL);
@@ -149,7 +151,7 @@ static void attach_platforms(const cl_icd_dispatch *next)
     if (next->clGetPlatformIDs(MOST_PLATFORMS, ids, &count) != CL_SUCCESS)
         return;
     for (size_t i = 0; i < word_min(count, MOST_PLATFORMS); i++)
-        attach_platform(&(struct platform){ids[i], next->clGetPlatformInfo, NULL});
+        attach_platform(&(struct platform){.id = ids[i], .get_info = next->clGetPlatformInfo});
 }
 
 /* A process can have two loaders, and each keeps using its pair. */
@@ -201,7 +203,8 @@ cl_int clInitLayer(cl_uint count, void *const *target, cl_uint *count_ret, void 
 cl_int clInitLayerWithProperties(cl_uint count, void *const *target, cl_uint *count_ret, void *const **table_ret,
                                  const cl_ulong *properties)
 {
-    (void)properties;
+    if (properties && *properties)
+        return CL_INVALID_PROPERTY;
     return start_layer((uintptr_t)__builtin_return_address(0), count, target, count_ret, table_ret);
 }
 

@@ -13,6 +13,7 @@ enum { MOST_TABLES = 8, MOST_FRAMES = 32 };
 
 struct patch {
     union api_dispatch *table;
+    cl_platform_id managed; /* in place of a table: the platform for which the loader makes one */
     union api_dispatch original, traced;
 };
 
@@ -54,7 +55,7 @@ static bool is_starting_up(void)
 static struct patch *find_patch(cl_platform_id platform)
 {
     for (size_t i = 0; i < patch_count; i++)
-        if (platform && patches[i].table == platform_table(platform))
+        if (platform && (patches[i].managed == platform || patches[i].table == platform_table(platform)))
             return &patches[i];
     return NULL;
 }
@@ -91,6 +92,13 @@ static bool protect(void *start, size_t bytes, int protection)
     return mprotect((char *)start - offset, offset + bytes, protection) == 0;
 }
 
+static void *entry_for(const struct patch *patch, size_t slot)
+{
+    if (slot == API_SLOT(clGetPlatformInfo))
+        return get_platform_info;
+    return slot == API_SLOT(clGetDeviceIDs) ? get_device_ids : patch->traced.slots[slot];
+}
+
 static void write_table(struct patch *patch, size_t slots)
 {
     struct module module;
@@ -101,15 +109,13 @@ static void write_table(struct patch *patch, size_t slots)
         return;
     }
     for (size_t i = 0; i < slots; i++)
-        if (patch->traced.slots[i])
-            table[i] = patch->traced.slots[i];
-    table[API_SLOT(clGetPlatformInfo)] = get_platform_info;
-    table[API_SLOT(clGetDeviceIDs)] = get_device_ids;
+        if (entry_for(patch, i))
+            table[i] = entry_for(patch, i);
     if (is_read_only)
         protect(table, slots * sizeof *table, PROT_READ);
 }
 
-driver_look_up patch_platform(const struct platform *platform)
+driver_look_up patch_platform(const struct platform *platform, const struct loader *loader)
 {
     struct patch *patch = find_patch(platform->id);
     if (!patch && patch_count == MOST_TABLES) {
@@ -120,13 +126,28 @@ driver_look_up patch_platform(const struct platform *platform)
         size_t slots = count_slots(platform);
         attach_platform(platform);
         patch = &patches[patch_count];
-        patch->table = platform_table(platform->id);
-        memcpy(patch->original.slots, patch->table, slots * sizeof(void *));
+        if (loader->has_icd2 && platform_is_icd2(platform->id)) {
+            patch->managed = platform->id;
+            platform_fill_table(platform, CL_UINT_MAX, &patch->original);
+        } else {
+            patch->table = platform_table(platform->id);
+            memcpy(patch->original.slots, patch->table, slots * sizeof(void *));
+        }
         /* Loaders answer these two themselves, and cl_khr_icd 2.0 keeps its tags there. */
         patch->original.slots[API_SLOT(clGetPlatformIDs)] = patch->original.slots[API_SLOT(clUnloadCompiler)] = NULL;
         tracer_wrap_table(&patch->original, &patch->traced);
         patch_count++;
-        write_table(patch, slots);
+        if (patch->table)
+            write_table(patch, slots);
     }
     return tracer_wrap(API_clGetExtensionFunctionAddress, platform->look_up, &patch->original);
+}
+
+void *patch_function(cl_platform_id platform, const char *name)
+{
+    const struct patch *patch = find_patch(platform);
+    for (const struct api_function *each = api_functions; patch && each < api_functions + API_FUNCTION_COUNT; each++)
+        if (each->slot >= 0 && strcmp(each->name, name) == 0)
+            return entry_for(patch, (size_t)each->slot);
+    return NULL;
 }

@@ -99,7 +99,7 @@ static const union api_dispatch table = {.cl = {
                                          }};
 static const union api_dispatch *object = &table;
 
-const struct platform placeholder = {(cl_platform_id)&object, get_info, look_up};
+const struct platform placeholder = {.id = (cl_platform_id)&object, .get_info = get_info, .look_up = look_up};
 
 bool placeholder_is(const struct platform *platform)
 {

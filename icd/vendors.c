@@ -22,7 +22,7 @@ static void add_library(struct vendors *vendors, const struct loader *loader, co
         driver_finish(&driver);
         return;
     }
-    driver_open(&driver, loader->module.low ? loader : NULL);
+    driver_open(&driver, loader);
     /* ocl-icd lists a library as often as it is named; the others, once. */
     for (size_t i = 0; i < vendors->count && !loader->is_ocl_icd; i++)
         if (larger[i].handle == driver.handle)
@@ -31,7 +31,8 @@ static void add_library(struct vendors *vendors, const struct loader *loader, co
     vendors->drivers[vendors->count++] = driver;
 }
 
-/* As strict as the loader is: a driver that the program would not have had must not appear. */
+/* As strict as the loader is: a driver that the program would not have had must not appear. Returns whether the
+ * library opens. */
 static bool add_icd_file(struct vendors *vendors, const struct loader *loader, const char *path)
 {
     char text[PATH_MAX];
@@ -40,9 +41,10 @@ static bool add_icd_file(struct vendors *vendors, const struct loader *loader, c
         text[strcspn(text, "\n")] = '\0';
     else if (size > 0 && text[size - 1] == '\n')
         text[size - 1] = '\0';
+    size_t count_before = vendors->count;
     if (size >= 0)
         add_library(vendors, loader, path, text);
-    return size >= 0;
+    return vendors->count > count_before && vendors->drivers[count_before].handle;
 }
 
 static bool add_in_folder(struct vendors *vendors, const struct loader *loader, const char *folder, const char *name)
@@ -56,18 +58,19 @@ static bool add_in_folder(struct vendors *vendors, const struct loader *loader, 
 /* `value` is that of OCL_ICD_VENDORS, or NULL. */
 static void add_vendors(struct vendors *vendors, const struct loader *loader, const char *value)
 {
-    if (!value || (!*value && loader->is_ocl_icd))
-        value = loader_default_folder(loader);
+    bool is_default = !value || (!*value && loader->is_ocl_icd);
+    bool may_be_file = loader->is_ocl_icd && !is_default;
+    value = is_default ? loader_default_folder(loader) : value;
     DIR *folder = opendir(value);
     if (folder) {
         for (const struct dirent *entry = NULL; (entry = readdir(folder));)
-            if (path_has_suffix(entry->d_name, ".icd"))
+            if (path_has_suffix(entry->d_name, ".icd") || (!loader->is_ocl_icd && strcmp(entry->d_name, ".icd") == 0))
                 add_in_folder(vendors, loader, value, entry->d_name);
         closedir(folder);
-    } else if (loader->is_ocl_icd && path_has_suffix(value, ".icd")) {
+    } else if (may_be_file && path_has_suffix(value, ".icd")) {
         if (strchr(value, '/') || !add_in_folder(vendors, loader, loader_default_folder(loader), value))
             add_icd_file(vendors, loader, value);
-    } else if (loader->is_ocl_icd && value != loader_default_folder(loader)) {
+    } else if (may_be_file) {
         add_library(vendors, loader, "OCL_ICD_VENDORS", value);
     }
 }
@@ -100,7 +103,9 @@ static bool added_only_cltap(const struct vendors *vendors, size_t count_before)
 static void add_usual(struct vendors *vendors, const struct loader *loader)
 {
     add_filenames(vendors, loader, secure_getenv("OCL_ICD_FILENAMES"));
-    add_filenames(vendors, loader, secure_getenv(VENDORS_SAVED_FILENAMES));
+    /* If the program has put its own list in place of ours, it would have replaced the user's. */
+    if (vendors->count == 0 || vendors_find_cltap(vendors))
+        add_filenames(vendors, loader, secure_getenv(VENDORS_SAVED_FILENAMES));
     const char *values[] = {secure_getenv("OCL_ICD_VENDORS"), secure_getenv(VENDORS_SAVED_FOLDER), NULL,
                             loader->built_in_folder};
     for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
@@ -109,6 +114,14 @@ static void add_usual(struct vendors *vendors, const struct loader *loader)
         if (!added_only_cltap(vendors, count_before))
             return;
     }
+}
+
+static void add_chosen_library(struct vendors *vendors, const struct loader *loader, const char *origin,
+                               const char *library)
+{
+    struct loader lenient = *loader;
+    lenient.takes_any = true;
+    add_library(vendors, &lenient, origin, library);
 }
 
 /* A file that the user names is read as people save it, whatever a loader would make of it. */
@@ -131,7 +144,7 @@ static bool add_chosen_file(struct vendors *vendors, const struct loader *loader
     while (length > 0 && strchr(" \t", name[length - 1]))
         length--;
     name[length] = '\0';
-    add_library(vendors, &LOADER_ASSUMED, path, name);
+    add_chosen_library(vendors, loader, path, name);
     return true;
 }
 
@@ -202,7 +215,7 @@ bool vendors_wanted(struct vendors *vendors, const struct loader *loader, const 
         if (!add_chosen_file(vendors, loader, choice, problem))
             return false;
     } else if (choice && (strchr(choice, '/') || strstr(choice, ".so"))) {
-        add_library(vendors, &LOADER_ASSUMED, "CLTAP_DRIVER", choice);
+        add_chosen_library(vendors, loader, "CLTAP_DRIVER", choice);
     } else {
         add_usual(vendors, loader);
         if (choice)
@@ -250,5 +263,13 @@ const struct platform *vendors_find_platform(const struct vendors *vendors, cl_p
         for (size_t j = 0; j < vendors->drivers[i].platform_count; j++)
             if (vendors->drivers[i].platforms[j].id == id)
                 return &vendors->drivers[i].platforms[j];
+    return NULL;
+}
+
+const struct driver *vendors_find_cltap(const struct vendors *vendors)
+{
+    for (size_t i = vendors->count; i-- > 0;)
+        if (vendors->drivers[i].is_cltap)
+            return &vendors->drivers[i];
     return NULL;
 }

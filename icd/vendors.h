@@ -29,6 +29,8 @@ void vendors_finish(struct vendors *vendors);
 
 size_t vendors_platform_count(const struct vendors *vendors);
 const struct platform *vendors_find_platform(const struct vendors *vendors, cl_platform_id id);
+/* The last that is a copy of libcltap.so, or NULL. */
+const struct driver *vendors_find_cltap(const struct vendors *vendors);
 
 /* `cltap record` keeps the values that it replaces in these. */
 #define VENDORS_SAVED_FOLDER "CLTAP_SAVED_ICD_VENDORS"

@@ -79,9 +79,16 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
     return strcmp(name, API_TAKE_REASON) == 0 ? take_reason : NULL;
 }
 
+/* Whoever calls get_platform_ids() is taken for a loader. */
+static void *look_up_for_program(const char *name)
+{
+    void *function = clGetExtensionFunctionAddress(name);
+    return function == get_platform_ids ? list_platforms : function;
+}
+
 cl_int mock_clGetExtensionFunctionAddress(const char *name, void **result)
 {
-    *result = clGetExtensionFunctionAddress(name);
+    *result = look_up_for_program(name);
     return CL_SUCCESS;
 }
 
@@ -94,7 +101,7 @@ cl_int mock_clGetExtensionFunctionAddressForPlatform(struct platform *platform, 
         {"clCreateCommandQueueWithPropertiesKHR", "cl_khr_create_command_queue", create_queue_khr},
         {"clCreateProgramWithILKHR", "cl_khr_il_program", create_program_with_il_khr},
     };
-    *result = clGetExtensionFunctionAddress(name);
+    *result = look_up_for_program(name);
     for (size_t i = 0; name && i < COUNT_OF(offered); i++)
         for (size_t j = 0; strcmp(name, offered[i].name) == 0 && j < platform->device_count; j++)
             if (profile_has(platform->devices[j]->profile, offered[i].extension))

@@ -135,9 +135,8 @@ static void examine_driver(const struct driver *driver)
 
 static void examine_route(const struct loader *loader, const struct vendors *own)
 {
-    const char *icd_file = NULL;
-    for (size_t i = 0; i < own->count; i++)
-        icd_file = own->drivers[i].is_cltap ? own->drivers[i].origin : icd_file;
+    const struct driver *ours = vendors_find_cltap(own);
+    const char *icd_file = ours ? ours->origin : NULL;
     const char *layers = getenv("OPENCL_LAYERS");
     bool is_layer = layers && strstr(layers, "libcltap");
     say("route", "%s",
@@ -149,7 +148,9 @@ static void examine_route(const struct loader *loader, const struct vendors *own
     else
         say("", "programs are traced only under `cltap record`");
     const char *folder = getenv("OCL_ICD_VENDORS");
-    if (loader->omits_slash && folder && !g_str_has_suffix(folder, "/") && !icd_file)
+    if (!loader->is_ocl_icd && folder && g_file_test(folder, G_FILE_TEST_IS_REGULAR))
+        say("PROBLEM", "this loader takes only a folder in OCL_ICD_VENDORS; name a library in OCL_ICD_FILENAMES");
+    else if (loader->omits_slash && folder && !g_str_has_suffix(folder, "/") && !icd_file)
         say("PROBLEM", "this loader finds no file in OCL_ICD_VENDORS unless that ends in a slash");
     if (is_layer && !loader->has_layers && !icd_file)
         say("PROBLEM", "OPENCL_LAYERS names cltap, but this loader has no layers");
@@ -217,7 +218,7 @@ static int list_platforms(const void *data)
     for (size_t i = 0; i < MIN(count, MOST_HANDLES); i++) {
         char name[128];
         cl_uint devices = 0;
-        platform_text(&(struct platform){platforms[i], api.clGetPlatformInfo, NULL}, CL_PLATFORM_NAME, name,
+        platform_text(&(struct platform){.id = platforms[i], .get_info = api.clGetPlatformInfo}, CL_PLATFORM_NAME, name,
                       sizeof name);
         api.clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 0, NULL, &devices);
         size_t used = strlen(trial->listing);

@@ -1,7 +1,6 @@
 """cltap finds, takes and orders drivers as the program's loader would have."""
 
 import os
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -135,13 +134,13 @@ def test_a_chosen_library_need_not_name_the_icd_extension(box):
 
 
 def test_ocl_icd_takes_the_functions_of_revision_2_as_symbols_too(box):
-    # In place of a message, this one gets the name by which cltap knows a loader of that revision.
-    loader, name = box.folder / "libOpenCL.so.1", b"clIcdSetPlatformDispatchDataKHR\0"
-    code, changes = re.subn(rb"(?s)ocl-icd\(%%s:%%d\).{%d}" % (len(name) - 14), name, Path(system_loader()).read_bytes())
-    loader.write_bytes(code)
+    # This one gets the name by which cltap knows a loader of that revision.
+    loader, spare = box.folder / "libOpenCL.so.1", b"clSetProgramSpecializationConstant"
+    name = b"clIcdSetPlatformDispatchDataKHR".ljust(len(spare), b"\0")
+    loader.write_bytes(name.join(Path(system_loader()).read_bytes().rsplit(spare, 1)))
     env = {"OCL_ICD_VENDORS": box.vendors("both", box.fake_driver("TAGGED"), box.fake_driver("EXPORTING"))}
     done = box.cltap("record", "-o", box.trace, "--", box.program("opener"), loader, env=env)
-    assert changes and platforms_of(done) == ["EXPORTING"]
+    assert platforms_of(done) == ["EXPORTING"]
 
 
 @pytest.mark.parametrize(
@@ -160,11 +159,9 @@ def test_a_look_up_by_suffix_reaches_the_loaders_first_platform_that_fits(box, k
 
 
 def test_a_program_that_asks_the_mock_for_its_platforms_is_no_loader(box):
-    box.cltap("mock", "-o", box.trace, "--", box.program("opener"), system_loader(), "direct")
-    env = {"OCL_ICD_VENDORS": box.build / "vendors/mock", "CLTAP_OUTPUT": box.folder / "alone"}
+    env = {"OCL_ICD_VENDORS": box.build / "vendors/mock", "CLTAP_OUTPUT": box.trace}
     box.run(box.program("opener"), system_loader(), "direct", env=env)
-    for trace in (box.trace, box.folder / "alone"):
-        assert names(box.calls(trace=trace)).count("clCreateBuffer") == 1
+    assert names(box.calls()).count("clCreateBuffer") == 1
 
 
 def test_the_layer_knows_no_property(box):

@@ -81,7 +81,7 @@ static int use_direct_platform(const char *path)
     if (list(0, NULL, &count) || list(1, &platform, NULL))
         return 1;
     use_platform(platform);
-    return 0;
+    return getenv("OPENCL_LAYERS") != NULL;
 }
 
 static int print_owner(const char *path, const char *function)
