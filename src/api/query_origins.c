@@ -43,6 +43,7 @@ static const struct {
     {"_AMD", "cl_amd_"},
     {"_INTEL", "cl_intel_"},
     {"_ARM", "cl_arm_"},
+    {"_IMG", "cl_img_"},
     {"_QCOM", "cl_qcom_"},
     {"_SEMAPHORE_TYPES", "cl_khr_semaphore"},
     {"_SEMAPHORE_", "cl_khr_external_semaphore"},

@@ -14,7 +14,7 @@ from notes import read_calls
 ADDING = """flows:blocking flows:non-blocking flows:rectangles flows:host-pointers flows:sub-buffers flows:maps
     flows:unmap-before-map-ends flows:pinned-staging flows:read-then-write flows:chain flows:changed-behind-gate
     flows:gate-on-other-thread flows:callbacks flows:polling flows:out-of-order flows:fills flows:many-pending
-    flows:overtaken-gate
+    flows:overtaken-gate flows:failed-waits
     flows_svm:coarse flows_svm:fine flows_svm:halves flows_svm:buffer-over-fine flows_programs:command-buffer""".split()
 OTHERS = """flows:bulk flows:abandoned-read flows_images:pitches flows_images:over-buffer flows_images:maps
     flows_svm:linked-list

@@ -265,24 +265,60 @@ static cl_int CL_API_CALL enqueue_late(cl_command_queue queue, cl_uint count, co
     return drivers_table->clEnqueueBarrierWithWaitList(queue, count, events, event);
 }
 
+/* Gives the object a copy of its driver's table, to be changed. */
+static cl_icd_dispatch *take_table(void *object)
+{
+    static cl_icd_dispatch table;
+    drivers_table = *(const cl_icd_dispatch **)object;
+    memcpy(&table, drivers_table, offsetof(cl_icd_dispatch, clCreateCommandQueueWithProperties));
+    *(const cl_icd_dispatch **)object = &table;
+    return &table;
+}
+
 /* A read gets ahead of a barrier whose call started first: we hold that call up at the driver's door. */
 static void overtaken_gate(void)
 {
-    static cl_icd_dispatch table;
     rig_fill(in, RIG_COUNT, 100);
     put(true, in, NULL);
     add();
     cl_event gate = clCreateUserEvent(rig.context, NULL);
-    drivers_table = *(const cl_icd_dispatch **)rig.queue;
-    memcpy(&table, drivers_table, offsetof(cl_icd_dispatch, clCreateCommandQueueWithProperties));
-    table.clEnqueueBarrierWithWaitList = enqueue_late;
-    *(const cl_icd_dispatch **)rig.queue = &table;
+    take_table(rig.queue)->clEnqueueBarrierWithWaitList = enqueue_late;
     OK(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, NULL));
     OK(clWaitForEvents(1, &early_read));
     CHECK(rig_holds(out, RIG_COUNT, 101));
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     add();
     expect(102);
+}
+
+static cl_int CL_API_CALL refuse_finish(cl_command_queue queue)
+{
+    *(const cl_icd_dispatch **)queue = drivers_table;
+    return CL_OUT_OF_RESOURCES;
+}
+
+static cl_int CL_API_CALL refuse_wait(cl_uint count, const cl_event *events)
+{
+    (void)count;
+    *(const cl_icd_dispatch **)events[0] = drivers_table;
+    return CL_OUT_OF_RESOURCES;
+}
+
+/* Two waits fail at the driver's door. Without that failure, neither would end. */
+static void failed_waits(void)
+{
+    cl_event gate = close_gate();
+    rig_fill(in, RIG_COUNT, 100);
+    put(CL_FALSE, in, NULL);
+    add();
+    cl_event marker = NULL;
+    OK(clEnqueueMarkerWithWaitList(rig.queue, 0, NULL, &marker));
+    take_table(rig.queue)->clFinish = refuse_finish;
+    CHECK(clFinish(rig.queue) == CL_OUT_OF_RESOURCES);
+    take_table(marker)->clWaitForEvents = refuse_wait;
+    CHECK(clWaitForEvents(1, &marker) == CL_OUT_OF_RESOURCES);
+    pass_gate(gate);
+    expect(101);
 }
 
 static void failed_gate(void)
@@ -488,6 +524,7 @@ const struct scenario scenarios[] = {
     {"changed-behind-gate", changed_behind_gate},
     {"gate-on-other-thread", gate_on_other_thread},
     {"overtaken-gate", overtaken_gate},
+    {"failed-waits", failed_waits},
     {"failed-gate", failed_gate},
     {"callbacks", callbacks},
     {"destructor", destructor},
