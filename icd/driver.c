@@ -123,7 +123,7 @@ static const char *list_platforms(struct driver *driver, const struct loader *lo
         strncmp(basename(owner.path), "libOpenCL", strlen("libOpenCL")) == 0 &&
         module_find_string(&owner, "OCL_ICD_VENDORS"))
         return "it is an ICD loader, not a driver";
-    cl_int (*get_ids)(cl_uint, cl_platform_id *, cl_uint *) = 
+    cl_int (*get_ids)(cl_uint, cl_platform_id *, cl_uint *) =
         look_up ? find_function(driver, look_up, loader, "clIcdGetPlatformIDsKHR") : NULL;
     if (get_ids && strstr(basename(owner.path), "cltap") && look_up(API_LIST_PLATFORMS))
         get_ids = look_up(API_LIST_PLATFORMS);

@@ -96,7 +96,8 @@ void *loader_open_library(const struct loader *loader, const char *name)
         return open_bare_name(&loader->module, name, flags);
     bool is_from_origin = own_path && strchr(own_path, '/') && !getauxval(AT_SECURE) &&
                           (strstr(name, "$ORIGIN/") == name || strstr(name, "${ORIGIN}/") == name);
-    char *path = is_from_origin ? path_format("%.*s%s", (int)(basename(own_path) - own_path), own_path, rest + 1) : NULL;
+    char *path =
+        is_from_origin ? path_format("%.*s%s", (int)(basename(own_path) - own_path), own_path, rest + 1) : NULL;
     void *handle = dlopen(path ? path : name, flags);
     free(path);
     return handle;

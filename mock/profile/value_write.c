@@ -36,7 +36,8 @@ json_t *value_number_to_json(const struct api_type *type, uint64_t number)
     if (constant)
         return json_string(constant->name);
     /* Jansson's integers are signed. */
-    bool is_decimal = number == 0 || ((type->kind == API_KIND_UNSIGNED || type->kind == API_KIND_SIGNED) && number <= INT64_MAX);
+    bool is_decimal =
+        number == 0 || ((type->kind == API_KIND_UNSIGNED || type->kind == API_KIND_SIGNED) && number <= INT64_MAX);
     return is_decimal ? json_integer((json_int_t)number) : write_hex(number);
 }
 

@@ -13,7 +13,12 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { MOST_ARGS = 16, MOST_CALLS = 64, PLATFORM_UNLOADABLE = 0x0921, SLOTS_OF_1_2 = API_SLOT(clCreateFromGLTexture) + 1 };
+enum {
+    MOST_ARGS = 16,
+    MOST_CALLS = 64,
+    PLATFORM_UNLOADABLE = 0x0921,
+    SLOTS_OF_1_2 = API_SLOT(clCreateFromGLTexture) + 1
+};
 
 /* For the test to read and reset. */
 uint64_t fake_calls[MOST_CALLS][MOST_ARGS];
@@ -67,7 +72,9 @@ static cl_int get_platform_info(cl_platform_id platform, cl_platform_info key, s
     case CL_PLATFORM_VERSION:
         return info_reply_text(query, version);
     case CL_PLATFORM_EXTENSIONS:
-        return info_reply_text(query, is("PLAIN") ? "" : is("STUCK") ? "cl_khr_icd cl_khr_icd_unloadable" : "cl_khr_icd");
+        return info_reply_text(query, is("PLAIN")   ? ""
+                                      : is("STUCK") ? "cl_khr_icd cl_khr_icd_unloadable"
+                                                    : "cl_khr_icd");
     default:
         return (cl_int)note((uintptr_t)platform, key, capacity, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     }
@@ -80,7 +87,8 @@ static cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_ui
     static struct object device;
     device = *(const struct object *)fake_object();
     const void *handle = &device;
-    return type == CL_DEVICE_TYPE_GPU && !has_gpu() ? CL_DEVICE_NOT_FOUND : info_reply_list(capacity, devices, count_ret, &handle, 1);
+    return type == CL_DEVICE_TYPE_GPU && !has_gpu() ? CL_DEVICE_NOT_FOUND
+                                                    : info_reply_list(capacity, devices, count_ret, &handle, 1);
 }
 
 static cl_int get_device_info(cl_device_id device, cl_device_info key, size_t capacity, void *value, size_t *size_ret)

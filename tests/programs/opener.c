@@ -77,7 +77,8 @@ static int use_direct_platform(const char *path)
     cl_platform_id platform = NULL;
     cl_uint count = 0;
     CALL(clGetPlatformIDs)(1, &platform, NULL);
-    __typeof__(&clGetPlatformIDs) list = CALL(clGetExtensionFunctionAddressForPlatform)(platform, "clIcdGetPlatformIDsKHR");
+    __typeof__(&clGetPlatformIDs) list =
+        CALL(clGetExtensionFunctionAddressForPlatform)(platform, "clIcdGetPlatformIDsKHR");
     if (list(0, NULL, &count) || list(1, &platform, NULL))
         return 1;
     use_platform(platform);
