@@ -96,7 +96,7 @@ static void *entry_for(const struct patch *patch, size_t slot)
 {
     if (slot == API_SLOT(clGetPlatformInfo))
         return get_platform_info;
-    return slot == API_SLOT(clGetDeviceIDs) ? get_device_ids : patch->traced.slots[slot];
+    return slot == API_SLOT(clGetDeviceIDs) ? (void *)get_device_ids : patch->traced.slots[slot];
 }
 
 static void write_table(struct patch *patch, size_t slots)

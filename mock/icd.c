@@ -83,7 +83,7 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
 static void *look_up_for_program(const char *name)
 {
     void *function = clGetExtensionFunctionAddress(name);
-    return function == get_platform_ids ? list_platforms : function;
+    return function == get_platform_ids ? (void *)list_platforms : function;
 }
 
 cl_int mock_clGetExtensionFunctionAddress(const char *name, void **result)

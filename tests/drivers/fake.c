@@ -148,7 +148,7 @@ static struct object object = {.table = &table};
 void *clIcdGetFunctionAddressForPlatformKHR(cl_platform_id platform, const char *func_name)
 {
     (void)platform;
-    return strcmp(func_name, "clGetDeviceIDs") == 0 ? get_device_ids : look_up(func_name);
+    return strcmp(func_name, "clGetDeviceIDs") == 0 ? (void *)get_device_ids : look_up(func_name);
 }
 
 cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_data)

@@ -21,7 +21,7 @@ static struct vendor {
     char suffix[32];
     union api_dispatch managed;
 } vendors[MOST_VENDORS];
-static cl_platform_id platforms[MOST_VENDORS];
+static cl_platform_id listed[MOST_VENDORS];
 static cl_uint count;
 
 static bool is_tagged(const void *handle, size_t slot)
@@ -60,7 +60,7 @@ static void add_platform(void *library, void *(*look_up)(const char *), cl_platf
         (strstr(text, "cl_khr_icd_unloadable") && ask(platform, PLATFORM_UNLOADABLE, sizeof(cl_bool), text, NULL)) ||
         ask(platform, CL_PLATFORM_ICD_SUFFIX_KHR, sizeof vendor->suffix, vendor->suffix, NULL))
         return;
-    platforms[count++] = platform;
+    listed[count++] = platform;
 }
 
 static void add_library(const char *name)
@@ -97,7 +97,7 @@ static void add_folder(const char *path)
 
 static cl_int get_platform_ids(cl_uint capacity, cl_platform_id *list, cl_uint *count_ret)
 {
-    cl_int status = info_reply_list(capacity, list, count_ret, platforms, count);
+    cl_int status = info_reply_list(capacity, list, count_ret, listed, count);
     return count ? status : CL_PLATFORM_NOT_FOUND_KHR;
 }
 
@@ -174,27 +174,27 @@ static void start_up(void)
     add_each("OPENCL_LAYERS", add_layer);
 }
 
-cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *ids, cl_uint *num_platforms)
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_up);
-    return top.cl.clGetPlatformIDs(num_entries, ids, num_platforms);
+    return top.cl.clGetPlatformIDs(num_entries, platforms, num_platforms);
 }
 
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity, void *value, size_t *size)
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
-    return top.cl.clGetPlatformInfo(platform, name, capacity, value, size);
+    return top.cl.clGetPlatformInfo(platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id *ids, cl_uint *size)
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)
 {
-    return top.cl.clGetDeviceIDs(platform, type, capacity, ids, size);
+    return top.cl.clGetDeviceIDs(platform, device_type, num_entries, devices, num_devices);
 }
 
-cl_context clCreateContext(const cl_context_properties *properties, cl_uint size, const cl_device_id *devices,
-                           notify_function *notify, void *data, cl_int *status)
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices, const cl_device_id *devices,
+                           notify_function *pfn_notify, void *user_data, cl_int *errcode_ret)
 {
-    return top.cl.clCreateContext(properties, size, devices, notify, data, status);
+    return top.cl.clCreateContext(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 }
 
 void *clGetExtensionFunctionAddress(const char *func_name)
