@@ -25,15 +25,14 @@ void box_copy(struct box to, struct box from, const size_t region[3])
 }
 
 /* The rows of each box come in the order of their addresses, so one walk through both finds any overlap. */
-bool box_overlaps(struct box a, struct box b, const size_t region[3])
+bool box_regions_overlap(struct box a, const size_t a_region[3], struct box b, const size_t b_region[3])
 {
-    size_t rows = region[1] * region[2];
-    for (size_t i = 0, j = 0; i < rows && j < rows;) {
-        uintptr_t a_row = (uintptr_t)row_of(a, i % region[1], i / region[1]);
-        uintptr_t b_row = (uintptr_t)row_of(b, j % region[1], j / region[1]);
-        if (a_row + region[0] <= b_row)
+    for (size_t i = 0, j = 0; i < a_region[1] * a_region[2] && j < b_region[1] * b_region[2];) {
+        uintptr_t a_row = (uintptr_t)row_of(a, i % a_region[1], i / a_region[1]);
+        uintptr_t b_row = (uintptr_t)row_of(b, j % b_region[1], j / b_region[1]);
+        if (a_row + a_region[0] <= b_row)
             i++;
-        else if (b_row + region[0] <= a_row)
+        else if (b_row + b_region[0] <= a_row)
             j++;
         else
             return true;

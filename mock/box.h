@@ -14,7 +14,12 @@ enum { BOX_LONGEST_PATTERN = 128 };
 
 /* `region` is in bytes, rows and slices. */
 void box_copy(struct box to, struct box from, const size_t region[3]);
-bool box_overlaps(struct box a, struct box b, const size_t region[3]);
+bool box_regions_overlap(struct box a, const size_t a_region[3], struct box b, const size_t b_region[3]);
+
+static inline bool box_overlaps(struct box a, struct box b, const size_t region[3])
+{
+    return box_regions_overlap(a, region, b, region);
+}
 
 cl_int box_enqueue_copy(struct queue *queue, cl_command_type type, struct order order, bool blocks, struct box to,
                         struct box from, const size_t region[3]);

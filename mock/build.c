@@ -47,8 +47,11 @@ static cl_int check_program(struct request *request, struct program *program, cl
         return reject(CL_INVALID_OPERATION, "%zu of the program's kernels have not been released",
                       program->kernel_count);
     for (size_t i = 0; i < request->device_count; i++) {
-        if (program_find_build(program, request->devices[i])->status == CL_BUILD_IN_PROGRESS)
+        const struct build *build = program_find_build(program, request->devices[i]);
+        if (build->status == CL_BUILD_IN_PROGRESS)
             return reject(CL_INVALID_OPERATION, "another thread is building the program");
+        if (program->origin == FROM_BINARY && build->binary->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+            return reject(CL_INVALID_BINARY, "the binary is a compiled object or a library, which clLinkProgram takes");
         if (program->origin != FROM_BINARY && !device_number(request->devices[i], CL_DEVICE_COMPILER_AVAILABLE))
             return reject(CL_COMPILER_NOT_AVAILABLE, "this device has no compiler");
     }
@@ -76,38 +79,35 @@ static cl_int settle(const struct request *request, struct build *build, enum co
 }
 
 /* Drops the lock. */
-static cl_int run_compiler(const struct request *request, struct build *build, enum options_use use,
-                           const char *options, struct cursor input, struct cursor headers)
+static cl_int run_compiler(const struct request *request, struct build *build, struct cursor input,
+                           struct cursor headers)
 {
-    struct compilation compilation = {build->device->profile, build->device->fingerprint, use, options, input, headers,
-                                      request->is_il};
+    struct compilation compilation = {
+        build->device->profile, build->device->fingerprint, request->use, request->options, input, headers,
+        request->is_il};
     struct binary *binary = NULL;
     struct blob log = {0};
     build->status = CL_BUILD_IN_PROGRESS;
     struct mock_call call = mock_unlock();
     enum compile_outcome outcome = compile(&compilation, &binary, &log);
     mock_relock(&call);
-    /* A program that was loaded keeps its binary when the build fails. */
-    if (binary || use == request->use) {
-        binary_drop(build->binary);
-        build->binary = binary;
-    }
+    binary_drop(build->binary);
+    build->binary = binary;
     return settle(request, build, outcome, log);
 }
 
-static cl_int build_from_binary(const struct request *request, struct build *build)
+/* Where there is nothing to compile or link, only the options can be wrong. */
+static cl_int check_options(const struct request *request, struct build *build)
 {
     struct options options;
     struct blob log = {0};
     enum options_verdict verdict =
-        options_init(&options, request->options, OPTIONS_BUILD, false, build->device->profile, &log);
+        options_init(&options, request->options, request->use, false, build->device->profile, &log);
     options_finish(&options);
     if (verdict == OPTIONS_INVALID)
         return settle(request, build, COMPILE_BAD_OPTIONS, log);
     blob_free(&log);
-    if (build->binary->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
-        return settle(request, build, COMPILE_DONE, log);
-    return run_compiler(request, build, OPTIONS_LINK, "", build->binary->units, blob_cursor(&log));
+    return build->binary ? settle(request, build, COMPILE_DONE, log) : CL_SUCCESS;
 }
 
 static void tell(const struct request *request, struct program *program)
@@ -125,8 +125,8 @@ static cl_int build_all(const struct request *request, struct program *program, 
     for (size_t i = 0; i < request->device_count; i++) {
         struct build *build = program_find_build(program, request->devices[i]);
         cl_int own = program->origin == FROM_BINARY
-                         ? build_from_binary(request, build)
-                         : run_compiler(request, build, request->use, request->options,
+                         ? check_options(request, build)
+                         : run_compiler(request, build,
                                         blob_cursor(request->is_il ? &program->module : &program->source), headers);
         status = status == CL_SUCCESS ? own : status;
     }
@@ -193,7 +193,9 @@ static cl_int gather_units(struct blob *units, const struct context *context, co
             return status;
         TRY(object_check_context(context, input));
         const struct build *build = program_find_build(input, device);
-        const struct binary *binary = build && build->status != CL_BUILD_IN_PROGRESS ? build->binary : NULL;
+        if (build && build->status == CL_BUILD_IN_PROGRESS)
+            return reject(CL_INVALID_OPERATION, "another thread is building input %zu", i);
+        const struct binary *binary = build ? build->binary : NULL;
         if (binary && binary->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
             blob_add(units, binary->units.at, cursor_size(binary->units));
             found++;
@@ -215,16 +217,12 @@ static cl_int link_all(const struct request *request, struct context *context, c
         return reject_memory();
     program->origin = FROM_LINKING;
     cl_int status = CL_SUCCESS;
-    size_t linked = 0;
     for (size_t i = 0; i < request->device_count; i++) {
-        cl_int own = units[i].size ? run_compiler(request, &program->builds[i], OPTIONS_LINK, request->options,
-                                                  blob_cursor(&units[i]), blob_cursor(&(struct blob){0}))
-                                   : CL_SUCCESS;
-        linked += units[i].size > 0;
+        cl_int own = units[i].size ? run_compiler(request, &program->builds[i], blob_cursor(&units[i]),
+                                                  blob_cursor(&(struct blob){0}))
+                                   : check_options(request, &program->builds[i]);
         status = status == CL_SUCCESS ? own : status;
     }
-    if (linked == 0)
-        status = reject(CL_INVALID_OPERATION, "none of the inputs is a compiled object or a library");
     if (status != CL_SUCCESS && status != CL_LINK_PROGRAM_FAILURE) {
         object_drop(program);
         return status;

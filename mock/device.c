@@ -1,3 +1,4 @@
+#include "api/query_origins.h"
 #include "mock/compile/compile.h"
 #include "mock/event.h"
 #include "mock/platform.h"
@@ -25,6 +26,8 @@ static struct launch_limits read_limits(const struct device *device)
     const struct profile_answer *sizes = profile_find(device->profile, CL_DEVICE_MAX_WORK_ITEM_SIZES);
     for (size_t i = 0; i < COUNT_OF(limits.item_sizes); i++)
         limits.item_sizes[i] = sizes && i < sizes->size / sizeof(size_t) ? word_at(sizes->bytes, i) : 1;
+    size_t told = device->profile->kernel_group_size;
+    limits.kernel_group_size = told ? word_min(told, limits.group_size) : limits.group_size;
     return limits;
 }
 
@@ -59,14 +62,35 @@ static cl_int answer_as_part(const struct device *device, cl_device_info name, s
     }
 }
 
+/* Their answers are addresses, which no profile can hold. */
+static cl_int answer_of_spirv(const struct device *device, cl_device_info name, struct info_query query)
+{
+    static const char *const sets[] = {"OpenCL.std"};
+    bool has_sets = name == API_SPIRV_INSTRUCTION_SETS && *profile_text(device->profile, CL_DEVICE_IL_VERSION);
+    return query_is_offered(device->profile, query_of(name)) ? info_reply(query, sets, has_sets ? sizeof sets : 0)
+                                                             : UNKNOWN_QUERY;
+}
+
+static cl_int reply_uuid(const struct device *device, const struct profile_answer *stated, struct info_query query)
+{
+    uint8_t uuid[CL_UUID_SIZE_KHR];
+    memcpy(uuid, stated->bytes, sizeof uuid);
+    uuid[sizeof uuid - 1] += device->root->twin_count;
+    return info_reply(query, uuid, sizeof uuid);
+}
+
 static cl_int answer(const struct device *device, cl_device_info name, struct info_query query)
 {
     if (name == CL_DEVICE_PLATFORM)
         return REPLY(query, void *, object_handle(device->object.platform));
     if (name == CL_DEVICE_MAX_COMPUTE_UNITS)
         return REPLY(query, cl_uint, device->compute_units);
+    if (name == API_SPIRV_INSTRUCTION_SETS || name == API_SPIRV_EXTENSIONS)
+        return answer_of_spirv(device, name, query);
     cl_int status = device->profile->version >= OPENCL(1, 2) ? answer_as_part(device, name, query) : UNKNOWN_QUERY;
     const struct profile_answer *found = query_is_platforms(name) ? NULL : profile_find(device->profile, name);
+    if (name == CL_DEVICE_UUID_KHR && found)
+        return reply_uuid(device, found, query);
     return status == UNKNOWN_QUERY && found ? platform_reply(query, found) : status;
 }
 
@@ -196,6 +220,10 @@ cl_int mock_clCreateSubDevices(struct device *device, const cl_device_partition_
 {
     struct partition partition = {.count = 0};
     TRY(plan_partition(device, properties, &partition));
+    size_t depth = 0;
+    for (const struct device *each = device; each; each = each->parent)
+        depth++;
+    TRY(mock_check_depth(depth));
     if (list && capacity < partition.count)
         return reject(CL_INVALID_VALUE, "the partition gives %zu devices, but there is room for %u", partition.count,
                       capacity);

@@ -198,11 +198,13 @@ static cl_int take_parent(const struct context *context, const cl_image_desc *de
 }
 
 /* The pitches of the memory that the program gave. */
-static cl_int take_pitches(const cl_image_desc *desc, bool has_memory, const struct image_shape *shape, size_t pitch[2])
+static cl_int take_pitches(const cl_image_desc *desc, bool has_host_ptr, const struct image_shape *shape,
+                           size_t pitch[2])
 {
     cl_int status = bad_size_status();
-    if (!has_memory && (desc->image_row_pitch || desc->image_slice_pitch))
-        return reject(status, "without a host pointer, the pitches must be 0");
+    bool may_have_rows = desc->buffer && desc->image_type == CL_MEM_OBJECT_IMAGE2D;
+    if (!has_host_ptr && ((desc->image_row_pitch && !may_have_rows) || desc->image_slice_pitch))
+        return reject(status, "without a host pointer, the %s must be 0", may_have_rows ? "slice pitch" : "pitches");
     size_t region[3] = {shape->extent[0] * shape->pixel_bytes, shape->extent[1], shape->extent[2]};
     TRY(image_take_pitches(desc->image_type, pitch, desc->image_row_pitch, desc->image_slice_pitch, region, status));
     size_t row_pitch = desc->image_row_pitch ? desc->image_row_pitch : region[0];
@@ -260,7 +262,7 @@ cl_int mock_clCreateImageWithProperties(struct context *context, const cl_mem_pr
     TRY(take_parent(context, desc, &shape, &parent));
     TRY(parent ? mem_inherit_flags(parent, &flags) : CL_SUCCESS);
     TRY(check_any_device(context, desc->image_type, flags, &shape));
-    TRY(take_pitches(desc, host_ptr || parent, &shape, shape.pitch));
+    TRY(take_pitches(desc, host_ptr != NULL, &shape, shape.pitch));
     TRY(make_storage(context, desc->image_type, flags, &shape, parent, host_ptr, &image));
     image->image = shape;
     note_told_pitches(image, desc);

@@ -1,6 +1,5 @@
 #include "mock/kernel.h"
 
-#include "api/scalar.h"
 #include "base/suggestion.h"
 #include "mock/mem.h"
 #include "mock/svm.h"
@@ -16,12 +15,10 @@ const struct signature *kernel_on_device(const struct kernel *kernel, const stru
     return is_own ? kernel->signature : binary_find_kernel(*binary, kernel->signature->name);
 }
 
-/* 1 for a structure, whose members a signature does not tell. */
-static size_t element_alignment(const struct param *param)
+size_t kernel_sub_group_size(const struct signature *signature, const struct device *device)
 {
-    size_t lanes = 0;
-    const struct scalar *scalar = scalar_parse_pointer(param->type_name, &lanes);
-    return scalar ? scalar->bytes * (lanes == 3 ? 4 : lanes) : 1;
+    size_t most = word_max(device_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS), 1);
+    return signature->sub_group_size ? signature->sub_group_size : (device->limits.group_size - 1) / most + 1;
 }
 
 size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature, size_t reserved_bytes)
@@ -29,7 +26,7 @@ size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *s
     size_t bytes = signature->local_bytes + reserved_bytes;
     for (size_t i = 0; i < signature->param_count; i++) {
         size_t size = kernel->arguments[i].size;
-        size_t padding = size && reserved_bytes ? -bytes & (element_alignment(&signature->params[i]) - 1) : 0;
+        size_t padding = size && reserved_bytes ? -bytes & (word_max(signature->params[i].alignment, 1) - 1) : 0;
         if (__builtin_add_overflow(bytes, padding, &bytes) || __builtin_add_overflow(bytes, size, &bytes))
             return SIZE_MAX;
     }
@@ -186,6 +183,14 @@ static cl_int check_image(const struct param *param, const struct mem *image)
     return CL_SUCCESS;
 }
 
+static cl_int check_bound(const struct kernel *kernel, const struct param *param, size_t size)
+{
+    if (LIKELY(!param->size_bound) || size < param->size_bound || !object_has_version(kernel, OPENCL(2, 2)))
+        return CL_SUCCESS;
+    return reject(CL_MAX_SIZE_RESTRICTION_EXCEEDED, "%zu bytes are over the MaxByteOffset of '%s', which is %zu", size,
+                  param->name, param->size_bound - 1);
+}
+
 static cl_int check_object(const struct kernel *kernel, const struct param *param, const void *handle)
 {
     static const enum api_type_id types[] = {[PARAM_BUFFER] = API_TYPE_BUFFER,
@@ -202,6 +207,8 @@ static cl_int check_object(const struct kernel *kernel, const struct param *para
         return status;
     if (object->context != kernel->object.context)
         return reject(CL_INVALID_CONTEXT, "%s belongs to another context", param->name);
+    if (param->kind == PARAM_BUFFER)
+        return check_bound(kernel, param, ((const struct mem *)object)->size);
     return param->kind == PARAM_IMAGE ? check_image(param, (const struct mem *)object) : CL_SUCCESS;
 }
 
@@ -215,6 +222,7 @@ cl_int mock_clSetKernelArg(struct kernel *kernel, cl_uint index, size_t size, co
             return reject(CL_INVALID_ARG_VALUE, "'%s' is in local memory, so arg_value must be NULL", param->name);
         if (size == 0 && !object_has_version(kernel, OPENCL(3, 1)))
             return reject(CL_INVALID_ARG_SIZE, "'%s' is in local memory, and its size is 0", param->name);
+        TRY(check_bound(kernel, param, size));
         argument->size = size;
     } else {
         size_t wanted = param->kind == PARAM_VALUE ? param->size : sizeof(void *);
@@ -243,6 +251,10 @@ cl_int mock_clSetKernelArgSVMPointer(struct kernel *kernel, cl_uint index, const
     if (param->kind != PARAM_BUFFER)
         return reject(CL_INVALID_ARG_VALUE, "'%s' is not a pointer to global or constant memory", param->name);
     TRY(svm_check_pointer(kernel->object.context, address, CL_INVALID_ARG_VALUE));
+    /* Drivers take it, and the kernel may well work. */
+    if (mock_settings.strict && param->alignment && (uintptr_t)address % param->alignment)
+        return reject(CL_INVALID_ARG_VALUE, "the address is not aligned to the %zu bytes of '%s %s'", param->alignment,
+                      param->type_name, param->name);
     kernel->arguments[index] = (struct argument){true, true, 0, address, kernel->arguments[index].value};
     return CL_SUCCESS;
 }

@@ -28,6 +28,8 @@ struct kernel {
 const struct signature *kernel_on_device(const struct kernel *kernel, const struct device *device,
                                          const struct binary **binary);
 
+size_t kernel_sub_group_size(const struct signature *signature, const struct device *device);
+
 /* Its own variables and its arguments together. After bytes that the driver reserves, arguments are aligned. */
 size_t kernel_local_bytes(const struct kernel *kernel, const struct signature *signature, size_t reserved_bytes);
 

@@ -76,16 +76,21 @@ static cl_int take_device(struct kernel *kernel, struct device **device)
                                                        : reject(CL_INVALID_DEVICE, "the kernel is not for this device");
 }
 
-static cl_int answer_of_group(const struct kernel *kernel, const struct device *device, cl_kernel_work_group_info name,
-                              struct info_query query)
+static const struct signature *signature_on(const struct kernel *kernel, const struct device *device)
 {
     const struct binary *binary = NULL;
     const struct signature *signature = kernel_on_device(kernel, device, &binary);
-    signature = signature ? signature : kernel->signature;
+    return signature ? signature : kernel->signature;
+}
+
+static cl_int answer_of_group(const struct kernel *kernel, const struct device *device, cl_kernel_work_group_info name,
+                              struct info_query query)
+{
+    const struct signature *signature = signature_on(kernel, device);
     size_t multiple = device_number(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-        return REPLY(query, size_t, device->limits.group_size);
+        return REPLY(query, size_t, device->limits.kernel_group_size);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
         return info_reply(query, signature->required_size, sizeof signature->required_size);
     case CL_KERNEL_LOCAL_MEM_SIZE:
@@ -106,11 +111,13 @@ cl_int mock_clGetKernelWorkGroupInfo(struct kernel *kernel, struct device *devic
     return mock_finish_query(answer_of_group(kernel, device, name, query), name, query);
 }
 
-static cl_int answer_of_sub_group(const struct device *device, cl_kernel_sub_group_info name, const size_t *input,
-                                  size_t count, struct info_query query)
+static cl_int answer_of_sub_group(const struct signature *signature, const struct device *device,
+                                  cl_kernel_sub_group_info name, const size_t *input, size_t count,
+                                  struct info_query query)
 {
-    size_t most = device_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS);
-    size_t size = (device->limits.group_size + most - 1) / most;
+    size_t size = kernel_sub_group_size(signature, device);
+    size_t most = word_min(device_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS),
+                           word_max(device->limits.kernel_group_size / size, 1));
     size_t items = 1;
     if (name <= CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT
             ? name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT && count != 1
@@ -118,7 +125,8 @@ static cl_int answer_of_sub_group(const struct device *device, cl_kernel_sub_gro
         return reject(CL_INVALID_VALUE, "input_value is NULL or has the wrong size");
     for (size_t i = 0; i < word_min(count, 3); i++)
         items *= input[i];
-    size_t local[3] = {items <= most ? items * size : 0, items <= most, items <= most};
+    bool fits = items >= 1 && items <= most && (!signature->sub_group_count || items == signature->sub_group_count);
+    size_t local[3] = {fits ? items * size : 0, fits, fits};
     switch (name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
         return REPLY(query, size_t, word_min(size, items));
@@ -130,7 +138,7 @@ static cl_int answer_of_sub_group(const struct device *device, cl_kernel_sub_gro
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
         return REPLY(query, size_t, most);
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
-        return REPLY(query, size_t, 0);
+        return REPLY(query, size_t, signature->sub_group_count);
     default:
         return UNKNOWN_QUERY;
     }
@@ -143,5 +151,6 @@ cl_int mock_clGetKernelSubGroupInfo(struct kernel *kernel, struct device *device
     if (!device_number(device, CL_DEVICE_MAX_NUM_SUB_GROUPS))
         return reject(CL_INVALID_OPERATION, "this device has no sub-groups");
     size_t count = input && input_size % sizeof(size_t) == 0 ? input_size / sizeof(size_t) : 0;
-    return mock_finish_query(answer_of_sub_group(device, name, input, count, query), name, query);
+    return mock_finish_query(answer_of_sub_group(signature_on(kernel, device), device, name, input, count, query), name,
+                             query);
 }

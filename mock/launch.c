@@ -35,9 +35,13 @@ static cl_int take_global_range(struct launch_range *range, const struct queue *
 }
 
 /* The largest size that divides the range, from the first dimension on. */
-static void choose_local_range(struct launch_range *range, const struct launch_limits *limits)
+static void choose_local_range(struct launch_range *range, const struct device *device,
+                               const struct signature *signature)
 {
-    size_t room = word_min(limits->group_size, CHOSEN_GROUP_SIZE);
+    const struct launch_limits *limits = &device->limits;
+    size_t room = word_min(limits->kernel_group_size, CHOSEN_GROUP_SIZE);
+    if (UNLIKELY(signature->sub_group_count))
+        room = word_min(limits->group_size, signature->sub_group_count * kernel_sub_group_size(signature, device));
     for (size_t i = 0; i < range->dimensions; i++) {
         size_t size = word_max(word_min(word_min(room, limits->item_sizes[i]), range->global[i]), 1);
         while (range->global[i] % size)
@@ -45,6 +49,17 @@ static void choose_local_range(struct launch_range *range, const struct launch_l
         range->local[i] = size;
         room /= size;
     }
+}
+
+static cl_int check_sub_groups(const struct launch_range *range, const struct device *device,
+                               const struct signature *signature)
+{
+    size_t items = range->local[0] * range->local[1] * range->local[2];
+    size_t count = (items - 1) / kernel_sub_group_size(signature, device) + 1;
+    if (count != signature->sub_group_count)
+        return reject(CL_INVALID_WORK_GROUP_SIZE, "local size %zu gives %zu sub-groups, and the kernel requires %zu",
+                      items, count, signature->sub_group_count);
+    return CL_SUCCESS;
 }
 
 static cl_int take_local_range(struct launch_range *range, const struct queue *queue, const struct signature *signature,
@@ -74,6 +89,11 @@ static cl_int take_local_range(struct launch_range *range, const struct queue *q
     if (items > limits->group_size)
         return reject(CL_INVALID_WORK_GROUP_SIZE, "local size %zu is over this device's %zu", items,
                       limits->group_size);
+    /* NVIDIA's driver launches larger groups than it tells of, if the kernel's registers allow. */
+    if (UNLIKELY(items > limits->kernel_group_size) && mock_settings.strict && !required[0])
+        return reject(CL_INVALID_WORK_GROUP_SIZE,
+                      "local size %zu is over the kernel's CL_KERNEL_WORK_GROUP_SIZE of %zu", items,
+                      limits->kernel_group_size);
     for (size_t i = 0; i < range->dimensions; i++) {
         if (local[i] > limits->item_sizes[i])
             return reject(CL_INVALID_WORK_ITEM_SIZE, "local size %zu in dimension %zu is over this device's %zu",
@@ -87,7 +107,7 @@ static cl_int take_local_range(struct launch_range *range, const struct queue *q
 
 /* How many arguments there are of the kinds that a device limits. */
 struct tally {
-    size_t pointers, locals, constants, read_images, write_images, read_write_images, samplers;
+    size_t pointers, locals, constants, read_images, write_images, read_write_images, samplers, pipes;
 };
 
 static cl_int check_argument(const struct queue *queue, const struct kernel *kernel, size_t index, struct tally *tally)
@@ -115,6 +135,7 @@ static cl_int check_argument(const struct queue *queue, const struct kernel *ker
         tally->samplers++;
         return CL_SUCCESS;
     }
+    tally->pipes += param->kind == PARAM_PIPE;
     if (param->kind == PARAM_IMAGE)
         ++*(param->access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? &tally->read_images
             : param->access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? &tally->write_images
@@ -151,6 +172,11 @@ static cl_int check_arguments(const struct queue *queue, const struct kernel *ke
         TRY(check_count(tally.read_write_images + tally.write_images,
                         device_number(queue->device, CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS),
                         "images to write, or to read and write,"));
+    if (tally.pipes)
+        TRY(check_count(tally.pipes, device_number(queue->device, CL_DEVICE_MAX_PIPE_ARGS), "pipes"));
+    /* The specification's numbers, to which drivers do not hold a kernel. */
+    if (UNLIKELY(mock_settings.strict))
+        TRY(check_count(signature->param_count, limits->argument_bytes == 1024 ? 128 : 255, "arguments"));
     return check_count(tally.samplers, limits->samplers, "samplers");
 }
 
@@ -178,6 +204,11 @@ static cl_int enqueue(struct queue *queue, cl_command_type type, struct kernel *
     struct work nothing = {.size = sizeof nothing, .duration_ns = items / 8};
     if (!range.global[0] || !range.global[1] || !range.global[2])
         return command_enqueue(queue, type, order, false, &nothing);
+    if (UNLIKELY(signature->sub_group_count)) {
+        if (!has_local)
+            choose_local_range(&range, queue->device, signature);
+        TRY(check_sub_groups(&range, queue->device, signature));
+    }
     const struct stub *stub = stubs_find(kernel);
     if (!stub && mock_settings.kernels.skips)
         return command_enqueue(queue, type, order, false, &nothing);
@@ -189,7 +220,7 @@ static cl_int enqueue(struct queue *queue, cl_command_type type, struct kernel *
         return recorded_enqueue(queue, type, order, kernel, binary, &range, nothing.duration_ns);
     }
     if (!has_local)
-        choose_local_range(&range, &queue->device->limits);
+        choose_local_range(&range, queue->device, signature);
     if (stub)
         return stub_enqueue(queue, type, order, kernel, stub, &range, nothing.duration_ns);
     return reference_enqueue(queue, type, order, kernel, binary, &range, nothing.duration_ns);
@@ -219,7 +250,7 @@ cl_int mock_clGetKernelSuggestedLocalWorkSize(struct queue *queue, struct kernel
         return reject(CL_INVALID_GLOBAL_WORK_SIZE, "the range is NULL or empty");
     if (!local)
         return reject(CL_INVALID_VALUE, "suggested_local_work_size is NULL");
-    choose_local_range(&range, &queue->device->limits);
+    choose_local_range(&range, queue->device, signature);
     memcpy(local, signature->required_size[0] ? signature->required_size : range.local, dimensions * sizeof *local);
     return CL_SUCCESS;
 }

@@ -40,9 +40,20 @@ static uint64_t key_of(const char *list)
     return key;
 }
 
+static uint8_t count_twins(const struct profile *first, const struct profile *profile)
+{
+    const struct profile_answer *uuid = profile_find(profile, CL_DEVICE_UUID_KHR);
+    uint8_t count = 0;
+    for (const struct profile *each = first; uuid && each < profile; each++) {
+        const struct profile_answer *other = profile_find(each, CL_DEVICE_UUID_KHR);
+        count += other && memcmp(uuid->bytes, other->bytes, uuid->size) == 0;
+    }
+    return count;
+}
+
 struct lineup *lineup_new(struct profiles profiles)
 {
-    size_t count = word_min(profiles.count, MOST_DEVICES);
+    size_t count = profiles.count;
     struct lineup *lineup = calloc(1, sizeof *lineup + count * sizeof(void *));
     if (!lineup)
         return NULL;
@@ -55,6 +66,7 @@ struct lineup *lineup_new(struct profiles profiles)
         bytes += word_min(profile_number(profile, CL_DEVICE_GLOBAL_MEM_SIZE), UINT64_MAX / count);
         if (!(lineup->devices[lineup->device_count] = device_new_root(profile)))
             return NULL;
+        lineup->devices[lineup->device_count]->twin_count = count_twins(profiles.items, profile);
     }
     arena_expect(bytes);
     return lineup;

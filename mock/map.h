@@ -7,6 +7,7 @@ struct mapping {
     struct box device, host; /* under --strict, the second has a held copy; else they are the same */
     size_t region[3];
     cl_map_flags flags;
+    bool is_claimed; /* no other map for writing may overlap it */
 };
 
 /* The rest of a map, once its box is known. `region` is in bytes, rows and slices. */

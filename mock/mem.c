@@ -122,7 +122,7 @@ static cl_int hand_over(struct mem *made, cl_int status, struct mem **mem)
 cl_int mem_new(struct context *context, cl_mem_object_type type, cl_mem_flags flags, size_t size, void *host_ptr,
                struct mem **mem)
 {
-    struct mem *made = make(&context->object, type, flags ? flags : CL_MEM_READ_WRITE, size);
+    struct mem *made = make(&context->object, type, flags, size);
     if (!made)
         return reject_memory();
     bool uses_host = flags & CL_MEM_USE_HOST_PTR;
@@ -148,6 +148,10 @@ cl_int mem_new_hidden(struct context *context, size_t size, struct mem **mem)
 cl_int mem_new_part(struct mem *parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
                     struct mem **mem)
 {
+    size_t depth = 0;
+    for (const struct mem *each = parent; each; each = each->parent)
+        depth++;
+    TRY(mock_check_depth(depth));
     *mem = make(&parent->object, type, flags, size);
     if (!*mem)
         return reject_memory();

@@ -31,6 +31,7 @@ struct mem {
     struct device *payer;
     uint8_t *shadow;         /* in the arena, for kernels to work on, if the bytes are not */
     struct blob mappings;    /* see map.c */
+    struct blob claims;      /* the same: the maps for writing of it and of its parts, under --strict */
     struct pattern *pattern; /* see pattern.c */
     struct store *store;     /* see recorded/store.h */
     struct image_shape image;

@@ -109,3 +109,12 @@ static inline cl_int reject_memory(void)
 cl_int mock_finish_query(cl_int status, cl_uint name, struct info_query query);
 
 enum { UNKNOWN_QUERY = 1 };
+
+/* Of an object that `count` others would be above. They let go of one another by recursion. */
+static inline cl_int mock_check_depth(size_t count)
+{
+    enum { DEEPEST = 256 };
+    return count <= DEEPEST
+               ? CL_SUCCESS
+               : reject(CL_OUT_OF_RESOURCES, "the mock makes at most %d objects from one another in a row", DEEPEST);
+}

@@ -19,7 +19,7 @@ cl_int mock_clCreatePipe(struct context *context, cl_mem_flags flags, cl_uint pa
     size_t size = (size_t)packet_bytes * most_packets;
     TRY(mem_check_size(context, size, CL_MEM_OBJECT_ALLOCATION_FAILURE));
     struct mem *pipe = NULL;
-    TRY(mem_new(context, CL_MEM_OBJECT_PIPE, flags ? flags : usual, size, NULL, &pipe));
+    TRY(mem_new(context, CL_MEM_OBJECT_PIPE, flags, size, NULL, &pipe));
     pipe->packet_bytes = packet_bytes;
     pipe->most_packets = most_packets;
     *result = object_handle(pipe);

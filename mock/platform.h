@@ -16,6 +16,7 @@ struct platform {
 /* The limits that every launch is held to, which are too slow to look up each time. */
 struct launch_limits {
     size_t dimensions, group_size, item_sizes[3];
+    size_t kernel_group_size; /* CL_KERNEL_WORK_GROUP_SIZE */
     size_t pointer_bytes, argument_bytes, local_bytes, constant_bytes, constant_args, read_images, write_images,
         samplers;
     size_t alignment;    /* of sub-buffers, in bytes */
@@ -31,6 +32,7 @@ struct device {
     struct device *parent; /* held; NULL for a root device */
     struct device *root;
     cl_uint compute_units;
+    uint8_t twin_count;                      /* of the root devices before it that have its profile's UUID */
     cl_device_partition_property *partition; /* how it was made */
     size_t partition_words;
     uint64_t used_bytes; /* of a root device's memory */
@@ -63,4 +65,4 @@ static inline bool object_has_version(const void *object, cl_version version)
     return ((const struct object *)object)->platform->version >= version;
 }
 
-enum { MOST_DEVICES = 256 };
+enum { MOST_DEVICES = PROFILES_MOST };

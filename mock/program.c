@@ -81,6 +81,18 @@ cl_int program_take_devices(cl_uint count, const cl_device_id *list, struct devi
     return CL_SUCCESS;
 }
 
+/* The specification takes the whole length, less its NULs. Drivers stop at the first, so programs get away with the
+ * size of a half-filled buffer. */
+static void add_string(struct blob *source, const char *string, size_t length)
+{
+    size_t at = 0;
+    do {
+        size_t bytes = strnlen(string + at, length ? length - at : SIZE_MAX / 2);
+        blob_add(source, string + at, bytes);
+        at += bytes + 1;
+    } while (mock_settings.strict && at < length);
+}
+
 cl_int mock_clCreateProgramWithSource(struct context *context, cl_uint count, const char **strings,
                                       const size_t *lengths, cl_program *result)
 {
@@ -92,9 +104,8 @@ cl_int mock_clCreateProgramWithSource(struct context *context, cl_uint count, co
     struct program *program = program_new(context, context->devices, context->device_count);
     if (!program)
         return reject_memory();
-    /* Some programs count the NUL in the length. */
     for (size_t i = 0; i < count; i++)
-        blob_add(&program->source, strings[i], strnlen(strings[i], lengths && lengths[i] ? lengths[i] : SIZE_MAX / 2));
+        add_string(&program->source, strings[i], lengths ? lengths[i] : 0);
     blob_as_text(&program->source);
     if (program->source.failed) {
         object_drop(program);
@@ -305,6 +316,17 @@ cl_int mock_clGetProgramInfo(struct program *program, cl_program_info name, stru
     return mock_finish_query(answer(program, name, query), name, query);
 }
 
+static size_t global_bytes(const struct build *build)
+{
+    if (!build->binary || !device_number(build->device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE))
+        return 0;
+    size_t bytes = 0;
+    struct unit unit;
+    for (struct cursor units = build->binary->units; unit_unpack(&units, &unit);)
+        bytes += unit.global_total_bytes;
+    return bytes;
+}
+
 static cl_int answer_of_build(struct build *build, cl_program_build_info name, struct info_query query)
 {
     switch (name) {
@@ -320,7 +342,8 @@ static cl_int answer_of_build(struct build *build, cl_program_build_info name, s
                            build->binary ? build->binary->type : CL_PROGRAM_BINARY_TYPE_NONE)
                    : UNKNOWN_QUERY;
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return object_has_version(build->device, OPENCL(2, 0)) ? REPLY(query, size_t, 0) : UNKNOWN_QUERY;
+        return object_has_version(build->device, OPENCL(2, 0)) ? REPLY(query, size_t, global_bytes(build))
+                                                               : UNKNOWN_QUERY;
     default:
         return UNKNOWN_QUERY;
     }

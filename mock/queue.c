@@ -49,6 +49,15 @@ cl_int mock_clCreateCommandQueue(struct context *context, struct device *device,
     return create(context, device, flags, NULL, result);
 }
 
+/* Both kinds of hint have the same three values. */
+static cl_int check_hint(const struct properties *properties, uint64_t key)
+{
+    uint64_t hint = properties_get(properties, key, CL_QUEUE_PRIORITY_MED_KHR);
+    if (hint != CL_QUEUE_PRIORITY_HIGH_KHR && hint != CL_QUEUE_PRIORITY_MED_KHR && hint != CL_QUEUE_PRIORITY_LOW_KHR)
+        return reject(CL_INVALID_VALUE, "0x%lX is none of the hints high, medium and low", hint);
+    return CL_SUCCESS;
+}
+
 cl_int mock_clCreateCommandQueueWithProperties(struct context *context, struct device *device,
                                                const cl_queue_properties *list, cl_command_queue *result)
 {
@@ -60,6 +69,8 @@ cl_int mock_clCreateCommandQueueWithProperties(struct context *context, struct d
         keys[count++] = CL_QUEUE_THROTTLE_KHR;
     struct properties properties;
     TRY(properties_read(&properties, list, keys, CL_INVALID_VALUE));
+    TRY(check_hint(&properties, CL_QUEUE_PRIORITY_KHR));
+    TRY(check_hint(&properties, CL_QUEUE_THROTTLE_KHR));
     cl_command_queue_properties flags = properties_get(&properties, CL_QUEUE_PROPERTIES, 0);
     if (properties_has(&properties, CL_QUEUE_SIZE) && !(flags & CL_QUEUE_ON_DEVICE))
         return reject(CL_INVALID_VALUE, "only a queue on the device has a size");

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Binaries are kept in programs' caches, which build again from source when we refuse one. */
-static const char magic[8] = "CLTAPB\0\4";
+static const char magic[8] = "CLTAPB\0\5";
 
 enum { HEAD_BYTES = sizeof magic + sizeof(uint64_t) };
 
@@ -15,12 +15,14 @@ void signature_pack(struct blob *to, const struct signature *signature)
     for (size_t i = 0; i < COUNT_OF(signature->required_size); i++)
         pack_number(to, signature->required_size[i]);
     pack_number(to, signature->local_bytes);
+    pack_number(to, signature->sub_group_count);
+    pack_number(to, signature->sub_group_size);
     pack_number(to, signature->param_count);
     for (const struct param *param = signature->params; param < signature->params + signature->param_count; param++) {
         pack_text(to, param->name);
         pack_text(to, param->type_name);
-        uint64_t numbers[] = {param->kind, param->address,    param->access, param->qualifiers,
-                              param->size, param->image_type, param->use};
+        uint64_t numbers[] = {param->kind,       param->address, param->access,    param->qualifiers, param->size,
+                              param->image_type, param->use,     param->alignment, param->size_bound};
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             pack_number(to, numbers[i]);
         pack_span(to, param->mask);
@@ -34,6 +36,8 @@ static bool unpack_signature(struct cursor *from, struct signature *signature)
     for (size_t i = 0; i < COUNT_OF(signature->required_size); i++)
         signature->required_size[i] = cursor_varint(from);
     signature->local_bytes = cursor_varint(from);
+    signature->sub_group_count = cursor_varint(from);
+    signature->sub_group_size = cursor_varint(from);
     signature->param_count = cursor_varint(from);
     signature->params = signature->param_count <= cursor_size(*from)
                             ? calloc(signature->param_count + 1, sizeof *signature->params)
@@ -49,6 +53,8 @@ static bool unpack_signature(struct cursor *from, struct signature *signature)
         param->size = (uint32_t)cursor_varint(from);
         param->image_type = (cl_uint)cursor_varint(from);
         param->use = (unsigned)cursor_varint(from);
+        param->alignment = cursor_varint(from);
+        param->size_bound = cursor_varint(from);
         param->mask = unpack_span(from);
     }
     return signature->params && from->at <= from->end;
@@ -83,6 +89,8 @@ void unit_pack(struct blob *to, const struct unit *unit)
     pack_number(to, unit->effects);
     pack_number(to, unit->constant_bytes);
     pack_number(to, unit->constant_total_bytes);
+    pack_number(to, unit->global_bytes);
+    pack_number(to, unit->global_total_bytes);
     pack_number(to, unit->tells_params);
     pack_number(to, unit->may_be_uneven);
     pack_text(to, unit->flags);
@@ -101,6 +109,8 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->effects = cursor_varint(from);
     unit->constant_bytes = cursor_varint(from);
     unit->constant_total_bytes = cursor_varint(from);
+    unit->global_bytes = cursor_varint(from);
+    unit->global_total_bytes = cursor_varint(from);
     unit->tells_params = cursor_varint(from);
     unit->may_be_uneven = cursor_varint(from);
     unit->flags = unpack_text(from);

@@ -17,7 +17,9 @@ struct param {
     cl_kernel_arg_address_qualifier address;
     cl_kernel_arg_access_qualifier access;
     cl_kernel_arg_type_qualifier qualifiers;
-    size_t size; /* of a value */
+    size_t size;       /* of a value */
+    size_t alignment;  /* of what a pointer leads to; 0 if that has none */
+    size_t size_bound; /* its memory must be smaller; or 0 */
     cl_mem_object_type image_type;
     unsigned use;
     struct cursor mask; /* of a value with padding, a byte for each of its own: 0 for padding, else 0xff */
@@ -25,9 +27,10 @@ struct param {
 
 struct signature {
     const char *name, *attributes;
-    size_t required_size[3];          /* zeros if it has none */
-    size_t local_bytes;               /* of its own variables */
-    bool tells_params, may_be_uneven; /* as its unit has them */
+    size_t required_size[3];                /* zeros if it has none */
+    size_t local_bytes;                     /* of its own variables */
+    size_t sub_group_count, sub_group_size; /* that it requires; or 0 */
+    bool tells_params, may_be_uneven;       /* as its unit has them */
     size_t param_count;
     struct param *params;
 };
@@ -50,15 +53,16 @@ struct unit {
     struct cursor provides, needs; /* functions and variables */
     struct cursor with_assembly;   /* kernels and provided functions that reach inline assembly */
     struct cursor codes;
-    uint64_t effects;            /* a sum of hashes of the options that change results */
-    size_t constant_bytes;       /* of the largest constant variable that is used */
-    size_t constant_total_bytes; /* of all those */
-    bool tells_params;           /* -cl-kernel-arg-info */
-    bool may_be_uneven;          /* work-groups need not divide the range */
-    const char *flags;           /* for the reference device's compiler */
-    const char *prelude;         /* macros */
-    struct cursor files;         /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
-    struct cursor il;            /* or, in place of the files, a SPIR-V module */
+    uint64_t effects;                        /* a sum of hashes of the options that change results */
+    size_t constant_bytes;                   /* of the largest constant variable that is used */
+    size_t constant_total_bytes;             /* of all those */
+    size_t global_bytes, global_total_bytes; /* the same for the variables in global memory that it defines */
+    bool tells_params;                       /* -cl-kernel-arg-info */
+    bool may_be_uneven;                      /* work-groups need not divide the range */
+    const char *flags;                       /* for the reference device's compiler */
+    const char *prelude;                     /* macros */
+    struct cursor files;                     /* texts; the source first. Each includes the others by UNIT_FILE_PATH */
+    struct cursor il;                        /* or, in place of the files, a SPIR-V module */
 };
 
 /* In cltap-runner the files are descriptors, which leave nothing behind if it is killed. */

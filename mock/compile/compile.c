@@ -47,6 +47,7 @@ static bool fits_device(const struct binary *binary, const struct profile *profi
 {
     size_t size_before = log->size;
     uint64_t most = profile_number(profile, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+    uint64_t most_global = profile_number(profile, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
     struct unit unit;
     uint64_t total = profile->reserved_constant_bytes;
     for (struct cursor units = binary->units; unit_unpack(&units, &unit);) {
@@ -54,6 +55,9 @@ static bool fits_device(const struct binary *binary, const struct profile *profi
         if (unit.constant_bytes > most)
             blob_add_format(log, "error: a constant variable of %zu bytes is over this device's %lu\n",
                             unit.constant_bytes, most);
+        if (most_global && unit.global_bytes > most_global)
+            blob_add_format(log, "error: a global variable of %zu bytes is over this device's %lu\n", unit.global_bytes,
+                            most_global);
     }
     if (profile->reserved_constant_bytes && total > most)
         blob_add_format(log,

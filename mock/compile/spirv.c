@@ -78,6 +78,8 @@ static uint16_t mark_of(const uint32_t *decoration)
         return SPIRV_BUILT_IN;
     case SpvDecorationConstant:
         return SPIRV_CONSTANT;
+    case SpvDecorationLinkageAttributes:
+        return spirv_word(decoration, spirv_length(decoration) - 1) == SpvLinkageTypeImport ? SPIRV_IMPORTED : 0;
     case SpvDecorationFuncParamAttr:
         return spirv_word(decoration, 3) == SpvFunctionParameterAttributeByVal     ? SPIRV_BY_VALUE
                : spirv_word(decoration, 3) == SpvFunctionParameterAttributeNoWrite ? SPIRV_NO_WRITE
@@ -114,11 +116,17 @@ static bool take(struct spirv *spirv, const uint32_t *at)
         first->name = spirv_text(at, 2);
         return true;
     case SpvOpDecorate:
+    case SpvOpDecorateId:
         first->marks |= mark_of(at);
+        if (spirv_word(at, 2) == (op == SpvOpDecorate ? SpvDecorationMaxByteOffset : SpvDecorationMaxByteOffsetId))
+            first->most_offset = at;
         return true;
     case SpvOpGroupDecorate:
-        for (size_t i = 2; i < spirv_length(at); i++)
-            spirv_operand(spirv, at, i)->marks |= first->marks;
+        for (size_t i = 2; i < spirv_length(at); i++) {
+            struct spirv_id *target = spirv_operand(spirv, at, i);
+            target->marks |= first->marks;
+            target->most_offset = first->most_offset ? first->most_offset : target->most_offset;
+        }
         return true;
     case SpvOpConstant:
     case SpvOpSpecConstant:

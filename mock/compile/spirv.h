@@ -12,13 +12,15 @@ enum {
     SPIRV_PACKED = 4,
     SPIRV_BUILT_IN = 8,
     SPIRV_CONSTANT = 16,
+    SPIRV_IMPORTED = 32,
 };
 
 /* What the module says of one id. */
 struct spirv_id {
     const uint32_t *definition; /* of a type, a constant, a variable or a function; else NULL */
     const char *name;
-    uint64_t size; /* of a type; or the value of a constant */
+    const uint32_t *most_offset; /* its decoration MaxByteOffset or MaxByteOffsetId; or NULL */
+    uint64_t size;               /* of a type; or the value of a constant */
     uint32_t alignment;
     uint32_t variable; /* the one that it points into, if it is outside the functions */
     uint32_t visit;    /* the reader's to use */

@@ -20,6 +20,10 @@ static const struct requirement {
     {SpvCapabilityImageReadWrite, CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, "read-write images", {0}},
     {SpvCapabilityPipes, CL_DEVICE_MAX_PIPE_ARGS, "pipes", {0}},
     {SpvCapabilityDeviceEnqueue, CL_DEVICE_MAX_ON_DEVICE_QUEUES, "queues on the device", {0}},
+    {SpvCapabilitySubgroupDispatch,
+     CL_DEVICE_MAX_NUM_SUB_GROUPS,
+     "sub-groups",
+     {"cl_khr_subgroups", "cl_intel_subgroups"}},
     {SpvCapabilityShader, 0, "shaders", {0}},
 };
 
@@ -174,6 +178,13 @@ static void read_value(const struct spirv *spirv, struct param *param, const str
         param->mask = (struct cursor){texts->mask, texts->mask + param->size};
 }
 
+/* An operand of a decoration or a mode: a literal, or in their second form the id of a constant. */
+static uint64_t number_at(const struct spirv *spirv, const uint32_t *at, size_t index)
+{
+    bool is_id = spirv_op(at) == SpvOpDecorateId || spirv_op(at) == SpvOpExecutionModeId;
+    return is_id ? spirv_operand(spirv, at, index)->size : spirv_word(at, index);
+}
+
 /* The code is not followed, so a parameter counts as used in every way that its type allows. */
 static struct param read_param(const struct spirv *spirv, const uint32_t *at, size_t index, struct param_texts *texts)
 {
@@ -196,6 +207,8 @@ static struct param read_param(const struct spirv *spirv, const uint32_t *at, si
         param.address = param.kind == PARAM_LOCAL                 ? CL_KERNEL_ARG_ADDRESS_LOCAL
                         : space == SpvStorageClassUniformConstant ? CL_KERNEL_ARG_ADDRESS_CONSTANT
                                                                   : CL_KERNEL_ARG_ADDRESS_GLOBAL;
+        param.alignment = pointee_of(spirv, type)->alignment;
+        param.size_bound = id->most_offset ? number_at(spirv, id->most_offset, 3) + 1 : 0;
         if (id->marks & SPIRV_NO_WRITE || param.address == CL_KERNEL_ARG_ADDRESS_CONSTANT)
             param.use &= ~(unsigned)PARAM_WRITES;
     } else if (op == SpvOpTypeImage || op == SpvOpTypePipe) {
@@ -212,16 +225,22 @@ static struct param read_param(const struct spirv *spirv, const uint32_t *at, si
     return param;
 }
 
-static void read_required_size(const struct spirv *spirv, const uint32_t *entry, size_t size[3])
+static void read_modes(const struct spirv *spirv, const uint32_t *entry, struct signature *signature)
 {
     SPIRV_EACH (at, spirv, entry) {
         bool has_ids = spirv_op(at) == SpvOpExecutionModeId;
         if (!has_ids && spirv_op(at) != SpvOpExecutionMode && spirv_op(at) != SpvOpEntryPoint)
             return;
-        if (spirv_op(at) != SpvOpEntryPoint && spirv_word(at, 1) == spirv_word(entry, 2) &&
-            spirv_word(at, 2) == (has_ids ? SpvExecutionModeLocalSizeId : SpvExecutionModeLocalSize))
+        if (spirv_op(at) == SpvOpEntryPoint || spirv_word(at, 1) != spirv_word(entry, 2))
+            continue;
+        uint32_t mode = spirv_word(at, 2);
+        if (mode == (has_ids ? SpvExecutionModeLocalSizeId : SpvExecutionModeLocalSize))
             for (size_t i = 0; i < 3; i++)
-                size[i] = has_ids ? spirv_operand(spirv, at, 3 + i)->size : spirv_word(at, 3 + i);
+                signature->required_size[i] = number_at(spirv, at, 3 + i);
+        else if (mode == (has_ids ? SpvExecutionModeSubgroupsPerWorkgroupId : SpvExecutionModeSubgroupsPerWorkgroup))
+            signature->sub_group_count = number_at(spirv, at, 3);
+        else if (mode == SpvExecutionModeSubgroupSize)
+            signature->sub_group_size = number_at(spirv, at, 3);
     }
 }
 
@@ -233,7 +252,7 @@ static void add_signature(struct blob *to, const struct spirv *spirv, const uint
         blob_add_format(log, "error: the entry point '%s' is no kernel\n", signature.name);
         return;
     }
-    read_required_size(spirv, entry, signature.required_size);
+    read_modes(spirv, entry, &signature);
     signature.local_bytes = count_local_bytes(spirv, function, (uint32_t)(entry - spirv->first + 1), &to->failed);
     size_t most = spirv_length(spirv_operand(spirv, function, 4)->definition) + 1;
     struct param_texts *texts = calloc(most, sizeof *texts);
@@ -253,7 +272,7 @@ static void add_signature(struct blob *to, const struct spirv *spirv, const uint
 
 struct findings {
     struct blob signatures, provides, needs, entries;
-    uint64_t constant_bytes, constant_total_bytes;
+    uint64_t constant_bytes, constant_total_bytes, global_bytes, global_total_bytes;
     bool keeps_state;
 };
 
@@ -268,6 +287,15 @@ static void note_linkage(const struct spirv *spirv, const uint32_t *at, struct f
              strncmp(name, "__", 2) != 0 && strncmp(name, "_Z", 2) != 0 && strncmp(name, "llvm.", 5) != 0 &&
              strcmp(name, "printf") != 0)
         pack_text(&found->needs, name);
+}
+
+static void note_global(const struct spirv *spirv, const uint32_t *variable, struct findings *found)
+{
+    uint16_t marks = spirv_operand(spirv, variable, 2)->marks;
+    uint64_t bytes = marks & (SPIRV_BUILT_IN | SPIRV_IMPORTED) ? 0 : variable_bytes(spirv, variable);
+    found->keeps_state |= !(marks & (SPIRV_BUILT_IN | SPIRV_CONSTANT));
+    found->global_bytes = word_max(found->global_bytes, bytes);
+    found->global_total_bytes += bytes;
 }
 
 static void survey(const struct spirv *spirv, const struct profile *profile, struct findings *found, struct blob *log)
@@ -285,7 +313,7 @@ static void survey(const struct spirv *spirv, const struct profile *profile, str
             found->constant_bytes = word_max(found->constant_bytes, variable_bytes(spirv, at));
             found->constant_total_bytes += variable_bytes(spirv, at);
         } else if (op == SpvOpVariable && spirv_word(at, 3) == SpvStorageClassCrossWorkgroup) {
-            found->keeps_state |= !(spirv_operand(spirv, at, 2)->marks & (SPIRV_BUILT_IN | SPIRV_CONSTANT));
+            note_global(spirv, at, found);
         }
     }
 }
@@ -324,6 +352,8 @@ bool spirv_pack_unit(struct blob *to, struct cursor module, const struct profile
                                  .effects = options->effects,
                                  .constant_bytes = found.constant_bytes,
                                  .constant_total_bytes = found.constant_total_bytes,
+                                 .global_bytes = found.global_bytes,
+                                 .global_total_bytes = found.global_total_bytes,
                                  .may_be_uneven = options->allows_uneven,
                                  .flags = blob_as_text(&options->flags),
                                  .prelude = "",

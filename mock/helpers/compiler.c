@@ -143,6 +143,8 @@ static void answer(struct cursor request, struct blob *reply)
                                     .codes = blob_cursor(&declarations.codes),
                                     .constant_bytes = (size_t)declarations.constant_bytes,
                                     .constant_total_bytes = (size_t)declarations.constant_total_bytes,
+                                    .global_bytes = (size_t)declarations.global_bytes,
+                                    .global_total_bytes = (size_t)declarations.global_total_bytes,
                                     .flags = "",
                                     .prelude = "",
                                     .files = blob_cursor(&inclusions.files)});

@@ -101,7 +101,7 @@ void identities_add(struct identities *identities, struct blob *codes, CXCursor 
 
 struct declarations {
     struct blob signatures, provides, needs, with_assembly, codes;
-    long long constant_bytes, constant_total_bytes;
+    long long constant_bytes, constant_total_bytes, global_bytes, global_total_bytes;
 };
 
 /* In a whole program, only what kernels can reach has to be defined. */

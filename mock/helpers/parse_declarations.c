@@ -7,7 +7,7 @@ struct walk {
     bool is_whole, has_assembly;
     GArray *roots;         /* cursors of definitions whose calls count */
     GHashTable *undefined; /* names that the program declares and does not define, other than built-ins */
-    GHashTable *seen;      /* of definitions that are in `roots`, and variables that are needed */
+    GHashTable *seen;      /* of definitions that are in `roots`, and variables that are defined or needed */
     struct unprinted *unprinted;
     struct identities *identities;
 };
@@ -37,16 +37,42 @@ static bool reaches_assembly(CXCursor function)
     return clang_visitChildren(function, find_assembly, visited);
 }
 
+/* To libclang, a variable without an initializer is never defined. */
+static bool defines_variable(CXCursor cursor)
+{
+    return cursor.kind == CXCursor_VarDecl &&
+           (clang_isCursorDefinition(cursor) || (clang_Cursor_getStorageClass(cursor) != CX_SC_Extern &&
+                                                 clang_Cursor_isNull(clang_getCursorDefinition(cursor))));
+}
+
+static void note_global(struct walk *walk, CXCursor variable)
+{
+    CXType type = clang_getCursorType(variable);
+    long long bytes = clang_Type_getSizeOf(type);
+    if (bytes <= 0 || !parse_is_in_space(type, SPACE_GLOBAL) ||
+        !g_hash_table_add(walk->seen, parse_string(clang_getCursorUSR(variable))))
+        return;
+    walk->found->global_bytes = MAX(walk->found->global_bytes, bytes);
+    walk->found->global_total_bytes += bytes;
+}
+
+static void note_outer_variable(struct walk *walk, CXCursor definition)
+{
+    g_autofree char *name = parse_string(clang_getCursorSpelling(definition));
+    note_global(walk, definition);
+    if (g_hash_table_add(walk->seen, g_strdup(name)) && !walk->is_whole &&
+        clang_getCursorLinkage(definition) == CXLinkage_External) {
+        pack_text(&walk->found->provides, name);
+        identities_add(walk->identities, &walk->found->codes, definition);
+    }
+}
+
 static enum CXChildVisitResult note_function(CXCursor cursor, CXCursor parent, void *data)
 {
     (void)parent;
     struct walk *walk = data;
-    if (cursor.kind == CXCursor_VarDecl && !walk->is_whole && clang_getCursorLinkage(cursor) == CXLinkage_External &&
-        clang_isCursorDefinition(cursor)) {
-        g_autofree char *name = parse_string(clang_getCursorSpelling(cursor));
-        pack_text(&walk->found->provides, name);
-        identities_add(walk->identities, &walk->found->codes, cursor);
-    }
+    if (defines_variable(cursor))
+        note_outer_variable(walk, cursor);
     if (cursor.kind != CXCursor_FunctionDecl || parse_is_clangs(clang_getCursorLocation(cursor)))
         return CXChildVisit_Continue;
     g_autofree char *symbol = parse_string(clang_Cursor_getMangling(cursor));
@@ -95,6 +121,8 @@ static enum CXChildVisitResult note_call(CXCursor cursor, CXCursor parent, void 
     struct walk *walk = data;
     if (cursor.kind == CXCursor_FunctionDecl)
         return note_function(cursor, parent, data);
+    if (defines_variable(cursor))
+        note_global(walk, cursor);
     if (cursor.kind == CXCursor_DeclRefExpr)
         note_variable(walk, clang_getCursorReferenced(cursor));
     walk->has_assembly |= cursor.kind == CXCursor_GCCAsmStmt;

@@ -35,6 +35,8 @@ static void read_pointer(struct param *param, CXType type, CXType pointee)
     param->address = param->kind == PARAM_LOCAL                   ? CL_KERNEL_ARG_ADDRESS_LOCAL
                      : parse_is_in_space(pointee, SPACE_CONSTANT) ? CL_KERNEL_ARG_ADDRESS_CONSTANT
                                                                   : CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    CXType element = clang_getArrayElementType(type);
+    param->alignment = (size_t)MAX(clang_Type_getAlignOf(element.kind == CXType_Invalid ? pointee : element), 0);
     bool is_const = clang_isConstQualifiedType(pointee) || param->address == CL_KERNEL_ARG_ADDRESS_CONSTANT;
     param->qualifiers = (is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
                         (clang_isVolatileQualifiedType(pointee) ? CL_KERNEL_ARG_TYPE_VOLATILE : 0) |

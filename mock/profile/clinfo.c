@@ -102,7 +102,7 @@ json_t *clinfo_to_profiles(const json_t *output)
     json_t *profiles = json_array();
     for (size_t i = 0; i < json_array_size(platforms); i++) {
         const json_t *devices = json_object_get(json_array_get(json_object_get(output, "devices"), i), "online");
-        for (size_t j = 0; j < json_array_size(devices) && json_array_size(profiles) <= CLINFO_MOST_DEVICES; j++) {
+        for (size_t j = 0; j < json_array_size(devices) && json_array_size(profiles) <= PROFILES_MOST; j++) {
             json_t *profile = json_pack("{ssss}", "origin", "captured", "description",
                                         "From clinfo, which lists no image formats: these are " PROFILE_DEFAULT "'s");
             add_answers(profile, json_array_get(platforms, i));

@@ -63,21 +63,30 @@ static void add_feature(struct draft *draft, const char *name)
     set_from_blob(draft, CL_DEVICE_OPENCL_C_FEATURES, &list);
 }
 
+/* Returns false if it is there already. */
+static bool add_word(struct draft *draft, cl_uint key, const char *name)
+{
+    const char *names = profile_text(&draft->profile, key);
+    for (struct word word = {names, 0}; word_next(&word);)
+        if (word_is(word, name))
+            return false;
+    struct blob text = {0};
+    blob_add_text(&text, names);
+    blob_add_text(&text, *names ? " " : "");
+    blob_add(&text, name, strlen(name) + 1);
+    set_from_blob(draft, key, &text);
+    return true;
+}
+
 void draft_add_name(struct draft *draft, cl_uint key, const char *name)
 {
     if (key == CL_DEVICE_OPENCL_C_FEATURES) {
         add_feature(draft, name);
         return;
     }
-    const char *names = profile_text(&draft->profile, key);
-    for (struct word word = {names, 0}; word_next(&word);)
-        if (word_is(word, name))
-            return;
-    struct blob text = {0};
-    blob_add_text(&text, names);
-    blob_add_text(&text, *names ? " " : "");
-    blob_add(&text, name, strlen(name) + 1);
-    set_from_blob(draft, key, &text);
+    /* A platform has what all of its devices have. */
+    if (add_word(draft, key, name))
+        add_word(draft, CL_PLATFORM_EXTENSIONS, name);
 }
 
 /* A string that loses nothing keeps the driver's own spacing. */

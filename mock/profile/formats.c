@@ -104,12 +104,12 @@ static bool read_order(struct profile *profile, struct use use, const char *name
         if (!value_number_from_json(&api_types[API_TYPE_CHANNEL_TYPE], json_array_get(channel_types, i), &channel,
                                     problem))
             return false;
-        if (profile->format_count >= MOST_FORMATS)
-            return problem_set(problem, "there are over %d formats", MOST_FORMATS);
         for (unsigned bit = 0; bit < TYPE_COUNT; bit++)
             if ((use.types >> bit & 1) &&
                 !formats_add(profile, (struct profile_format){FORMATS_FIRST_TYPE + bit, use.access, {order, channel}}))
                 return problem_set(problem, "out of memory");
+        if (profile->format_count > MOST_FORMATS)
+            return problem_set(problem, "there are over %d formats, counted once for each type of image", MOST_FORMATS);
     }
     return true;
 }

@@ -139,6 +139,12 @@ static bool read_reserved_constant(struct layer *layer, const json_t *json, stru
                        &layer->draft->profile.reserved_constant_bytes, problem);
 }
 
+static bool read_kernel_group_size(struct layer *layer, const json_t *json, struct problem *problem)
+{
+    return read_number(layer, "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE", json, &layer->draft->profile.kernel_group_size,
+                       problem);
+}
+
 static bool read_needs_local_size(struct layer *layer, const json_t *json, struct problem *problem)
 {
     uint64_t number = 0;
@@ -162,6 +168,7 @@ static const struct {
     {"refused_build_options", read_refused_options},
     {"reserved_local_bytes", read_reserved_local},
     {"reserved_constant_bytes", read_reserved_constant},
+    {"kernel_work_group_size", read_kernel_group_size},
     {"needs_local_size", read_needs_local_size},
 };
 

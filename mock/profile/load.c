@@ -65,6 +65,8 @@ static bool keep(struct profiles *profiles, struct draft *draft, const char *pat
 {
     struct profile *profile = &draft->profile;
     const char *name = basename(path);
+    if (profiles->count == PROFILES_MOST)
+        return problem_set(problem, "%s: the mock has at most %d devices", path, PROFILES_MOST);
     profile->name = strndup(name, strlen(name) - (path_has_suffix(name, ".json") ? strlen(".json") : 0));
     if (!profile->description)
         profile->description = strdup("");
@@ -94,8 +96,8 @@ static bool add_clinfo_profiles(struct profiles *profiles, const struct source *
 {
     json_t *devices = clinfo_to_profiles(source->json);
     bool ok = json_array_size(devices) > 0 || problem_set(problem, "%s: clinfo found no device", source->name);
-    if (json_array_size(devices) > CLINFO_MOST_DEVICES)
-        ok = problem_set(problem, "%s: it lists more than %d devices", source->name, CLINFO_MOST_DEVICES);
+    if (json_array_size(devices) > PROFILES_MOST)
+        ok = problem_set(problem, "%s: it lists more than %d devices", source->name, PROFILES_MOST);
     for (size_t i = 0; ok && i < json_array_size(devices); i++)
         ok = add_profile(profiles, source, json_array_get(devices, i), problem);
     json_decref(devices);

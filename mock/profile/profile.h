@@ -31,9 +31,12 @@ struct profile {
     char *build_options;                  /* words that its compiler takes beyond the specification's; or NULL */
     char *refused_build_options;          /* and those of the specification's that it does not; or NULL */
     uint64_t reserved_local_bytes, reserved_constant_bytes; /* that the driver takes for itself */
-    bool needs_local_size;                                  /* at the launch of a kernel with reqd_work_group_size */
+    uint64_t kernel_group_size; /* that it tells of every kernel, though it launches larger groups; or 0 */
+    bool needs_local_size;      /* at the launch of a kernel with reqd_work_group_size */
     size_t answer_count, format_count, macro_count;
 };
+
+enum { PROFILES_MOST = 256 };
 
 struct profiles {
     struct profile *items;

@@ -35,6 +35,9 @@ const struct api_member *query_named(const char *name)
     /* Its name before OpenCL 2.0. */
     if (strcasecmp(name, "CL_DEVICE_QUEUE_PROPERTIES") == 0)
         return query_of(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES);
+    /* Its name since OpenCL 3.1. */
+    if (strcasecmp(name, "CL_DEVICE_MAX_WORK_GROUP_SIZES") == 0)
+        return query_of(CL_DEVICE_MAX_WORK_ITEM_SIZES);
     for (size_t i = 0; i < query_count(); i++)
         if (strcasecmp(query_at(i)->name, name) == 0)
             return query_at(i);
@@ -67,6 +70,11 @@ bool query_is_offered(const struct profile *profile, const struct api_member *qu
     return api_query_is_defined(query, version, profile_text(profile, CL_DEVICE_EXTENSIONS)) ||
            (query_is_platforms(query->value) &&
             api_query_is_defined(query, version, profile_text(profile, CL_PLATFORM_EXTENSIONS)));
+}
+
+bool query_is_due(const struct profile *profile, const struct api_member *query)
+{
+    return api_query_since(query->value) && query_is_offered(profile, query) && !query_is_mocks(query);
 }
 
 bool query_tell_needs(const struct api_member *query, struct problem *problem)

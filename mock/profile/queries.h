@@ -26,5 +26,8 @@ bool query_is_mocks(const struct api_member *query);
 bool query_is_core(const struct profile *profile, cl_uint key);
 bool query_is_offered(const struct profile *profile, const struct api_member *query);
 
+/* Whether the profile has to answer it: it is offered, and in the core of some version. */
+bool query_is_due(const struct profile *profile, const struct api_member *query);
+
 /* Says what it takes to be offered, and returns false. */
 bool query_tell_needs(const struct api_member *query, struct problem *problem);

@@ -65,18 +65,11 @@ static bool settle_allocation(struct draft *draft, struct problem *problem)
     return draft_blame(draft, CL_DEVICE_MAX_MEM_ALLOC_SIZE, problem);
 }
 
-static bool is_lost_extension(struct word name, const void *device_extensions)
-{
-    for (struct word word = {device_extensions, 0}; word_next(&word);)
-        if (word.length == name.length && memcmp(word.start, name.start, name.length) == 0)
-            return false;
-    return *name.start != '_'; /* not a feature */
-}
-
 static void settle_extensions(struct draft *draft)
 {
+    const char *names = profile_text(&draft->profile, CL_DEVICE_EXTENSIONS);
     if (is_later(draft, CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS))
-        draft_remove_names(draft, is_lost_extension, profile_text(&draft->profile, CL_DEVICE_EXTENSIONS));
+        draft_set(draft, CL_PLATFORM_EXTENSIONS, names, strlen(names) + 1);
     draft_add_name(draft, CL_PLATFORM_EXTENSIONS, "cl_khr_icd");
 }
 
@@ -87,7 +80,16 @@ static bool is_stated_in_vain(const struct draft *draft, const struct profile_an
            is_later(draft, answer->key, CL_PLATFORM_VERSION) && is_later(draft, answer->key, CL_DEVICE_EXTENSIONS);
 }
 
-/* Leaves the queries that the version and the extensions have. A core query that no layer mentions answers 0. */
+static size_t empty_size(const struct api_member *query)
+{
+    enum api_kind kind = query->type->kind;
+    if (kind == API_KIND_BYTES)
+        return query->value == CL_DEVICE_LUID_KHR ? CL_LUID_SIZE_KHR : CL_UUID_SIZE_KHR;
+    return kind == API_KIND_ARRAY ? 0 : kind == API_KIND_STRING ? 1 : query->type->size;
+}
+
+/* Leaves the queries that the version and the extensions have. One that is due, and that no layer mentions, answers
+ * 0. */
 static bool settle_queries(struct draft *draft, struct problem *problem)
 {
     static const uint8_t zeros[64];
@@ -99,13 +101,8 @@ static bool settle_queries(struct draft *draft, struct problem *problem)
             if (is_stated_in_vain(draft, answer))
                 return query_tell_needs(query, problem) || draft_blame(draft, query->value, problem);
             profile_remove(profile, query->value);
-        } else if (!answer && !draft->layers[i] && query_is_core(profile, query->value) && !query_is_mocks(query)) {
-            enum api_kind kind = query->type->kind;
-            if (kind != API_KIND_BYTES)
-                draft_set(draft, query->value, zeros,
-                          kind == API_KIND_ARRAY    ? 0
-                          : kind == API_KIND_STRING ? 1
-                                                    : query->type->size);
+        } else if (!answer && !draft->layers[i] && query_is_due(profile, query)) {
+            draft_set(draft, query->value, zeros, empty_size(query));
         }
     }
     return true;
@@ -129,6 +126,7 @@ bool settle(struct draft *draft, struct problem *problem)
         return false;
     lower_limits(draft);
     settle_version_strings(draft);
+    settle_needs(draft);
     settle_capabilities(draft);
     settle_extensions(draft);
     if (!settle_queries(draft, problem))

@@ -9,6 +9,9 @@ bool settle(struct draft *draft, struct problem *problem);
 /* The version strings, the profile's two versions, and the list of language versions. */
 void settle_version_strings(struct draft *draft);
 
+/* What cannot be had without something else: pipes need generic pointers, and the like. */
+void settle_needs(struct draft *draft);
+
 /* What is stated in several places: doubles, images, pipes and the like. */
 void settle_capabilities(struct draft *draft);
 

@@ -64,7 +64,9 @@ static const struct capability {
     {.feature = "__opencl_c_generic_address_space", .flag = {CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, CL_TRUE}},
     {.feature = "__opencl_c_work_group_collective_functions",
      .flag = {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, CL_TRUE}},
-    {.feature = "__opencl_c_program_scope_global_variables", .flag = {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 65536}},
+    {.feature = "__opencl_c_program_scope_global_variables",
+     .flag = {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 65536},
+     .limits = {{CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, 0}}},
 };
 
 /* Whether the device has a capability, and the layer that says so; 0 if none speaks of it. */

@@ -112,14 +112,23 @@ static cl_name_version name_with_version(struct echo echo, struct word word)
     return entry;
 }
 
+static void add_once(struct blob *list, const cl_name_version *entry)
+{
+    for (size_t at = 0; at < list->size; at += sizeof *entry)
+        if (memcmp(list->bytes + at, entry, sizeof *entry) == 0)
+            return;
+    blob_add(list, entry, sizeof *entry);
+}
+
 static bool echo_names(struct draft *draft, struct echo echo, struct problem *problem)
 {
     size_t stated_count = 0;
     size_t used_count = 0;
+    size_t word_count = 0;
     const cl_name_version *stated = profile_names(&draft->profile, echo.key, &stated_count);
     struct blob list = {0};
     for (struct word word = {profile_text(&draft->profile, echo.string), 0}; word_next(&word);) {
-        if (list.size == DRAFT_MOST_NAMES * sizeof *stated) {
+        if (word_count++ == DRAFT_MOST_NAMES) {
             blob_free(&list);
             problem_set(problem, "there are more than %d names", DRAFT_MOST_NAMES);
             return draft_blame(draft, echo.string, problem);
@@ -132,7 +141,7 @@ static bool echo_names(struct draft *draft, struct echo echo, struct problem *pr
         used_count += i < stated_count;
         if (!entry.version)
             entry.version = i < stated_count ? stated[i].version : OPENCL(1, 0);
-        blob_add(&list, &entry, sizeof entry);
+        add_once(&list, &entry);
     }
     draft->is_out_of_memory |= list.failed;
     draft_set(draft, echo.key, list.bytes, list.size);
@@ -146,8 +155,8 @@ bool settle_numeric_versions(struct draft *draft, struct problem *problem)
         {CL_PLATFORM_NUMERIC_VERSION, CL_PLATFORM_VERSION},
         {CL_DEVICE_NUMERIC_VERSION, CL_DEVICE_VERSION},
         {CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR, CL_DEVICE_OPENCL_C_VERSION},
-        {CL_PLATFORM_EXTENSIONS_WITH_VERSION, CL_PLATFORM_EXTENSIONS},
         {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_EXTENSIONS},
+        {CL_PLATFORM_EXTENSIONS_WITH_VERSION, CL_PLATFORM_EXTENSIONS},
         {CL_DEVICE_ILS_WITH_VERSION, CL_DEVICE_IL_VERSION},
         {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, CL_DEVICE_BUILT_IN_KERNELS},
     };

@@ -12,8 +12,8 @@ json_t *profile_to_json(const struct profile *profile)
         const struct api_member *query = query_at(i);
         const struct profile_answer *answer = profile_find(profile, query->value);
         json_t *value = answer ? value_to_json(query->type, answer->bytes, answer->size) : NULL;
-        /* A core query that is merely left out would answer 0. */
-        if (value || (query_is_core(profile, query->value) && !query_is_mocks(query)))
+        /* A query that is merely left out would answer 0. */
+        if (value || query_is_due(profile, query))
             json_object_set_new(object, query->name, value ? value : json_null());
     }
     json_t *macros = json_array();
@@ -29,6 +29,8 @@ json_t *profile_to_json(const struct profile *profile)
     if (profile->reserved_constant_bytes)
         json_object_set_new(object, "reserved_constant_bytes",
                             json_integer((json_int_t)profile->reserved_constant_bytes));
+    if (profile->kernel_group_size)
+        json_object_set_new(object, "kernel_work_group_size", json_integer((json_int_t)profile->kernel_group_size));
     if (profile->needs_local_size)
         json_object_set_new(object, "needs_local_size", json_true());
     json_object_set_new(object, "image_formats", formats_to_json(profile));

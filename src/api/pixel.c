@@ -33,7 +33,7 @@ static const struct order orders[] = {
     {CL_INTENSITY, NOT_INTEGER, "0"},
     {CL_LUMINANCE, NOT_INTEGER, "0"},
     {CL_RGB, PACKED, "012"},
-    {CL_RGBx, PACKED, "012"},
+    {CL_RGBx, PACKED, "012x"},
     {CL_sRGB, SRGB, "012"},
     {CL_sRGBx, SRGB, "012x"},
     {CL_sRGBA, SRGB, "0123"},

@@ -2,9 +2,6 @@
 
 #include "base/words.h"
 
-/* Debian 12's headers lack them. */
-enum { SPIRV_EXTENDED_INSTRUCTION_SETS = 0x12B9, SPIRV_CAPABILITIES = 0x12BB };
-
 /* Khronos hands out constants in runs. The first row that holds a key applies. */
 static const struct origin {
     cl_uint first, last;
@@ -31,7 +28,7 @@ static const struct origin {
     {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
      CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR, OPENCL(3, 1),
      "cl_khr_integer_dot_product"},
-    {SPIRV_EXTENDED_INSTRUCTION_SETS, SPIRV_CAPABILITIES, OPENCL(3, 1), "cl_khr_spirv_queries"},
+    {API_SPIRV_INSTRUCTION_SETS, API_SPIRV_CAPABILITIES, OPENCL(3, 1), "cl_khr_spirv_queries"},
 };
 
 /* The other queries tell their extension by a part of their name. The first row that matches applies. */

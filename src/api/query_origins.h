@@ -4,6 +4,9 @@
 
 #include "api/api.h"
 
+/* Queries of a device that Debian 12's headers lack. */
+enum { API_SPIRV_INSTRUCTION_SETS = 0x12B9, API_SPIRV_EXTENSIONS, API_SPIRV_CAPABILITIES };
+
 /* 0 if it is in no core. */
 cl_version api_query_since(cl_uint key);
 

@@ -79,10 +79,10 @@ int profile_write(const struct profile_options *chosen, json_t *object)
     return fclose(file) == 0 && is_written ? 0 : refuse_output(chosen->output);
 }
 
-/* The last of the profiles is the reference device. */
-static int show_chosen(const struct profiles *profiles, const struct profile_options *chosen)
+static int show_chosen(const struct profiles *profiles, const struct profile *reference,
+                       const struct profile_options *chosen)
 {
-    size_t count = profiles->count - 1;
+    size_t count = profiles->count;
     const char **names = g_new(const char *, count);
     for (size_t i = 0; i < count; i++)
         names[i] = profile_text(&profiles->items[i], CL_DEVICE_NAME);
@@ -92,17 +92,19 @@ static int show_chosen(const struct profiles *profiles, const struct profile_opt
     if (!is_chosen)
         return EXIT_USAGE;
     json_t *object = profile_to_json(&profiles->items[index]);
-    json_object_set_new(object, "mock_cannot", profile_gaps(&profiles->items[index], &profiles->items[count]));
+    json_object_set_new(object, "mock_cannot", profile_gaps(&profiles->items[index], reference));
     return profile_write(chosen, object);
 }
 
 static int show_profile(const char *name, const struct profile_options *chosen)
 {
     struct profiles profiles = {0};
+    struct profiles reference = {0};
     struct problem problem;
-    int status = profiles_add(&profiles, name, &problem) && profiles_add(&profiles, REFERENCE_PROFILE, &problem)
-                     ? show_chosen(&profiles, chosen)
+    int status = profiles_add(&profiles, name, &problem) && profiles_add(&reference, REFERENCE_PROFILE, &problem)
+                     ? show_chosen(&profiles, reference.items, chosen)
                      : command_refuse(&problem);
+    profiles_finish(&reference);
     profiles_finish(&profiles);
     return status;
 }

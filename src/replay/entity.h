@@ -58,6 +58,7 @@ struct entity {
 
     /* It exists in the driver while one of these is not 0. */
     uint64_t references, holders;
+    unsigned depth;                    /* how many others in a row it is made from */
     struct entity *parent;             /* which it holds: the first object that its creation named */
     GPtrArray *others;                 /* further ones that it holds, or NULL */
     struct entity *context, *platform; /* borrowed, or NULL */

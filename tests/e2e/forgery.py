@@ -7,7 +7,7 @@ from notes import BLOCK_BYTES, LZ4, XXHASH, digest
 
 XXHASH.XXH3_64bits.restype = ctypes.c_uint64
 PAGE, BLOCKS_STREAM = 4096, 2**32 - 1
-WORD, VALUE = 0, 1
+WORD, VALUE, EXIT = 0, 1, 2
 NOTE_WORDS = "kind subject address row_bytes rows slices row_pitch slice_pitch".split()
 
 
@@ -31,9 +31,10 @@ def thread(tid, depth=0):
     return b"\1" + number(tid) + number(depth)
 
 
-def define(function, name, fields, flags=2):
-    """Each field is a parameter: its flags, name and type."""
-    parts = b"".join(number(kind) + value(own.encode()) + value(of.encode()) for kind, own, of in fields)
+def define(function, name, fields, flags=2, more=()):
+    """A field is its flags, name and type. Those in `more` are no parameters."""
+    every = [*fields, *more]
+    parts = b"".join(number(kind) + value(own.encode()) + value(of.encode()) for kind, own, of in every)
     return b"\2" + number(function) + value(number(flags) + value(name.encode()) + number(len(fields)) + parts)
 
 

@@ -262,6 +262,66 @@ def test_one_change_removes_or_adds_images(box):
     assert volumes == [["CL_MEM_READ_ONLY"]]
 
 
+def test_a_platform_has_the_extensions_of_its_device(box):
+    assert "cl_khr_il_program" in names(show(box, "generic-spirv"), "CL_PLATFORM_EXTENSIONS_WITH_VERSION")
+    assert "cl_khr_fp16" in show(box, {"CL_DEVICE_HALF_FP_CONFIG": "CL_FP_INF_NAN"})["CL_PLATFORM_EXTENSIONS"]
+    shown = show(box, {"CL_DEVICE_EXTENSIONS": "cl_a cl_a cl_khr_device_uuid"})
+    assert names(shown, "CL_DEVICE_EXTENSIONS_WITH_VERSION") == ["cl_a", "cl_khr_device_uuid"]
+    assert names(shown, "CL_PLATFORM_EXTENSIONS_WITH_VERSION") == ["cl_a", "cl_khr_device_uuid", "cl_khr_icd"]
+    assert shown["CL_DEVICE_UUID_KHR"].replace("-", "") == "00" * 16 and shown["CL_DEVICE_LUID_VALID_KHR"] is False
+
+
+def stated(profile):
+    """The extensions, features and flags, and the keys whose answers are not 0."""
+    words = profile["CL_DEVICE_EXTENSIONS"].split() + names(profile, "CL_DEVICE_OPENCL_C_FEATURES")
+    return {*words, *profile["CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES"], *(key for key in profile if profile[key])}
+
+
+NEEDS = [
+    (
+        {"CL_DEVICE_PIPE_SUPPORT": True},
+        {"CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT": False},
+        "__opencl_c_pipes __opencl_c_generic_address_space CL_DEVICE_MAX_PIPE_ARGS",
+    ),
+    (
+        {"CL_DEVICE_EXTENSIONS": "cl_khr_subgroups"},
+        {"CL_DEVICE_MAX_NUM_SUB_GROUPS": 0},
+        "cl_khr_subgroups __opencl_c_subgroups CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS",
+    ),
+    (
+        {"CL_DEVICE_IMAGE_SUPPORT": True, "CL_DEVICE_IMAGE_PITCH_ALIGNMENT": 16},
+        {"CL_DEVICE_EXTENSIONS": "cl_khr_icd"},
+        "cl_khr_image2d_from_buffer CL_DEVICE_IMAGE_PITCH_ALIGNMENT CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT",
+    ),
+    (
+        {"CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES": "CL_DEVICE_ATOMIC_ORDER_SEQ_CST|CL_DEVICE_ATOMIC_SCOPE_DEVICE"},
+        {"CL_DEVICE_OPENCL_C_FEATURES": []},
+        "__opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_device CL_DEVICE_ATOMIC_SCOPE_DEVICE",
+    ),
+    (
+        {"CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE": 65536, "CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE": 1},
+        {"CL_DEVICE_OPENCL_C_FEATURES": []},
+        "__opencl_c_program_scope_global_variables CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE",
+    ),
+]
+
+
+@pytest.mark.parametrize("gain, loss, words", NEEDS)
+def test_what_the_specification_ties_together_comes_and_goes_together(box, gain, loss, words):
+    base = write(box, {"extends": "minimal-3.0"} | gain, "base.json")
+    assert set(words.split()) <= stated(show(box, base))
+    assert not set(words.split()) & stated(show(box, {"extends": base} | loss))
+
+
+def test_a_file_that_states_both_sides_of_a_rule_keeps_them(box):
+    shown = show(box, {"CL_DEVICE_PIPE_SUPPORT": True, "CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT": False})
+    assert shown["CL_DEVICE_PIPE_SUPPORT"] and not shown["CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT"]
+
+
+def test_work_item_sizes_have_a_newer_name(box):
+    assert show(box, {"CL_DEVICE_MAX_WORK_GROUP_SIZES": [3, 2, 1]})["CL_DEVICE_MAX_WORK_ITEM_SIZES"] == [3, 2, 1]
+
+
 def test_less_memory_lowers_the_largest_allocation(box):
     assert show(box, {"CL_DEVICE_GLOBAL_MEM_SIZE": "64M"})["CL_DEVICE_MAX_MEM_ALLOC_SIZE"] == 64 << 20
 
@@ -276,7 +336,8 @@ def test_show_lists_what_the_mock_cannot_do(box):
             "image_formats": [{"CL_RG": ["CL_FLOAT"], "CL_R": ["CL_FLOAT"]}],
         },
     )["mock_cannot"]
-    parts = ["gl_sharing", "fp16", "cl_amd_media_ops", "32-bit", "half arithmetic", "pipes", "CL_RG with CL_FLOAT"]
+    parts = ["gl_sharing", "fp16", "cl_amd_media_ops", "32-bit", "half arithmetic", "generic pointers", "pipes"]
+    parts += ["CL_RG with CL_FLOAT"]
     assert len(gaps) == len(parts) and all(part in gap for part, gap in zip(parts, gaps))
 
 

@@ -298,7 +298,7 @@ static void pipes_are_made_and_checked(void **state)
     cl_mem pipe = fixture_keep(clCreatePipe(f.context, 0, 64, 3, NULL, NULL));
     assert_info(clGetPipeInfo, pipe, CL_PIPE_PACKET_SIZE, cl_uint, 64);
     assert_info(clGetPipeInfo, pipe, CL_PIPE_MAX_PACKETS, cl_uint, 3);
-    assert_info(clGetMemObjectInfo, pipe, CL_MEM_FLAGS, cl_mem_flags, CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS);
+    assert_info(clGetMemObjectInfo, pipe, CL_MEM_FLAGS, cl_mem_flags, 0);
     REFUSES(CL_INVALID_PIPE_SIZE, clCreatePipe(f.context, 0, 65, 3, NULL, &f.status));
     REFUSES(CL_INVALID_PIPE_SIZE, clCreatePipe(f.context, 0, 4, 0, NULL, &f.status));
     REFUSES(CL_INVALID_VALUE, clCreatePipe(f.context, CL_MEM_READ_ONLY, 4, 3, NULL, &f.status));

@@ -1,6 +1,7 @@
 /* Programs in SPIR-V. The working folder has module.cl, and what Khronos' translator made of it. */
 #include "tests/mock/fixture.h"
 
+#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -166,6 +167,108 @@ static void damage_is_refused_or_harmless(void **state)
     assert_true(refused > 100);
 }
 
+/* A kernel k(global int *, local int *) with an execution mode, two decorations and a variable of 8 bytes. */
+static cl_kernel assembled_kernel(bool uses_ids)
+{
+#define OP(name, ...) (sizeof((uint32_t[]){__VA_ARGS__}) / 4 + 1) << 16 | SpvOp##name, __VA_ARGS__
+    enum {
+        K = 1,
+        VOID,
+        INT,
+        LONG,
+        GLOBAL,
+        LOCAL,
+        TO_LONG,
+        TYPE,
+        FIRST,
+        SECOND,
+        LABEL,
+        THREE,
+        SIXTEEN,
+        VARIABLE,
+        BOUND
+    };
+    /* clang-format off */
+    uint32_t module[] = {
+        SpvMagicNumber, 0x10200, 0, BOUND, 0,
+        OP(Capability, SpvCapabilityKernel),
+        OP(Capability, SpvCapabilitySubgroupDispatch),
+        OP(MemoryModel, SpvAddressingModelPhysical64, SpvMemoryModelOpenCL),
+        OP(EntryPoint, SpvExecutionModelKernel, K, 'k'),
+        OP(ExecutionMode, K, SpvExecutionModeSubgroupSize, 8),
+        4 << 16 | (uses_ids ? SpvOpExecutionModeId : SpvOpExecutionMode), K,
+        SpvExecutionModeSubgroupsPerWorkgroup + uses_ids, uses_ids ? THREE : 3,
+        4 << 16 | (uses_ids ? SpvOpDecorateId : SpvOpDecorate), FIRST,
+        uses_ids ? SpvDecorationMaxByteOffsetId : SpvDecorationMaxByteOffset, uses_ids ? SIXTEEN : 16,
+        OP(Decorate, SECOND, SpvDecorationMaxByteOffset, 32),
+        OP(TypeVoid, VOID),
+        OP(TypeInt, INT, 32, 0),
+        OP(TypeInt, LONG, 64, 0),
+        OP(TypePointer, GLOBAL, SpvStorageClassCrossWorkgroup, INT),
+        OP(TypePointer, LOCAL, SpvStorageClassWorkgroup, INT),
+        OP(TypePointer, TO_LONG, SpvStorageClassCrossWorkgroup, LONG),
+        OP(TypeFunction, TYPE, VOID, GLOBAL, LOCAL),
+        OP(Constant, INT, THREE, 3),
+        OP(Constant, INT, SIXTEEN, 16),
+        OP(Variable, TO_LONG, VARIABLE, SpvStorageClassCrossWorkgroup),
+        OP(Function, VOID, K, 0, TYPE),
+        OP(FunctionParameter, GLOBAL, FIRST),
+        OP(FunctionParameter, LOCAL, SECOND),
+        OP(Label, LABEL),
+        1 << 16 | SpvOpReturn,
+        1 << 16 | SpvOpFunctionEnd,
+    };
+    /* clang-format on */
+    cl_program program = clCreateProgramWithIL(f.context, module, sizeof module, NULL);
+    clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    size_t bytes = 0;
+    OK(clGetProgramBuildInfo(program, f.device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof bytes, &bytes,
+                             NULL));
+    assert_int_equal(bytes, kernel ? 8 : 0);
+    OK(clGetProgramBuildInfo(program, f.device, CL_PROGRAM_BUILD_LOG, sizeof f.reason, f.reason, NULL));
+    OK(clReleaseProgram(program));
+    return kernel;
+}
+
+static size_t sub_group_answer(cl_kernel kernel, cl_kernel_sub_group_info name, size_t input)
+{
+    size_t answer = 0;
+    OK(clGetKernelSubGroupInfo(kernel, NULL, name, sizeof input, &input, sizeof answer, &answer, NULL));
+    return answer;
+}
+
+static void a_module_bounds_arguments_and_sub_groups(void **state)
+{
+    (void)state;
+    for (int uses_ids = 0; uses_ids < 2; uses_ids++) {
+        cl_kernel kernel = assembled_kernel(uses_ids);
+        REJECTS(CL_MAX_SIZE_RESTRICTION_EXCEEDED,
+                clSetKernelArg(kernel, 0, sizeof(cl_mem), &(cl_mem){fixture_buffer(0, 17)}));
+        REJECTS(CL_MAX_SIZE_RESTRICTION_EXCEEDED, clSetKernelArg(kernel, 1, 33, NULL));
+        OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &(cl_mem){fixture_buffer(0, 16)}));
+        OK(clSetKernelArg(kernel, 1, 32, NULL));
+        assert_int_equal(sub_group_answer(kernel, CL_KERNEL_COMPILE_NUM_SUB_GROUPS, 0), 3);
+        assert_int_equal(sub_group_answer(kernel, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 24), 8);
+        assert_int_equal(sub_group_answer(kernel, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 3), 24);
+        assert_int_equal(sub_group_answer(kernel, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 2), 0);
+        for (size_t local = 16; local <= 25; local++)
+            assert_int_equal(clEnqueueNDRangeKernel(f.queue, kernel, 1, NULL, &local, &local, NO_EVENTS),
+                             local == 16 || local == 25 ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS);
+        OK(clEnqueueNDRangeKernel(f.queue, kernel, 1, NULL, &(size_t){240}, NULL, NO_EVENTS));
+        REJECTS(CL_INVALID_WORK_GROUP_SIZE,
+                clEnqueueNDRangeKernel(f.queue, kernel, 1, NULL, &(size_t){8}, NULL, NO_EVENTS));
+        OK(clReleaseKernel(kernel));
+    }
+}
+
+static void a_number_of_sub_groups_needs_sub_groups(void **state)
+{
+    (void)state;
+    assert_null(assembled_kernel(false));
+    assert_reason("uses sub-groups");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +277,8 @@ int main(void)
         TEST(modules_are_linked),
         TEST_ON("H100", only_a_device_with_spirv_takes_it),
         TEST_ON("Old", a_module_is_held_to_the_device),
+        TEST_ON("Ample", a_module_bounds_arguments_and_sub_groups),
+        TEST(a_number_of_sub_groups_needs_sub_groups),
         TEST(damage_is_refused_or_harmless),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

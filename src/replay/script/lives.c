@@ -131,12 +131,7 @@ static struct entity *root_of_device(struct script *script, uint64_t handle)
 
 static void learn(struct script *script, const struct trace_fact *fact)
 {
-    enum { MOST_ROOTS = 4096 };
     const struct api_type *platform_type = &api_types[API_TYPE_PLATFORM];
-    if (script->survey->roots->len >= MOST_ROOTS) {
-        script_refuse(script, "follows more than %d devices", MOST_ROOTS);
-        return;
-    }
     if (fact->key == CL_PLATFORM_NAME)
         replace_text(&describe(script, find_root(script, platform_type, fact->handle))->name, fact->answer);
     if (fact->key == CL_PLATFORM_ICD_SUFFIX_KHR)
@@ -160,10 +155,13 @@ static void learn(struct script *script, const struct trace_fact *fact)
 
 void lives_describe_roots(struct script *script, struct trace_value facts, struct prelude *prelude)
 {
+    enum { MOST_ROOTS = 4096 };
     struct cursor rest = trace_value_open(facts);
     for (struct trace_fact fact; trace_fact_take(&rest, &fact) && script->end == SCRIPT_DONE;) {
         if (script->surveying)
             learn(script, &fact);
+        if (script->survey->roots->len > MOST_ROOTS)
+            script_refuse(script, "follows more than %d devices and platforms", MOST_ROOTS);
         if (fact.key != CL_CONTEXT_DEVICES || !fact.answer.bytes || prelude->devices)
             continue;
         prelude->devices = g_array_new(false, false, sizeof(uint64_t));
@@ -231,12 +229,11 @@ struct entity *lives_first_object(const struct step *step)
     return NULL;
 }
 
-static size_t depth_of(const struct entity *entity)
+void lives_derive(struct script *script, struct entity *entity, const struct entity *other)
 {
-    size_t depth = 0;
-    for (; entity; entity = entity->parent)
-        depth++;
-    return depth;
+    entity->depth = MAX(entity->depth, other->depth + 1);
+    if (entity->depth > DEEPEST)
+        script_refuse(script, "makes an object from more than %d others in a row", DEEPEST);
 }
 
 static void adopt(struct script *script, const struct step *step, struct entity *entity)
@@ -253,8 +250,7 @@ static void adopt(struct script *script, const struct step *step, struct entity 
         return;
     entity->parent = entity_ref(parent);
     parent->holders++;
-    if (depth_of(entity) > DEEPEST)
-        script_refuse(script, "makes an object from more than %d others in a row", DEEPEST);
+    lives_derive(script, entity, parent);
     int devices = entity->context == entity ? api_find_param(step->function, API_TYPE_DEVICE_ARRAY) : -1;
     for (const struct link *link = devices < 0 ? NULL : step->args[devices].links; link; link = link->next)
         lives_hold(entity, link->operand.entity);

@@ -17,6 +17,9 @@ struct entity *lives_platform(const struct entity *entity);
 /* That of a rehearsal. */
 struct entity *lives_any_platform(struct script *script);
 
+/* Notes that the entity is made from the other, and refuses too long a row of such. */
+void lives_derive(struct script *script, struct entity *entity, const struct entity *other);
+
 /* Keeps `held` alive for as long as `holder` is. */
 void lives_hold(struct entity *holder, struct entity *held);
 

@@ -66,6 +66,7 @@ static void place_within(struct script *script, struct entity *entity, struct en
         script_refuse(script, "makes an object that goes past the end of " ENTITY_FORMAT, ENTITY_NAME(outer));
         return;
     }
+    lives_derive(script, entity, outer);
     if (outer != entity->parent)
         lives_hold(entity, outer);
     entity->memory->root = whole->root;
