@@ -149,5 +149,9 @@ bool choices_settle_mock(const struct settings *settings, struct problem *proble
             return false;
     g_autofree char *list = g_strjoinv(":", names);
     setenv("CLTAP_PROFILE", list, 1);
-    return true;
+    /* Together they may be too many. */
+    struct profiles all = {0};
+    bool is_good = !strchr(list, ':') || profiles_load(&all, list, problem);
+    profiles_finish(&all);
+    return is_good;
 }

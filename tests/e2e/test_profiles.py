@@ -336,7 +336,7 @@ def test_show_lists_what_the_mock_cannot_do(box):
             "image_formats": [{"CL_RG": ["CL_FLOAT"], "CL_R": ["CL_FLOAT"]}],
         },
     )["mock_cannot"]
-    parts = ["gl_sharing", "fp16", "cl_amd_media_ops", "32-bit", "half arithmetic", "generic pointers", "pipes"]
+    parts = ["gl_sharing", "fp16", "cl_amd_media_ops", "32-bit", "half arithmetic", "pipes", "generic pointers"]
     parts += ["CL_RG with CL_FLOAT"]
     assert len(gaps) == len(parts) and all(part in gap for part, gap in zip(parts, gaps))
 
