@@ -220,8 +220,8 @@ cl_int mock_clCreateSubDevices(struct device *device, const cl_device_partition_
 {
     struct partition partition = {.count = 0};
     TRY(plan_partition(device, properties, &partition));
-    size_t depth = 0;
-    for (const struct device *each = device; each; each = each->parent)
+    size_t depth = 1;
+    for (const struct device *each = device->parent; each; each = each->parent)
         depth++;
     TRY(mock_check_depth(depth));
     if (list && capacity < partition.count)

@@ -148,8 +148,8 @@ cl_int mem_new_hidden(struct context *context, size_t size, struct mem **mem)
 cl_int mem_new_part(struct mem *parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
                     struct mem **mem)
 {
-    size_t depth = 0;
-    for (const struct mem *each = parent; each; each = each->parent)
+    size_t depth = 1;
+    for (const struct mem *each = parent->parent; each; each = each->parent)
         depth++;
     TRY(mock_check_depth(depth));
     *mem = make(&parent->object, type, flags, size);
