@@ -1,15 +1,15 @@
-/* Writes each call into a listener's memory, in the calling thread and with the values that a trace would hold. It needs
- * no file, and the recording's filters do not apply.
+/* Writes each call into a listener's memory, in the calling thread and with the values that a trace would hold. It
+ * needs no file, and the recording's filters do not apply.
  *
- * Fresh memory costs more than all else, and programs repeat themselves. So a call is made into a row of words, and only
- * those are written that differ from the row that was last in its slot. */
+ * Fresh memory costs more than all else, and programs repeat themselves. So a call is made into a row of words, and
+ * only those are written that differ from the row that was last in its slot. */
 #pragma once
 
 #include "base/lock.h"
 #include "trace/value.h"
 
-/* A row starts with these. A word for each field follows, and then the bytes of each field that has any, padded to whole
- * words; unless they are more than HEARD_ROW_BYTES. */
+/* A row starts with these. A word for each field follows, and then the bytes of each field that has any, padded to
+ * whole words; unless they are more than HEARD_ROW_BYTES. */
 enum {
     HEARD_SEQ_STEP, /* from the call that was written before */
     HEARD_STACK,

@@ -24,8 +24,8 @@ ALWAYS_INLINE void listener_take_inputs(struct hearing *hearing, struct call *ca
     EACH_FIELD (int i = 0; i < function->field_count; i++) {
         const struct api_field *field = &function->fields[i];
         struct trace_value *value = &hearing->values[i];
-        *value = record_is_in_part(field, 0) ? record_input(call, field, call->args[i], &strings)
-                                             : (struct trace_value){0};
+        *value =
+            record_is_in_part(field, 0) ? record_input(call, field, call->args[i], &strings) : (struct trace_value){0};
         bytes += value->bytes ? value->word : 0;
     }
     store->failed = false;
@@ -78,7 +78,8 @@ ALWAYS_INLINE void listener_write(struct listener *listener, const struct hearin
         return;
     /* Each argument of a kernel has a slot of its own. */
     enum { SLOT_STRIDE = 23 };
-    uint8_t slot = (function->id + (function->arg_index < 0 ? 0 : values[function->arg_index].word * SLOT_STRIDE)) % HEARD_SLOTS;
+    uint8_t slot =
+        (function->id + (function->arg_index < 0 ? 0 : values[function->arg_index].word * SLOT_STRIDE)) % HEARD_SLOTS;
     struct heard_call *heard = (struct heard_call *)listener->next;
     struct row_writer writer = {heard_row(&listener->rows, slot), (uint64_t *)(heard + 1), 0};
     listener_put_word(&writer, HEARD_SEQ_STEP, hearing->seq - listener->rows.seq);

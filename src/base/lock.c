@@ -31,8 +31,8 @@ void lock_allow_favour(struct lock *lock)
 {
     int saved_errno = errno;
     /* With several threads, to register takes the kernel many milliseconds. */
-    lock->may_favour =
-        __libc_single_threaded && !lock_needs_mutexes() && syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    lock->may_favour = __libc_single_threaded && !lock_needs_mutexes() &&
+                       syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
     errno = saved_errno;
 }
 

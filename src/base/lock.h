@@ -22,10 +22,13 @@ struct lock {
     unsigned streak;
 };
 
-#define LOCK_INITIALIZER {.mutex = PTHREAD_MUTEX_INITIALIZER}
+#define LOCK_INITIALIZER                                                                                               \
+    {                                                                                                                  \
+        .mutex = PTHREAD_MUTEX_INITIALIZER                                                                             \
+    }
 
-/* Whether the program has ThreadSanitizer and we do not. It then sees our mutexes but not our atomic variables, and would
- * take for a race whatever only those keep in order. */
+/* Whether the program has ThreadSanitizer and we do not. It then sees our mutexes but not our atomic variables, and
+ * would take for a race whatever only those keep in order. */
 bool lock_needs_mutexes(void);
 
 /* Without this it is an ordinary mutex. Call it before any other thread can take the lock. */

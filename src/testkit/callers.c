@@ -96,8 +96,7 @@ static uintptr_t follow_route(const struct route *route, const uintptr_t *base)
     return route->step_count && steps_hold(route->steps, last, base) ? read_stack(base, route->steps[last].word) : 0;
 }
 
-static uint64_t add_stack(const uintptr_t *frames,
-                          size_t count)
+static uint64_t add_stack(const uintptr_t *frames, size_t count)
 {
     uint64_t key = count == 1 ? frames[0] : hash_bytes(frames, count * sizeof *frames, 0) | UINT64_C(1) << 63;
     if (g_hash_table_contains(stacks, word_pointer(key)))
@@ -120,9 +119,7 @@ __attribute__((noinline)) static uint64_t unwind(enum api_function_id function, 
     if (!self.high)
         module_find((uintptr_t)visit_frame, &self);
     struct walk walk = {
-                        .stack = {.base = base, .function = function},
-                        .is_regular = true,
-                        .most = is_whole ? TRACE_MAX_FRAMES : 1};
+        .stack = {.base = base, .function = function}, .is_regular = true, .most = is_whole ? TRACE_MAX_FRAMES : 1};
     _Unwind_Backtrace(visit_frame, &walk);
     if (walk.count == 0)
         return 0;

@@ -114,8 +114,7 @@ static void take_complaint(const struct trace_call *call)
     struct finding draft = {.rule = RULE_MISSING_FLUSH, .is_error = true};
     if (call) {
         GBytes *frames = g_hash_table_lookup(feed.process.stacks, word_pointer(call->stack));
-        draft.calls[0] = (struct finding_call){
-            "seen in", {call->function, NULL, frames, call->seq, call->tid, false}};
+        draft.calls[0] = (struct finding_call){"seen in", {call->function, NULL, frames, call->seq, call->tid, false}};
     }
     struct finding *finding = has_error(draft.rule) ? NULL : findings_add(&feed.findings, &draft, &feed.process);
     if (!finding)

@@ -1,5 +1,5 @@
-/* The calls as the tracer has written them, in the order in which they returned. They lie in a list of chunks, and do not
- * move. Only reading a chunk that is full needs no lock; all else needs the listener's. */
+/* The calls as the tracer has written them, in the order in which they returned. They lie in a list of chunks, and do
+ * not move. Only reading a chunk that is full needs no lock; all else needs the listener's. */
 #pragma once
 
 #include "trace/read/call.h"
@@ -9,10 +9,10 @@ struct journal_reader {
     struct chunk *chunk; /* NULL before the first call */
     const uint8_t *at;
     struct trace_call *latest; /* that was read */
-    uint8_t mark; /* its */
+    uint8_t mark;              /* its */
     struct heard_rows rows;
     struct trace_call calls[HEARD_SLOTS]; /* what the rows mean */
-    uint32_t telling_words[HEARD_SLOTS]; /* a call stays as it is until one of these differs; 0 if it never does */
+    uint32_t telling_words[HEARD_SLOTS];  /* a call stays as it is until one of these differs; 0 if it never does */
 };
 
 /* It will keep the listener's room. */

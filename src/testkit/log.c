@@ -78,7 +78,8 @@ static bool make_entries(void)
         return false;
     while (entry_count() < feed.call_count) {
         const struct trace_call *call = read_returned(&entering);
-        struct log_entry entry = {call->seq, call->function, feed_is_launch(call) ? kernel_of_launch(entry_count()) : NULL, NULL};
+        struct log_entry entry = {call->seq, call->function,
+                                  feed_is_launch(call) ? kernel_of_launch(entry_count()) : NULL, NULL};
         blob_add(&entries, &entry, sizeof entry);
     }
     return true;

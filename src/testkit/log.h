@@ -8,7 +8,7 @@
 struct log_entry {
     uint64_t seq;
     const struct api_function *function;
-    const char *kernel; /* of an accepted launch; else NULL */
+    const char *kernel;               /* of an accepted launch; else NULL */
     const struct cltap_call *details; /* once made */
 };
 

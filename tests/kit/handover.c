@@ -1,5 +1,5 @@
-/* One thread writes a buffer after many calls, and another reads it. Only the mock's lock keeps the two in order, as far
- * as ThreadSanitizer can tell. */
+/* One thread writes a buffer after many calls, and another reads it. Only the mock's lock keeps the two in order, as
+ * far as ThreadSanitizer can tell. */
 #include "scene.h"
 
 #include <pthread.h>
