@@ -46,7 +46,7 @@ extern struct listener feed_listener;
 enum { FEED_MARK_BEGINNING = 1 };
 
 /* Call once, without the lock. Starts to listen. */
-void feed_init(const struct tracer_control *control, const struct mock_control *mock);
+void feed_init(const struct tracer_control *tracer, const struct mock_control *mock);
 
 void feed_lock(void);
 void feed_unlock(void);
