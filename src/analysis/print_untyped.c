@@ -53,8 +53,10 @@ static const char *argument_type(const struct trace_call *call)
 /* Without a signature, an integer that equals a handle is taken for one. */
 const struct object *argument_object(const struct trace_call *call, struct trace_value value)
 {
-    size_t lanes = 0;
-    if (!value.bytes || value.word != sizeof(void *) || scalar_parse(argument_type(call), &lanes))
+    if (!value.bytes || value.word != sizeof(void *))
+        return NULL;
+    const struct kernel_param *param = argument_param(call);
+    if (param && param->is_number)
         return NULL;
     const struct object *object =
         objects_find(&call->process->objects, &api_types[API_TYPE_MEM], trace_value_number(value), false);

@@ -6,11 +6,8 @@
 
 struct entity *entity_new(enum entity_kind kind, const char *noun, uint64_t number)
 {
-    struct entity *entity = g_new0(struct entity, 1);
-    entity->kind = kind;
-    entity->noun = noun;
-    entity->number = number;
-    entity->references = entity->count = 1;
+    struct entity *entity = g_new(struct entity, 1); /* calloc() would take a lock that the driver's threads want */
+    *entity = (struct entity){.kind = kind, .noun = noun, .number = number, .references = 1, .count = 1};
     return entity;
 }
 

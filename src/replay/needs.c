@@ -47,9 +47,7 @@ static void add_kernel(struct needs *needs, const struct entity *kernel)
 {
     const struct kernel_param *param = NULL;
     for (int i = 0; (param = entity_param(kernel, i)); i++)
-        needs->has_doubles |=
-            param->type_name && g_str_has_prefix(param->type_name, "double") &&
-            (scalar_parse_pointer(param->type_name, &(size_t){0}) || scalar_parse(param->type_name, &(size_t){0}));
+        needs->has_doubles |= (param->pointee || param->is_number) && g_str_has_prefix(param->type_name, "double");
 }
 
 cl_command_queue_properties needs_queue_flags(const struct step *step)

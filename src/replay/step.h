@@ -132,7 +132,9 @@ static inline void operand_link(struct operand *operand, struct arena *arena, ui
                                 struct operand linked)
 {
     struct link *link = arena_take(arena, sizeof *link);
-    *link = (struct link){operand->links, offset, bytes, linked};
+    /* Member by member: a copy of the whole would wait for the stores that have just made it. */
+    *link = (struct link){
+        operand->links, offset, bytes, {linked.kind, linked.number, linked.entity, linked.bytes, linked.links}};
     operand->links = link;
 }
 

@@ -13,6 +13,17 @@ struct stage *player_stage(const struct player *player, const struct entity *ent
     return entity->platform->attachments[player->index].data;
 }
 
+/* Without a call for the usual sizes. */
+ALWAYS_INLINE void bytes_copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (bytes == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else
+        memcpy(to, from, bytes);
+}
+
 static void keep(void *stage)
 {
     (void)stage;
@@ -27,26 +38,28 @@ void player_find(struct player *player, struct entity *root)
         (uintptr_t)(root->platform == root && chosen ? ((struct stage *)chosen)->platform.id : chosen);
 }
 
+static uint64_t realize_memory(const struct player *player, struct arena *arena, const struct operand *operand);
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the structures that the script builds */
-static uint64_t realize(const struct player *player, struct arena *arena, const struct operand *operand)
+ALWAYS_INLINE uint64_t realize(const struct player *player, struct arena *arena, const struct operand *operand)
 {
-    uint8_t *memory = NULL;
-    switch (operand->kind) {
-    case OPERAND_NUMBER:
+    if (operand->kind == OPERAND_NUMBER)
         return operand->number;
-    case OPERAND_ENTITY:
+    if (operand->kind == OPERAND_ENTITY)
         return operand->entity->values[player->index] + operand->number;
-    case OPERAND_CALLBACK:
-        return (uintptr_t)do_nothing;
-    case OPERAND_OUTPUT:
-        return (uintptr_t)memset(arena_take(arena, operand->number), 0, operand->number);
-    case OPERAND_INPUT:
-        memory = arena_take(arena, operand->number + 1);
-        *(uint8_t *)mempcpy(memory, operand->bytes, operand->number) = '\0';
-        break;
-    }
+    return operand->kind == OPERAND_CALLBACK ? (uintptr_t)do_nothing : realize_memory(player, arena, operand);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the same */
+static uint64_t realize_memory(const struct player *player, struct arena *arena, const struct operand *operand)
+{
+    uint8_t *memory = arena_take(arena, operand->number + 1);
+    if (operand->kind == OPERAND_OUTPUT)
+        return (uintptr_t)memset(memory, 0, operand->number);
+    bytes_copy(memory, operand->bytes, operand->number);
+    memory[operand->number] = '\0';
     for (const struct link *link = operand->links; link; link = link->next)
-        memcpy(memory + link->offset, &(uint64_t){realize(player, arena, &link->operand)}, link->bytes);
+        bytes_copy(memory + link->offset, &(uint64_t){realize(player, arena, &link->operand)}, link->bytes);
     return (uintptr_t)memory;
 }
 
@@ -117,12 +130,16 @@ struct outcome player_call(struct player *player, const struct step *step)
         return (struct outcome){.kind = OUTCOME_LEFT_OUT};
     uint64_t args[API_MAX_FIELDS];
     uint64_t last = 0;
-    for (int i = 0; i < function->param_count; i++)
+    bool has_results = function->returned >= 0;
+    for (int i = 0, count = function->param_count; i < count; i++) {
         last = args[i] = realize(player, step->arena, &step->args[i]);
+        has_results |= step->args[i].kind == OPERAND_OUTPUT;
+    }
     for (int i = 0; i < function->param_count && function->extent >= 0 && function->moves != API_MOVES_WRITE; i++)
         hosts_forget(player, step->args[i].entity);
     uint64_t result = invoke(function, theirs, address, args);
-    take_results(player, step, args, result);
+    if (has_results)
+        take_results(player, step, args, result);
     cl_int status = CL_SUCCESS;
     if (function->has_status)
         status = function->returned < 0 ? (cl_int)result : *(cl_int *)word_pointer(last);

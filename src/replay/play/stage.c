@@ -78,7 +78,7 @@ static cl_command_queue CL_API_CALL create_queue_by_flags(cl_context context, cl
     return (*(const cl_icd_dispatch *const *)context)->clCreateCommandQueue(context, device, flags, status);
 }
 
-static void look_up(struct stage *stage, const struct api_function *function)
+void stage_look_up(struct stage *stage, const struct api_function *function)
 {
     const cl_icd_dispatch *cl = &stage->table.cl;
     const struct api_function *theirs = function->revision.extension ? find_revision(stage, function) : function;
@@ -97,14 +97,4 @@ static void look_up(struct stage *stage, const struct api_function *function)
     stage->entries[function->id].is_known = true;
     stage->entries[function->id].function = theirs;
     stage->entries[function->id].address = address;
-}
-
-void *stage_find(struct stage *stage, const struct api_function **function)
-{
-    enum api_function_id id = (*function)->id;
-    if (!stage->entries[id].is_known)
-        look_up(stage, *function);
-    if (stage->entries[id].address)
-        *function = stage->entries[id].function;
-    return stage->entries[id].address;
 }

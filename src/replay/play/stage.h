@@ -24,8 +24,18 @@ struct stage {
 struct stage *stage_new(const struct platform *platform);
 void stage_free(void *stage);
 
+void stage_look_up(struct stage *stage, const struct api_function *function);
+
 /* Returns the address, or NULL; and replaces *function with the revision that it has. */
-void *stage_find(struct stage *stage, const struct api_function **function);
+static inline void *stage_find(struct stage *stage, const struct api_function **function)
+{
+    enum api_function_id id = (*function)->id;
+    if (!stage->entries[id].is_known)
+        stage_look_up(stage, *function);
+    if (stage->entries[id].address)
+        *function = stage->entries[id].function;
+    return stage->entries[id].address;
+}
 
 /* To be freed. Followed by a NUL; empty if the driver does not tell. */
 void *stage_ask(const struct stage *stage, cl_device_id device, cl_device_info name, size_t *size);

@@ -111,10 +111,28 @@ static void emit(struct script *script, struct step *step, const struct ends *en
         script_emit(script, step);
 }
 
+/* Most calls of most programs, which none of the other stages concerns. Returns false for any other. */
+static bool take_simple(struct script *script, struct step *step)
+{
+    const struct entity *subject = step->args[0].entity;
+    if (!script->roles->is_simple || !script_has_succeeded(script) || *script->flaw || script->is_absent || !subject ||
+        !subject->platform)
+        return false;
+    bool sets_argument = step->function->arg_index >= 0;
+    if (!sets_argument && (subject->is_root || subject->references == 0 || script->late_launches.length > 0))
+        return false;
+    step->platform = subject->platform;
+    if (sets_argument)
+        launches_set_argument(script, step);
+    script_emit(script, step);
+    if (!sets_argument)
+        lives_count(script, step);
+    return true;
+}
+
 static bool prepare(struct script *script, struct step *step)
 {
     const struct trace_call *call = script->call;
-    translate_call(script, step);
     bool is_rehearsal = script->options->admit != NULL;
     if (!is_rehearsal && step->function->returned >= 0 && step->args[step->function->returned].entity &&
         entity_is(step->args[step->function->returned].entity, API_TYPE_CONTEXT)) {
@@ -188,22 +206,21 @@ void calls_take(struct script *script)
     struct step step;
     script_begin_call(script, &step, call->function->id, NULL);
     step.recorded = call;
-    if (!prepare(script, &step))
+    translate_call(script, &step);
+    if (take_simple(script, &step) || !prepare(script, &step))
         return;
     if (injection == INJECTION_CHANGE)
         step.status = CL_SUCCESS;
-    /* Most calls of most programs, and none of the stages below concerns them. */
-    if (call->function->arg_index >= 0 && !script->roles->is_query && has_succeeded && !*script->flaw) {
-        launches_set_argument(script, &step);
-        script_emit(script, &step);
-        return;
-    }
     if (is_dropped) {
         if (is_fit(script, &step))
             emit_marker(script, &step);
         return;
     }
-    struct ends ends = *script->flaw ? (struct ends){0} : memories_check(script, &step);
+    bool concerns_memory = script->roles->concerns_memory && !*script->flaw;
+    struct ends ends;
+    ends.source = ends.target = NULL;
+    if (concerns_memory)
+        ends = memories_check(script, &step);
     if (!is_fit(script, &step) || asks_for_binaries(&step) || waits_poll(script, &step))
         return;
     if (!trace_call_failed(call) || call->status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
@@ -213,18 +230,19 @@ void calls_take(struct script *script)
     if (!is_fit(script, &step))
         return;
     lives_adopt(script, &step);
-    if (has_succeeded) {
+    if (has_succeeded && concerns_memory) {
         memories_create(script, &step, &ends);
         if (script->end != SCRIPT_DONE)
             return;
         memories_transfer(script, &step, &ends);
+    }
+    if (has_succeeded)
         launches_note(script, &step, &ends);
-    }
     emit(script, &step, &ends);
-    if (has_succeeded) {
+    if (has_succeeded && concerns_memory)
         memories_complete(script, &step);
+    if (has_succeeded)
         waits_note_object(script, &step);
-    }
     launches_end(script, step.launch);
     if (has_succeeded)
         lives_count(script, &step);

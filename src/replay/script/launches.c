@@ -33,7 +33,7 @@ void launches_set_argument(struct script *script, const struct step *step)
         g_array_insert_vals(kernel->kernel.uses, kernel->kernel.argument_count, &(struct use){0}, 1);
     struct use *use = &g_array_index(kernel->kernel.uses, struct use, index);
     struct entity *former = use->memory;
-    if (!former && !memory)
+    if (former == memory)
         return;
     *use = use_of(kernel, (int)index, entity_ref(memory));
     entity_unref(former);
@@ -129,22 +129,33 @@ static void add_writer(const struct step *step, const struct launch *launch, con
     const struct entity *kernel = launch->kernel;
     const struct memory *memory = use->memory->memory;
     const struct kernel_param *param = entity_param(kernel, use->index);
-    struct writer writer = {.seq = launch->seq,
-                            .function = step->function,
-                            .span = memory->layout,
-                            .launch = launch->number,
-                            .kernel_name = kernel->kernel.name,
-                            .params = kernel->kernel.params,
-                            .index = use->index};
-    size_t lanes = 0;
-    writer.scalar = memory->image.type != CL_MEM_OBJECT_BUFFER ? pixel_scalar(memory->format, &writer.is_normalized)
-                    : param                                    ? scalar_parse_pointer(param->type_name, &lanes)
-                                                               : NULL;
-    writer.has_padding = writer.scalar && lanes == 3;
-    if (writer.scalar)
-        memory->root->memory->scalar = writer.scalar;
-    if (use->may_write)
-        writers_add(memory->root, writer);
+    bool is_normalized = false;
+    const struct scalar *pointee = param ? param->pointee : NULL;
+    const struct scalar *scalar =
+        memory->image.type == CL_MEM_OBJECT_BUFFER ? pointee : pixel_scalar(memory->format, &is_normalized);
+    if (scalar)
+        memory->root->memory->scalar = scalar;
+    if (!use->may_write)
+        return;
+    struct writer *last = memory->root->memory->writers;
+    /* The same launch again, with no read in between to keep the last one. */
+    if (last && last->count == 1 && launch->number && last->kernel_name == kernel->kernel.name &&
+        last->index == use->index && last->function == step->function && last->scalar == scalar &&
+        last->is_normalized == is_normalized && memcmp(&last->span, &memory->layout, sizeof last->span) == 0) {
+        last->seq = launch->seq;
+        last->launch = launch->number;
+        return;
+    }
+    writers_add(memory->root, (struct writer){.seq = launch->seq,
+                                              .function = step->function,
+                                              .span = memory->layout,
+                                              .launch = launch->number,
+                                              .kernel_name = kernel->kernel.name,
+                                              .params = kernel->kernel.params,
+                                              .index = use->index,
+                                              .scalar = scalar,
+                                              .is_normalized = is_normalized,
+                                              .has_padding = pointee && param->lanes == 3});
 }
 
 static void emit_launch(struct script *script, enum step_kind kind, const struct launch *launch)
@@ -172,10 +183,10 @@ bool launches_begin(struct script *script, const struct step *step, struct launc
                               kernel->kernel.uses, script->gates > 0};
     for (guint i = 0; i < launch->uses->len; i++) {
         const struct use *use = &g_array_index(launch->uses, struct use, i);
-        if (use->memory) {
+        if (use->memory)
             memories_use(script, use->memory);
+        if (use->memory && !script->surveying)
             add_writer(step, launch, use);
-        }
     }
     if (is_watched(script, launch) && !launch->is_late) {
         waits_drain(script);

@@ -63,7 +63,7 @@ static struct entity *look_up(struct script *script, const struct api_type *type
     return is_root ? find_root(script, type, handle) : NULL;
 }
 
-struct entity *lives_find(struct script *script, const struct api_type *type, uint64_t handle)
+struct entity *lives_search(struct script *script, const struct api_type *type, uint64_t handle)
 {
     struct entity *entity = look_up(script, type, handle);
     if (!entity)

@@ -4,7 +4,16 @@
 #include "replay/script/state.h"
 
 /* For a handle that the call passes. NULL, after a flaw, if no driver may be given it. */
-struct entity *lives_find(struct script *script, const struct api_type *type, uint64_t handle);
+struct entity *lives_search(struct script *script, const struct api_type *type, uint64_t handle);
+
+/* The same, and quick for an object that the program holds and has used lately. */
+static inline struct entity *lives_find(struct script *script, const struct api_type *type, uint64_t handle)
+{
+    const struct object *object = *objects_recent(&script->call->process->objects, handle);
+    struct entity *entity = object && object->handle == handle && object->references > 0 ? object->attached : NULL;
+    bool is_fit = entity && entity->type->family == type->family && !entity->is_absent && entity->references > 0;
+    return LIKELY(is_fit) ? entity : lives_search(script, type, handle);
+}
 
 /* For a handle that the call gives back; NULL, after a flaw, if the reader has not seen it made. */
 struct entity *lives_create(struct script *script, const struct api_type *type, uint64_t handle);

@@ -3,7 +3,8 @@
 
 #include "replay/script/state.h"
 
-/* The two ends of a transfer, within their storage. An end in host memory, or without bytes, has no entity. */
+/* The two ends of a transfer, within their storage. An end in host memory, or without bytes, has no entity, and
+ * its span means nothing. */
 struct ends {
     struct entity *source, *target;
     struct span source_span, target_span;

@@ -28,7 +28,25 @@ static const struct {
     {API_clDeviceMemAllocINTEL, {.is_usm = true, .is_device_only = true}},
 };
 
-static void describe(const struct api_function *function, struct roles *roles)
+struct roles roles_known[API_FUNCTION_COUNT + 1];
+
+static enum shape shape_of(const struct api_field *field)
+{
+    enum api_kind kind = field->type->kind;
+    if (field->passing == API_IN_WORD)
+        return kind == API_KIND_UNSIGNED || kind == API_KIND_ENUM ? SHAPE_NUMBER
+               : kind == API_KIND_HANDLE                          ? SHAPE_HANDLE
+                                                                  : SHAPE_OTHER;
+    if (field->passing == API_IN_MEMORY && field->type != &api_types[API_TYPE_MUTABLE_CONFIG_ARRAY])
+        return SHAPE_LIST;
+    if (field->passing == API_OUT || field->passing == API_OUT_ALWAYS || field->passing == API_OUT_EVENT)
+        return SHAPE_OUTPUT;
+    if (field->passing == API_FACTS || field->passing == API_TIMES)
+        return SHAPE_NONE;
+    return field->passing == API_LATE && kind == API_KIND_ARGUMENT ? SHAPE_ARGUMENT : SHAPE_OTHER;
+}
+
+void roles_describe(const struct api_function *function, struct roles *roles)
 {
     for (size_t i = 0; i < COUNT_OF(particular); i++)
         if (particular[i].id == function->id)
@@ -48,12 +66,13 @@ static void describe(const struct api_function *function, struct roles *roles)
     roles->flags = (int8_t)api_find_param(function, API_TYPE_MEM_FLAGS);
     roles->map_flags = (int8_t)api_find_param(function, API_TYPE_MAP_FLAGS);
     roles->events = (int8_t)api_find_param(function, API_TYPE_EVENT_ARRAY);
-}
-
-const struct roles *roles_of(const struct api_function *function)
-{
-    static struct roles all[API_FUNCTION_COUNT + 1];
-    if (!all[function->id].is_known)
-        describe(function, &all[function->id]);
-    return &all[function->id];
+    roles->is_simple = (function->arg_index >= 0 && !roles->is_query) || function->retains || function->releases;
+    roles->concerns_memory =
+        function->returned >= 0 || roles->source.memory >= 0 || roles->target.memory >= 0 || roles->mapped >= 0;
+    roles->lengths = -1;
+    for (size_t i = 0; i < function->field_count && !roles->refusal; i++) {
+        roles->shapes[i] = shape_of(&function->fields[i]);
+        if (function->fields[i].passing == API_IN_STRINGS && function->fields[i].written >= 0)
+            roles->lengths = function->fields[i].written;
+    }
 }

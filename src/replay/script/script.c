@@ -12,16 +12,6 @@
 
 #include <stdio.h>
 
-void script_emit(struct script *script, struct step *step)
-{
-    step->seq = step->seq ? step->seq : script->seq;
-    step->arena = &script->arena;
-    step->allocations = &script->allocations;
-    step->is_gated = script->gates > 0;
-    if (script->end == SCRIPT_DONE && (step->kind != STEP_CALL || step->platform) && !script->take(script->data, step))
-        script->end = SCRIPT_STOPPED;
-}
-
 void script_emit_for(struct script *script, enum step_kind kind, struct entity *target)
 {
     script_emit(script, &(struct step){.kind = kind, .target = target});
@@ -87,6 +77,7 @@ static void free_prelude(void *data)
 static struct prelude *next_prelude(struct script *script)
 {
     void *key = word_pointer(script->call->tid);
+    script->has_preludes = true;
     if (!g_hash_table_contains(script->preludes, key))
         g_hash_table_insert(script->preludes, key, g_new0(struct prelude, 1));
     return g_hash_table_lookup(script->preludes, key);
@@ -154,15 +145,18 @@ static void take_call(struct script *script)
     static const struct prelude none;
     void *key = word_pointer(script->call->tid);
     const struct prelude *prelude =
-        g_hash_table_size(script->preludes) ? g_hash_table_lookup(script->preludes, key) : NULL;
+        script->has_preludes ? g_hash_table_lookup(script->preludes, key) : NULL;
     script->prelude = prelude ? prelude : &none;
-    transfers_retire(script);
+    if (script->retired.length > 0)
+        transfers_retire(script);
     if (script->call->function->is_callback)
         waits_callback(script);
     else
         calls_take(script);
-    if (prelude)
+    if (prelude) {
         g_hash_table_remove(script->preludes, key);
+        script->has_preludes = g_hash_table_size(script->preludes) > 0;
+    }
 }
 
 static uint64_t renumber(const GArray *numbering, guint *next, uint64_t own_seq)
@@ -190,7 +184,8 @@ static void take_records(struct script *script, struct trace_reader *reader)
             continue;
         script->call = call;
         script->ordinal++;
-        waits_catch_up(script, call->start_ns);
+        if (script->endings.length > 0)
+            waits_catch_up(script, call->start_ns);
         script->seq = seq;
         script->calls += !call->layout->is_hidden;
         struct trace_note note;

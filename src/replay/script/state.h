@@ -31,6 +31,7 @@ struct script {
     char flaw[256]; /* why the call's arguments are not fit for a driver; or empty */
     bool is_absent; /* the call names something that the replay does not have */
 
+    bool has_preludes;
     GHashTable *preludes; /* by thread */
     GHashTable *roots;    /* by handle */
     struct allocations allocations;
@@ -49,7 +50,15 @@ struct script {
 };
 
 /* Does nothing once the script has ended. */
-void script_emit(struct script *script, struct step *step);
+static inline void script_emit(struct script *script, struct step *step)
+{
+    step->seq = step->seq ? step->seq : script->seq;
+    step->arena = &script->arena;
+    step->allocations = &script->allocations;
+    step->is_gated = script->gates > 0;
+    if (script->end == SCRIPT_DONE && (step->kind != STEP_CALL || step->platform) && !script->take(script->data, step))
+        script->end = SCRIPT_STOPPED;
+}
 
 /* For a step that has only a target. */
 void script_emit_for(struct script *script, enum step_kind kind, struct entity *target);

@@ -114,9 +114,9 @@ static bool link_object(struct script *script, struct operand *operand, struct t
             script_flaw(script, "passes a kernel an object that no recorded call has made");
         return false;
     }
-    struct operand linked = translate_handle(script, object->type, handle);
-    if (linked.entity)
-        operand_link(operand, &script->arena, 0, sizeof handle, linked);
+    struct entity *entity = lives_find(script, object->type, handle);
+    if (entity)
+        operand_link(operand, &script->arena, 0, sizeof handle, operand_entity(entity, 0));
     return true;
 }
 
@@ -155,7 +155,13 @@ static bool has_terminator(const struct api_type *type, struct trace_value value
     return key < count;
 }
 
-static inline bool is_whole(const struct script *script, const struct api_field *field, struct trace_value value)
+ALWAYS_INLINE bool has_all_elements(const struct script *script, const struct api_field *field, struct trace_value value)
+{
+    uint64_t count = count_of(script, field);
+    return count <= field->limit && value.word == count * field->unit;
+}
+
+static bool is_whole(const struct script *script, const struct api_field *field, struct trace_value value)
 {
     if (field->passing == API_IN_PROPERTIES)
         return has_terminator(field->type, value);
@@ -163,8 +169,7 @@ static inline bool is_whole(const struct script *script, const struct api_field 
         return value.word < API_COUNT_LIMIT;
     if (field->passing == API_HOOKED)
         return value.word <= sizeof(cl_float4);
-    uint64_t count = count_of(script, field);
-    return count <= field->limit && value.word == count * field->unit;
+    return has_all_elements(script, field, value);
 }
 
 static struct operand translate_strings(struct script *script, struct step *step, const struct api_field *field,
@@ -237,26 +242,25 @@ static struct entity *create(struct script *script, const struct api_type *type,
     return point;
 }
 
-static struct operand translate_output(struct script *script, struct step *step, int i)
+static void translate_output(struct script *script, struct operand *operand, const struct api_field *field,
+                             struct trace_value value)
 {
-    const struct api_field *field = &step->function->fields[i];
-    struct trace_value value = script->call->values[i];
     uint64_t count = count_of(script, field);
     if (!value.bytes && !value.word)
-        return operand_number(0);
+        return;
     if (count > field->limit || count * field->unit > API_COUNT_LIMIT) {
         script_flaw(script, "has room for too much in %s", field->name);
-        return operand_number(0);
+        return;
     }
-    struct operand operand = operand_output(count * field->unit);
+    operand->kind = OPERAND_OUTPUT;
+    operand->number = count * field->unit;
     const struct api_type *type = field->type->element ? field->type->element : field->type;
     bool creates = value.bytes && (field->creates || type == &api_types[API_TYPE_SYNC_POINT]);
-    for (uint64_t at = 0; creates && at + type->size <= word_min(value.word, operand.number); at += type->size) {
+    for (uint64_t at = 0; creates && at + type->size <= word_min(value.word, operand->number); at += type->size) {
         struct entity *entity = create(script, type, word_load(value.bytes + at, type->size));
         if (entity)
-            operand_link(&operand, step->arena, at, type->size, operand_entity(entity, 0));
+            operand_link(operand, &script->arena, at, type->size, operand_entity(entity, 0));
     }
-    return operand;
 }
 
 static struct operand translate_word(struct script *script, const struct step *step, int i)
@@ -306,15 +310,14 @@ static struct operand translate_field(struct script *script, struct step *step, 
     case API_LATE:
     case API_HOOKED:
         return translate_input(script, step, i);
-    case API_OUT:
-    case API_OUT_ALWAYS:
-    case API_OUT_EVENT:
-        return translate_output(script, step, i);
     case API_OUT_STATUS:
         return operand_output(sizeof(cl_int));
     case API_RETURNED:
         made = field->creates ? create(script, field->type, trace_call_number(script->call, i)) : NULL;
         break;
+    case API_OUT:
+    case API_OUT_ALWAYS:
+    case API_OUT_EVENT:
     case API_FACTS:
     case API_TIMES:
         break;
@@ -323,43 +326,54 @@ static struct operand translate_field(struct script *script, struct step *step, 
 }
 
 /* The usual fields, in place: to return an operand costs more than to make one. It is zeros so far. */
-static bool translate_quickly(struct script *script, struct operand *operand, const struct api_field *field,
-                              struct trace_value value)
+ALWAYS_INLINE bool translate_quickly(struct script *script, struct operand *operand, const struct api_field *field,
+                                     enum shape shape, const struct trace_value *value)
 {
-    const struct api_type *type = field->type;
-    bool is_word = field->passing == API_IN_WORD && !value.bytes;
-    if (is_word && (type->kind == API_KIND_UNSIGNED || type->kind == API_KIND_ENUM)) {
-        operand->number = value.word & word_mask(type->size);
-    } else if (is_word && type->kind == API_KIND_HANDLE && value.word) {
-        operand->entity = lives_find(script, type, value.word);
+    if (shape == SHAPE_NUMBER && !value->bytes) {
+        operand->number = value->word & word_mask(field->type->size);
+    } else if (shape == SHAPE_HANDLE && !value->bytes && value->word) {
+        operand->entity = lives_find(script, field->type, value->word);
         operand->kind = operand->entity ? OPERAND_ENTITY : OPERAND_NUMBER;
-    } else if (type->kind == API_KIND_ARGUMENT && field->passing == API_LATE && value.bytes &&
-               is_whole(script, field, value)) {
+    } else if (value->bytes &&
+               (shape == SHAPE_ARGUMENT || (shape == SHAPE_LIST && field->type->element == &api_types[API_TYPE_SIZE])) &&
+               has_all_elements(script, field, *value)) {
         operand->kind = OPERAND_INPUT;
-        operand->bytes = value.bytes;
-        operand->number = value.word;
-        link_untyped(script, operand, type, value);
+        operand->bytes = value->bytes;
+        operand->number = value->word;
+        if (shape == SHAPE_ARGUMENT && value->word >= sizeof(void *))
+            link_untyped(script, operand, field->type, *value);
+    } else if (shape == SHAPE_OUTPUT) {
+        translate_output(script, operand, field, *value);
     } else {
+        return shape == SHAPE_NONE || (shape == SHAPE_LIST && !value->bytes && !value->word);
+    }
+    return true;
+}
+
+/* Returns false if it has done the whole call. */
+__attribute__((noinline)) static bool translate_slowly(struct script *script, struct step *step, int i)
+{
+    const struct api_field *field = &step->function->fields[i];
+    if (field->type == &api_types[API_TYPE_MUTABLE_CONFIG_ARRAY]) {
+        translate_mutable(script, step, script->call->values[i]);
         return false;
     }
+    step->args[i] = translate_field(script, step, i);
     return true;
 }
 
 void translate_call(struct script *script, struct step *step)
 {
     const struct api_function *function = step->function;
-    for (int i = 0; i < function->field_count; i++) {
-        const struct api_field *field = &function->fields[i];
-        if (field->type == &api_types[API_TYPE_MUTABLE_CONFIG_ARRAY]) {
-            translate_mutable(script, step, script->call->values[i]);
+    const struct api_field *fields = function->fields;
+    const struct trace_value *values = script->call->values;
+    const enum shape *shapes = script->roles->shapes;
+    for (int i = 0, count = function->field_count; i < count; i++)
+        if (!translate_quickly(script, &step->args[i], &fields[i], shapes[i], &values[i]) &&
+            !translate_slowly(script, step, i))
             return;
-        }
-        if (!translate_quickly(script, &step->args[i], field, script->call->values[i]))
-            step->args[i] = translate_field(script, step, i);
-        /* Each string gets a NUL. */
-        if (i > 0 && field[-1].passing == API_IN_STRINGS && field[-1].written == i)
-            step->args[i] = operand_number(0);
-    }
+    if (script->roles->lengths >= 0) /* each string gets a NUL */
+        step->args[script->roles->lengths] = operand_number(0);
     uint64_t pointer = trace_call_number(script->call, function->host);
     if (pointer && !*script->flaw)
         step->args[function->host] = translate_host(script, step, pointer);

@@ -29,6 +29,10 @@ void kernel_params_learn(GArray **params, const struct trace_fact *fact)
     uint64_t number = trace_value_number(fact->answer);
     if (fact->key == CL_KERNEL_ARG_NAME || fact->key == CL_KERNEL_ARG_TYPE_NAME)
         layout_replace_name(fact->key == CL_KERNEL_ARG_NAME ? &param->name : &param->type_name, fact->answer);
+    if (fact->key == CL_KERNEL_ARG_TYPE_NAME) {
+        param->is_number = scalar_parse(param->type_name, &param->lanes) != NULL;
+        param->pointee = scalar_parse_pointer(param->type_name, &param->lanes);
+    }
     param->is_local |= fact->key == CL_KERNEL_ARG_ADDRESS_QUALIFIER && number == CL_KERNEL_ARG_ADDRESS_LOCAL;
     param->is_read_only |= (fact->key == CL_KERNEL_ARG_ADDRESS_QUALIFIER && number == CL_KERNEL_ARG_ADDRESS_CONSTANT) ||
                            (fact->key == CL_KERNEL_ARG_ACCESS_QUALIFIER && number == CL_KERNEL_ARG_ACCESS_READ_ONLY) ||

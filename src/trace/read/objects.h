@@ -2,6 +2,7 @@
  * one object after another; each gets a number of its own within its type. */
 #pragma once
 
+#include "api/scalar.h"
 #include "trace/value.h"
 
 #include <glib.h>
@@ -10,8 +11,12 @@ enum { KERNEL_MOST_PARAMS = 1 << 14 };
 
 struct kernel_param {
     char *name, *type_name; /* or NULL */
+    bool is_number;         /* a scalar or a vector */
     bool is_local;
     bool is_read_only; /* known to be: const, constant or read_only */
+
+    const struct scalar *pointee; /* if it points to scalars or vectors; else NULL */
+    size_t lanes;                 /* of those */
 };
 
 /* Adds an answer of clGetKernelArgInfo to an array of those, which it makes if there is none. */
