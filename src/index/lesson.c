@@ -240,6 +240,7 @@ static bool take(void *data, const struct step *step)
     case STEP_FILL:
     case STEP_READY:
     case STEP_RAN:
+    case STEP_END:
         break;
     }
     return true;

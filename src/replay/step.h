@@ -66,6 +66,7 @@ enum step_kind {
     STEP_SETTLE,
     STEP_READY, /* a watched launch comes next, and no command is in flight; left out if a user event prevents that */
     STEP_RAN,   /* a watched launch has ended, and no command is in flight */
+    STEP_END,   /* the last */
 };
 
 enum expectation {

@@ -48,6 +48,17 @@ def test_a_wrong_result_is_traced_to_its_kernel_and_argument(box):
     replay(box, *wrong, "--until", seq_of(box, "clEnqueueReadBuffer"), status=1)
 
 
+def test_a_large_read_that_is_sent_back_is_checked_and_the_recorded_bytes_are_sent(box):
+    record(box, "relayed")
+    assert f"compared {7 << 20} bytes: no difference.\nNot compared: {1 << 20} bytes" in replay(box).stdout
+    source = "kernel void count(global int *out) { size_t i = get_global_id(0); out[i] = i + (i == 524287); }"
+    read = seq_of(box, "clEnqueueReadBuffer", 2)
+    for flags in [], ["--until", read], ["--keep-going"]:
+        found = replay(box, *replacing(box, 2, source), *flags, status=1).stdout
+        assert re.findall(r"^call (\d+),", found, re.M) == [str(read)]
+        assert "int[524287]: expected 524287, found 524288" in found
+
+
 def test_tolerances(box):
     record(box, "halves")
     off = replacing(box, 2, HALVES.format("as_float(as_int(i + 0.5f) + 3)"))

@@ -80,6 +80,21 @@ static void derived(void)
     read_back(out);
 }
 
+/* Twice reads 2 MiB, sends them to another buffer and reads that. The first time, a kernel has written only half. */
+static void relayed(void)
+{
+    static cl_int values[1 << 19];
+    cl_kernel kernel = kernel_of("kernel void count(global int *out) { out[get_global_id(0)] = get_global_id(0); }", "");
+    cl_mem out = clCreateBuffer(rig.context, 0, sizeof values, NULL, NULL);
+    cl_mem copy = clCreateBuffer(rig.context, 0, sizeof values, NULL, NULL);
+    for (size_t count = 1 << 18; count <= 1 << 19; count *= 2) {
+        run(kernel, count, out, NULL);
+        OK(clEnqueueReadBuffer(rig.queue, out, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+        OK(clEnqueueWriteBuffer(rig.queue, copy, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+        OK(clEnqueueReadBuffer(rig.queue, copy, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+    }
+}
+
 /* The address of its buffer is another in each run. */
 static void unsteady(void)
 {
@@ -261,6 +276,7 @@ const struct scenario scenarios[] = {
     {"halves", halves},
     {"unwritten", unwritten},
     {"derived", derived},
+    {"relayed", relayed},
     {"unsteady", unsteady},
     {"derived_then_unsteady", derived_then_unsteady},
     {"shared_words", shared_words},

@@ -269,6 +269,7 @@ static bool take_step(void *data, const struct step *step)
         break;
     case STEP_READY:
     case STEP_RAN:
+    case STEP_END:
         break;
     }
     return !reproducer->has_failed;

@@ -104,12 +104,24 @@ void hosts_forget(const struct player *player, const struct entity *entity)
         ((struct pages *)entity->attachments[player->index].data)->known_content.size = 0;
 }
 
+bool hosts_is_still(const struct step *step)
+{
+    const struct entity *host = step->target;
+    /* A command or an object may change it unseen, and a pointer in it means what is allocated now. */
+    return host->kind == ENTITY_HOST && host->host.users == 0 && !host->host.is_lent && !step->allocations->high;
+}
+
+bool hosts_is_same_content(const struct trace_note *note, const struct span *span, const struct blob *content)
+{
+    return content->size == note->content.word && memcmp(span, &note->span, sizeof *span) == 0 &&
+           memcmp(content->bytes, note->content.bytes, content->size) == 0;
+}
+
 void hosts_remember(const struct player *player, const struct step *step)
 {
     const struct entity *host = step->target;
     hosts_forget(player, host);
-    /* A command or an object may change it unseen, and a pointer in it means what is allocated now. */
-    if (host->kind != ENTITY_HOST || host->host.users > 0 || host->host.is_lent || step->allocations->high)
+    if (!hosts_is_still(step))
         return;
     struct pages *pages = host->attachments[player->index].data;
     pages->known = step->note->span;
@@ -120,10 +132,7 @@ static bool is_stored(const struct player *player, const struct step *step)
 {
     const struct pages *pages =
         step->target->kind == ENTITY_HOST ? step->target->attachments[player->index].data : NULL;
-    struct trace_value content = step->note->content;
-    return pages && !step->allocations->high && pages->known_content.size == content.word &&
-           memcmp(&pages->known, &step->note->span, sizeof pages->known) == 0 &&
-           memcmp(pages->known_content.bytes, content.bytes, content.word) == 0;
+    return pages && !step->allocations->high && hosts_is_same_content(step->note, &pages->known, &pages->known_content);
 }
 
 bool hosts_store(const struct player *player, const struct step *step)

@@ -23,3 +23,9 @@ void hosts_forget(const struct player *player, const struct entity *entity);
 bool hosts_store(const struct player *player, const struct step *step);
 /* For STEP_MERGE and the first half of STEP_SETTLE. Adds the bytes that it takes to *taken. */
 bool hosts_merge(const struct player *player, const struct step *step, uint64_t *taken);
+
+/* Whether the step's target is host memory that only steps can change. */
+bool hosts_is_still(const struct step *step);
+
+/* Whether a note has that span and that list of blocks. */
+bool hosts_is_same_content(const struct trace_note *note, const struct span *span, const struct blob *content);

@@ -4,6 +4,7 @@
 #include "replay/play/findings.h"
 #include "replay/play/hosts.h"
 #include "replay/play/marks.h"
+#include "replay/play/pending_check.h"
 #include "replay/play/timing.h"
 #include "replay/script/script.h"
 
@@ -20,6 +21,7 @@ struct run {
     struct player players[REPLAY_PLAYERS];
     size_t player_count;
     struct timing timing;
+    struct pending_check pending;
     uint64_t taken_bytes; /* as of the last check */
     bool is_timed, has_filled;
 };
@@ -42,6 +44,8 @@ static void report(struct run *run, GString *finding)
     g_string_free(finding, true);
 }
 
+static bool end_pending_check(struct run *run, bool *was_misled);
+
 static bool take_call(struct run *run, const struct step *step)
 {
     struct board *board = run->board;
@@ -50,6 +54,11 @@ static bool take_call(struct run *run, const struct step *step)
     for (size_t i = 0; i < run->player_count; i++) {
         struct player *player = &run->players[i];
         struct outcome outcome = run->is_timed ? timing_call(&run->timing, player, step) : player_call(player, step);
+        bool was_misled = false;
+        if (run->pending.crew && !end_pending_check(run, &was_misled))
+            return false;
+        if (was_misled)
+            outcome = player_call(player, step);
         if (outcome_is_expected(outcome, step))
             continue;
         g_autofree char *log = outcome.kind == OUTCOME_MADE ? player_build_log(player, step) : NULL;
@@ -186,7 +195,8 @@ static bool is_settled_by_type(const struct step *step, uint64_t hash)
     return step->kind == STEP_SETTLE && hash == 0 && entity_word_bytes(step->target) < sizeof(uint32_t);
 }
 
-static bool take_check(struct run *run, const struct step *step)
+/* With `is_equal`, its hashes have been found to be the recorded ones. */
+static bool take_check(struct run *run, const struct step *step, bool is_equal)
 {
     struct board *board = run->board;
     enum run_kind kind = run->order->kind;
@@ -196,7 +206,7 @@ static bool take_check(struct run *run, const struct step *step)
         return true;
     struct comparison comparison = {.tolerance = &run->request->tolerance, .allocations = step->allocations};
     uint64_t hash = 0;
-    if (!compare_blocks(run, step, &comparison, &hash))
+    if (!is_equal && !compare_blocks(run, step, &comparison, &hash))
         return fail(run, step, NULL);
     if (hash == 0)
         hosts_remember(&run->players[0], step);
@@ -226,6 +236,19 @@ static bool take_check(struct run *run, const struct step *step)
         return false;
     }
     return run->request->keeps_going || run->request->observe;
+}
+
+/* Sets *was_misled if an upload since has sent other bytes than the recorded ones, which are in place now. */
+static bool end_pending_check(struct run *run, bool *was_misled)
+{
+    struct pending_check *check = &run->pending;
+    bool is_equal = pending_check_wait(check);
+    bool goes_on = take_check(run, &check->step, is_equal);
+    *was_misled = goes_on && !is_equal && check->has_served;
+    if (*was_misled)
+        goes_on = hosts_store(&run->players[0], &check->step) || fail(run, &check->step, NULL);
+    pending_check_finish(check);
+    return goes_on;
 }
 
 static bool take_launched(struct run *run, const struct step *step)
@@ -275,6 +298,7 @@ static bool take_on(struct run *run, struct player *player, const struct step *s
     case STEP_CHECK:
     case STEP_READY:
     case STEP_RAN:
+    case STEP_END:
         break;
     }
     return true;
@@ -284,6 +308,10 @@ static bool take(void *data, const struct step *step)
 {
     struct run *run = data;
     const struct replay_request *request = run->request;
+    if (run->pending.crew && pending_check_serves(&run->pending, step))
+        return true;
+    if (run->pending.crew && !pending_check_allows(&run->pending, step) && !end_pending_check(run, &(bool){false}))
+        return false;
     run->board->seq = step->seq;
     if (request->observe && !request->observe(request->observer_data, step, &run->players[0], &run->board->verdict))
         return false;
@@ -292,8 +320,11 @@ static bool take(void *data, const struct step *step)
     for (size_t i = 0; i < run->player_count; i++)
         if (!take_on(run, &run->players[i], step))
             return false;
+    if (step->kind == STEP_CHECK && run->order->kind == RUN_CHECKED && !request->observe &&
+        pending_check_start(&run->pending, &run->players[0], step))
+        return true;
     if (step->kind == STEP_CHECK || step->kind == STEP_SETTLE)
-        return take_check(run, step);
+        return take_check(run, step, false);
     return step->kind != STEP_RAN || take_launched(run, step);
 }
 

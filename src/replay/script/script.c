@@ -219,6 +219,7 @@ static enum script_end run(struct script *script)
     if (trace_reader_init(&reader, script->survey->path, &problem)) {
         reader.shows_hidden = true;
         take_records(script, &reader);
+        script_emit_for(script, STEP_END, NULL);
     } else {
         message("%s", problem.text);
     }

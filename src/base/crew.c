@@ -1,4 +1,4 @@
-#include "mock/recorded/crew.h"
+#include "base/crew.h"
 
 #include "base/words.h"
 
@@ -62,14 +62,19 @@ static void start_helpers(struct crew *crew, size_t hands)
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-bool crew_run(size_t count, size_t hands, bool (*job)(void *data, size_t number, size_t hand), void *data)
+struct crew *crew_start(size_t count, size_t hands, bool (*job)(void *data, size_t number, size_t hand), void *data)
 {
     struct crew *crew = malloc(sizeof *crew);
     if (!crew)
-        return false;
+        return NULL;
     *crew = (struct crew){.count = count, .job = job, .data = data, .references = 1};
     sem_init(&crew->all_ended, 0, count == 0);
     start_helpers(crew, word_min(hands, CREW_MOST_HANDS));
+    return crew;
+}
+
+bool crew_finish(struct crew *crew)
+{
     work(crew, 0);
     while (sem_wait(&crew->all_ended) != 0) /* a signal */
         continue;
