@@ -1,7 +1,7 @@
 #include "mock/recorded/index.h"
 
-#include "mock/mock.h"
 #include "base/crew.h"
+#include "mock/mock.h"
 #include "trace/note.h"
 
 #include <errno.h>

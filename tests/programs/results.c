@@ -84,7 +84,8 @@ static void derived(void)
 static void relayed(void)
 {
     static cl_int values[1 << 19];
-    cl_kernel kernel = kernel_of("kernel void count(global int *out) { out[get_global_id(0)] = get_global_id(0); }", "");
+    cl_kernel kernel =
+        kernel_of("kernel void count(global int *out) { out[get_global_id(0)] = get_global_id(0); }", "");
     cl_mem out = clCreateBuffer(rig.context, 0, sizeof values, NULL, NULL);
     cl_mem copy = clCreateBuffer(rig.context, 0, sizeof values, NULL, NULL);
     for (size_t count = 1 << 18; count <= 1 << 19; count *= 2) {

@@ -4,7 +4,15 @@
 #include "trace/side.h"
 
 /* The usual kinds of fields, which have a short way through translation. */
-enum __attribute__((packed)) shape { SHAPE_OTHER, SHAPE_NUMBER, SHAPE_HANDLE, SHAPE_ARGUMENT, SHAPE_LIST, SHAPE_OUTPUT, SHAPE_NONE };
+enum __attribute__((packed)) shape {
+    SHAPE_OTHER,
+    SHAPE_NUMBER,
+    SHAPE_HANDLE,
+    SHAPE_ARGUMENT,
+    SHAPE_LIST,
+    SHAPE_OUTPUT,
+    SHAPE_NONE
+};
 
 struct roles {
     const char *refusal; /* why it cannot be replayed, or NULL */

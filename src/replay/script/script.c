@@ -144,8 +144,7 @@ static void take_call(struct script *script)
 {
     static const struct prelude none;
     void *key = word_pointer(script->call->tid);
-    const struct prelude *prelude =
-        script->has_preludes ? g_hash_table_lookup(script->preludes, key) : NULL;
+    const struct prelude *prelude = script->has_preludes ? g_hash_table_lookup(script->preludes, key) : NULL;
     script->prelude = prelude ? prelude : &none;
     if (script->retired.length > 0)
         transfers_retire(script);

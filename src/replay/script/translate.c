@@ -155,7 +155,8 @@ static bool has_terminator(const struct api_type *type, struct trace_value value
     return key < count;
 }
 
-ALWAYS_INLINE bool has_all_elements(const struct script *script, const struct api_field *field, struct trace_value value)
+ALWAYS_INLINE bool has_all_elements(const struct script *script, const struct api_field *field,
+                                    struct trace_value value)
 {
     uint64_t count = count_of(script, field);
     return count <= field->limit && value.word == count * field->unit;
@@ -335,7 +336,8 @@ ALWAYS_INLINE bool translate_quickly(struct script *script, struct operand *oper
         operand->entity = lives_find(script, field->type, value->word);
         operand->kind = operand->entity ? OPERAND_ENTITY : OPERAND_NUMBER;
     } else if (value->bytes &&
-               (shape == SHAPE_ARGUMENT || (shape == SHAPE_LIST && field->type->element == &api_types[API_TYPE_SIZE])) &&
+               (shape == SHAPE_ARGUMENT ||
+                (shape == SHAPE_LIST && field->type->element == &api_types[API_TYPE_SIZE])) &&
                has_all_elements(script, field, *value)) {
         operand->kind = OPERAND_INPUT;
         operand->bytes = value->bytes;
