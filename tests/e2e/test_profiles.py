@@ -341,6 +341,11 @@ def test_show_lists_what_the_mock_cannot_do(box):
     assert len(gaps) == len(parts) and all(part in gap for part, gap in zip(parts, gaps))
 
 
+def test_show_lists_no_extension_that_the_mock_serves(box):
+    served = "cl_khr_priority_hints cl_khr_throttle_hints cl_khr_spirv_queries cl_khr_image2d_from_buffer"
+    assert show(box, {"CL_DEVICE_EXTENSIONS": served})["mock_cannot"] == []
+
+
 def test_a_capture_agrees_with_clinfo(box):
     # pocl takes its memory size from what is free at the moment.
     fixed = {"POCL_MEMORY_LIMIT": 1}
