@@ -10,9 +10,18 @@
 
 /* The mock has their functions, or they only add queries or hints. */
 static const char *const served_extensions[] = {
-    "cl_khr_icd",          "cl_khr_create_command_queue", "cl_khr_extended_versioning", "cl_khr_device_uuid",
-    "cl_khr_pci_bus_info", "cl_*_device_attribute_query", "cl_nv_pragma_unroll",        "cles_khr_int64",
-    "cl_khr_il_program", "cl_khr_*_hints", "cl_khr_spirv_queries", "cl_khr_image2d_from_buffer",
+    "cl_khr_icd",
+    "cl_khr_create_command_queue",
+    "cl_khr_extended_versioning",
+    "cl_khr_device_uuid",
+    "cl_khr_pci_bus_info",
+    "cl_*_device_attribute_query",
+    "cl_nv_pragma_unroll",
+    "cles_khr_int64",
+    "cl_khr_il_program",
+    "cl_khr_*_hints",
+    "cl_khr_spirv_queries",
+    "cl_khr_image2d_from_buffer",
 };
 
 /* They add host functions. */
