@@ -1,7 +1,7 @@
 #include "mock/recorded/index.h"
 
+#include "base/crew.h"
 #include "mock/mock.h"
-#include "mock/recorded/crew.h"
 #include "trace/note.h"
 
 #include <errno.h>

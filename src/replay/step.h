@@ -66,6 +66,7 @@ enum step_kind {
     STEP_SETTLE,
     STEP_READY, /* a watched launch comes next, and no command is in flight; left out if a user event prevents that */
     STEP_RAN,   /* a watched launch has ended, and no command is in flight */
+    STEP_END,   /* the last */
 };
 
 enum expectation {
@@ -132,7 +133,9 @@ static inline void operand_link(struct operand *operand, struct arena *arena, ui
                                 struct operand linked)
 {
     struct link *link = arena_take(arena, sizeof *link);
-    *link = (struct link){operand->links, offset, bytes, linked};
+    /* Member by member: a copy of the whole would wait for the stores that have just made it. */
+    *link = (struct link){
+        operand->links, offset, bytes, {linked.kind, linked.number, linked.entity, linked.bytes, linked.links}};
     operand->links = link;
 }
 
