@@ -7,6 +7,7 @@
 #include "tracer/tracer.h"
 
 #include <execinfo.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { KNOWN_STACKS = 4096, OWN_FRAMES = 16, MOST_HIDDEN = 8 };
@@ -33,17 +34,41 @@ void tracer_hide_frames(uintptr_t address_in_module)
     pthread_mutex_unlock(&recording.lock);
 }
 
+struct known_path {
+    const struct known_path *next;
+    uintptr_t low;
+    char *path; /* or NULL */
+    char name[];
+};
+
+/* Kept, since to resolve one takes a system call for each of its parts. NULL if that fails. */
+static const char *real_path_of(const struct module *module)
+{
+    static const struct known_path *_Atomic latest;
+    for (const struct known_path *known = latest; known; known = known->next)
+        if (known->low == module->low && strcmp(known->name, module->path) == 0)
+            return known->path;
+    size_t name_bytes = strlen(module->path) + 1;
+    struct known_path *made = malloc(sizeof *made + name_bytes);
+    if (!made)
+        return NULL;
+    *made = (struct known_path){latest, module->low, realpath(*module->path ? module->path : "/proc/self/exe", NULL)};
+    memcpy(made->name, module->path, name_bytes);
+    while (!atomic_compare_exchange_weak(&latest, &made->next, made))
+        continue;
+    return made->path;
+}
+
 /* A frame is its module's path and build ID, and the return address as the module's file has it. */
 void stacks_add_frame(struct blob *to, uintptr_t address)
 {
     struct module module;
-    char *path = module_find(address, &module) ? realpath(*module.path ? module.path : "/proc/self/exe", NULL) : NULL;
+    const char *path = module_find(address, &module) ? real_path_of(&module) : NULL;
     size_t id_size = 0;
     const uint8_t *id = module_build_id(&module, &id_size);
     trace_value_add(to, trace_value_of_text(path ? path : module.path));
     trace_value_add(to, (struct trace_value){id, id_size});
     blob_add_varint(to, address - module.bias);
-    free(path);
 }
 
 /* Leaves the program's frames at the start, and returns their number. */
