@@ -10,8 +10,23 @@ holds() { awk "BEGIN { exit !($1) }"; }
 note() { "${@:2}" >>"$work/$1.samples"; }
 quantile() { sort -g "$work/$1.samples" | awk -v q="$2" '{ v[NR] = $1 } END { print v[int((NR - 1) * q + 1.5)] }'; }
 median() { quantile "$1" 0.5; }
-ratio() { calc "$(median "$1") / $(median "$2")"; }
-over() { calc "$(median "$1") - $(median "$2")" 1; }
+
+# by_round DIGITS EXPRESSION NAME...: the median over the rounds of an expression in a to d, which are the samples
+# of those names. A machine's speed can change threefold between rounds, and medians of their own could be of either.
+by_round() {
+    local files=("${@:3}")
+    (cd "$work" && paste "${files[@]/%/.samples}") |
+        awk "{ a = \$1; b = \$2; c = \$3; d = \$4; print $2 }" >"$work/round.samples"
+    calc "$(median round)" "$1"
+}
+
+ratio() { by_round 2 'a / b' "$1" "$2"; }
+over() { by_round 1 'a - b' "$1" "$2"; }
+# share A B BASE: what A adds to the base, as a share of what B adds.
+share() { by_round 2 '(a - c) / (b - c)' "$@"; }
+
+# rounds_for COMMAND...: more for a short one, whose start-up varies most.
+rounds_for() { calc "$rounds * (1 + int(0.5 / ($(seconds "$@") + 0.03)))" 0; }
 
 row() { printf '  %-50s %12s\n' "$1" "$2"; }
 

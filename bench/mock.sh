@@ -56,5 +56,5 @@ bench_sweep() {
     echo "A sweep, in s"
     row "$calls calls, with kernels skipped" "$(median sweep)"
     row "100 runs on pocl" "$(median sweep_pocl)"
-    target "for 100 calls, pocl / sweep" "$(calc "$(ratio sweep_pocl sweep) * $calls / 100")" '>=' 10
+    target "for 100 calls, pocl / sweep" "$(calc "$(median sweep_pocl) / $(median sweep) * $calls / 100")" '>=' 10
 }

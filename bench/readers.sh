@@ -30,8 +30,8 @@ bench_read() {
     note counting seconds babeltrace2 "$work/lttng" --component sink.utils.counter --params 'step=+0'
     row "babeltrace2, as text" "$(median text)"
     row "babeltrace2, counting only" "$(median counting)"
-    target "text / dump" "$(ratio text dump)" '>=' 10
-    target "counting / summary" "$(ratio counting summary)" '>=' 20
+    target "text / dump" "$(calc "$(median text) / $(median dump)")" '>=' 10
+    target "counting / summary" "$(calc "$(median counting) / $(median summary)")" '>=' 20
 }
 
 bench_memory() {

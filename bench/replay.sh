@@ -5,7 +5,7 @@
 replay_row() {
     local name=$1
     quietly record --data -- "${@:2}"
-    for ((i = 0; i < rounds; i++)); do
+    for ((i = $(rounds_for "${@:2}"); i > 0; i--)); do
         note "own_$name" seconds "${@:2}"
         note "again_$name" seconds "$cltap" replay "$work/trace"
     done

@@ -3,7 +3,7 @@
 
 bench_call() {
     local count=5000000 added added_2
-    for ((i = 0; i < rounds; i++)); do
+    for ((i = 0; i < 2 * rounds + 1; i++)); do
         note floor build/bench/floor "$work/floor"
         note bare "$load" call $count
         note bare_2 "$load" call $count 2
@@ -18,8 +18,8 @@ bench_call() {
     row floor "$(median floor)"
     row cltap "$added"
     row "cltap, two threads" "$added_2"
-    target "cltap / floor" "$(calc "$added / $(median floor)")" '<=' 1.2
-    target "two threads / one" "$(calc "$added_2 / $added")" '<=' 1.25
+    target "cltap / floor" "$(by_round 2 '(a - b) / c' traced bare floor)" '<=' 1.2
+    target "two threads / one" "$(by_round 2 '(a - b) / (c - d)' traced_2 bare_2 traced bare)" '<=' 1.25
     target "bytes on disk" "$(calc "$(trace_bytes) / $count")" '<=' 16
     if has_lttng; then
         note lttng record_with_lttng 2000000
@@ -28,14 +28,14 @@ bench_call() {
     [[ $intercept ]] || return 0
     row "Intercept Layer, call log" "$(over log bare)"
     row "Intercept Layer, counters only" "$(over counters bare)"
-    target "call log / cltap" "$(calc "($(median log) - $(median bare)) / $added")" '>=' 10
-    target "cltap / counters only" "$(calc "$added / $(over counters bare)")" '<=' 0.5
+    target "call log / cltap" "$(share log traced bare)" '>=' 10
+    target "cltap / counters only" "$(share traced counters bare)" '<=' 0.5
 }
 
 # command_rows MODE COUNT
 command_rows() {
     local program=("$load" "$1" "$2")
-    for ((i = 0; i < 2 * rounds + 1; i++)); do
+    for ((i = 0; i < 4 * rounds + 1; i++)); do
         note "$1_bare" "${program[@]}"
         note "$1_untimed" record --no-device-times -- "${program[@]}"
         LOAD_PROFILED=1 note "$1_profiled" "${program[@]}"
@@ -51,14 +51,14 @@ command_rows() {
 }
 
 bench_launch() {
-    command_rows launch 100000
+    command_rows launch 50000
     target "--no-device-times / bare" "$(ratio launch_untimed launch_bare)" '<=' 1.08
     [[ ! $intercept ]] || target "added to profiling: cltap / Intercept Layer" \
-        "$(calc "$(over launch_timed launch_profiled) / $(over launch_timeline launch_profiled)")" '<=' 0.2
+        "$(share launch_timed launch_timeline launch_profiled)" '<=' 0.2
 }
 
 bench_transfer() {
-    command_rows transfer 300
+    command_rows transfer 150
 }
 
 bench_data() {
@@ -67,6 +67,7 @@ bench_data() {
     first_bytes=$(trace_bytes)
     for ((i = 0; i < rounds; i++)); do
         note transfer "$load" transfer $count
+        note hashed record --hashes -- "$load" transfer $count
         rm -rf "$work/trace" "$work/intercept"
         note captured record --data -- "$load" transfer $count
         [[ $intercept ]] || continue
@@ -75,12 +76,13 @@ bench_data() {
     added=$(over captured transfer)
     echo "A write, a launch and a read of 4 MiB, in ns"
     row bare "$(median transfer)"
+    row "cltap --hashes, added" "$(over hashed transfer)"
     row "cltap --data, added" "$added"
     target "MB a step" "$(calc "($(trace_bytes) - $first_bytes) / ($count - 1) / 1e6")" '<=' 4.3
     [[ $intercept ]] || return 0
     row "Intercept Layer, capture, added" "$(over replayable transfer)"
     row "Intercept Layer, MB a step" "$(calc "$(du -sb "$work/intercept" | cut -f1) / $count / 1e6")"
-    target "added: cltap / Intercept Layer" "$(calc "$added / ($(median replayable) - $(median transfer))")" '<=' 0.5
+    target "added: cltap / Intercept Layer" "$(share captured replayable transfer)" '<=' 0.5
 }
 
 through() { CLTAP_OUTPUT=$work/trace CLTAP_FORCE=1 env "$@"; }
@@ -100,11 +102,12 @@ bench_routes() {
         note route_--skip record --skip %kernel -- "${call[@]}"
         note route_--fail record --fail clSetKernelArg:when=99999999 -- "${call[@]}" 2>/dev/null
         note route_--data record --data -- "${call[@]}"
+        note route_--hashes record --hashes -- "${call[@]}"
         note route_--stacks record --stacks -- "$load" call 200000
         note route_--live live -- "${call[@]}"
     done
     echo "A call by each route, in ns added"
-    for name in record icd layer no-layers --skip --fail --data --stacks --live; do
+    for name in record icd layer no-layers --skip --fail --data --hashes --stacks --live; do
         row "$name" "$(over "route_$name" route_none)"
     done
     has hyperfine clinfo || return 0
@@ -125,7 +128,7 @@ bench_routes() {
 client_row() {
     local name=$1 noise
     quietly "${@:2}"
-    for ((i = 0; i < rounds; i++)); do
+    for ((i = $(rounds_for "${@:2}"); i > 0; i--)); do
         rm -rf "$work/trace"
         note "bare_$name" seconds "${@:2}"
         note "traced_$name" seconds record -- "${@:2}"
