@@ -6,7 +6,6 @@
 #include "tracer/data/holders.h"
 #include "tracer/data/programs.h"
 #include "tracer/data/transfers.h"
-#include "tracer/data/watches.h"
 #include "tracer/thread.h"
 
 static enum role roles[API_FUNCTION_COUNT];
@@ -135,7 +134,7 @@ void capture_begin(struct capture *capture, struct call *call)
     if (takes_hashes && role == ROLE_EVENT_CALLBACK && notes_are_kept(call))
         watches_hash_downloads();
     if (takes_hashes && notes_are_kept(call))
-        watches_hash_upload(call);
+        watches_hash_upload(call, &capture->upload);
     if (!takes_data)
         return;
     if (role == ROLE_EVENT_CALLBACK)
@@ -273,7 +272,7 @@ void capture_end(struct capture *capture, struct call *call, bool is_timed)
     const struct api_function *function = call->function;
     enum role role = roles[function->id];
     if (takes_hashes && notes_are_kept(call) && call->status == CL_SUCCESS)
-        watches_add(call);
+        watches_add(call, &capture->upload);
     if (takes_hashes && may_show_ends(call, role) && notes_are_kept(call))
         watches_hash_downloads();
     if (!takes_data)

@@ -3,9 +3,11 @@
 
 #include "base/settings.h"
 #include "tracer/data/pending.h"
+#include "tracer/data/watches.h"
 
 /* Zeros are a valid start. */
 struct capture {
+    struct upload upload;
     bool wants_event;   /* the command will be pending, so the driver must give us its event */
     uint64_t before_ns; /* the time of the notes that precede the call; 0 if it gets none */
     struct blob drafts; /* of those notes */

@@ -26,16 +26,16 @@ static size_t count;
 static struct download downloads[MOST_DOWNLOADS];
 static size_t download_count;
 
-/* The program may have freed it, and may do so while we read. */
-static bool hash_source(const struct span *span, uint64_t *hash)
+static bool hash_source(const struct span *span, enum trust trust, uint64_t *hash)
 {
     *hash = 0;
     for (uint64_t offset = 0; offset < span_bytes(span); offset += TRACE_BLOCK_BYTES) {
         size_t bytes = word_min(span_bytes(span) - offset, TRACE_BLOCK_BYTES);
-        const uint8_t *block = notes_steady_block(span, offset, bytes, TRUST_DOUBTFUL);
+        const uint8_t *block = notes_steady_block(span, offset, bytes, trust);
         if (!block)
             return false;
-        *hash = hash_bytes(block, bytes, *hash);
+        struct digest digest = hash_digest(block, bytes); /* the quicker of the two on long input */
+        *hash = hash_bytes(&digest, sizeof digest, *hash);
     }
     return true;
 }
@@ -49,7 +49,7 @@ void watches_look(const struct call *call)
     data_lock();
     for (struct watch *watch = watches; count > 0 && watch < watches + count; watch++) {
         uint64_t hash = 0;
-        if (!hash_source(&watch->span, &hash) || hash != watch->hash)
+        if (!hash_source(&watch->span, TRUST_DOUBTFUL, &hash) || hash != watch->hash)
             drafts_add(&drafts, &(struct trace_note){
                                     .kind = TRACE_NOTE_CHANGED, .subject = watch->start_ns, .span = watch->span});
         else if (watch->queue != finished && ++watch->look_count < MOST_LOOKS)
@@ -78,38 +78,46 @@ static bool find_source(struct call *call, struct span *span)
     return function->moves == API_MOVES_WRITE && find_host_span(call, span);
 }
 
-void watches_hash_upload(struct call *call)
+static bool hash_once(struct upload *upload, const struct span *span)
+{
+    upload->is_hashed = upload->is_hashed || hash_source(span, TRUST_DOUBTFUL, &upload->hash);
+    return upload->is_hashed;
+}
+
+void watches_hash_upload(struct call *call, struct upload *upload)
 {
     struct span span;
-    uint64_t hash = 0;
     if (call->function->moves != API_MOVES_WRITE || call->function->image >= 0 ||
         !transfers_host_span(call, false, (struct image_kind){0}, &span))
         return;
     data_lock();
-    if (hash_source(&span, &hash))
-        notes_mark(call, notes_now(call), TRACE_NOTE_HASH, hash);
+    if (hash_once(upload, &span))
+        notes_mark(call, notes_now(call), TRACE_NOTE_HASH, upload->hash);
     data_unlock();
 }
 
-static void take_transfer(const struct call *call, const struct span *span)
+static void take_transfer(const struct call *call, const struct span *span, struct upload *upload)
 {
     for (struct download *each = downloads; each < downloads + MOST_DOWNLOADS; each++) {
         if (each->span.address != span->address)
             continue;
-        uint64_t hash = 0;
         if (call->function->moves == API_MOVES_WRITE && each->is_hashed &&
-            span_bytes(span) == span_bytes(&each->span) && hash_source(span, &hash) && hash == each->hash) {
+            span_bytes(span) == span_bytes(&each->span) && hash_once(upload, span) && upload->hash == each->hash) {
             struct blob drafts = {0};
             drafts_add(&drafts, &(struct trace_note){.kind = TRACE_NOTE_RETURNED, .span = *span});
             drafts_publish(call, &drafts, notes_now(call));
         }
         *each = (struct download){0};
     }
-    if (call->function->moves == API_MOVES_READ)
-        downloads[download_count++ % MOST_DOWNLOADS] = (struct download){.span = *span};
+    if (call->function->moves != API_MOVES_READ)
+        return;
+    struct download *download = &downloads[download_count++ % MOST_DOWNLOADS];
+    *download = (struct download){.span = *span};
+    if (call->function->blocking >= 0 && call->args[call->function->blocking])
+        download->is_hashed = hash_source(span, TRUST_STEADY, &download->hash);
 }
 
-static void follow_downloads(struct call *call)
+static void follow_downloads(struct call *call, struct upload *upload)
 {
     const struct api_function *function = call->function;
     struct span span;
@@ -117,7 +125,7 @@ static void follow_downloads(struct call *call)
         !find_host_span(call, &span))
         return;
     data_lock();
-    take_transfer(call, &span);
+    take_transfer(call, &span, upload);
     data_unlock();
 }
 
@@ -127,17 +135,17 @@ void watches_hash_downloads(void)
     for (struct download *each = downloads; each < downloads + MOST_DOWNLOADS; each++) {
         if (!each->span.address || each->is_hashed)
             continue;
-        each->is_hashed = hash_source(&each->span, &each->hash);
+        each->is_hashed = hash_source(&each->span, TRUST_DOUBTFUL, &each->hash);
         if (!each->is_hashed)
             *each = (struct download){0};
     }
     data_unlock();
 }
 
-void watches_add(struct call *call)
+void watches_add(struct call *call, struct upload *upload)
 {
     const struct api_function *function = call->function;
-    follow_downloads(call);
+    follow_downloads(call, upload);
     struct watch watch = {.start_ns = call->start_ns};
     if (function->blocking < 0 || call->args[function->blocking] || !find_source(call, &watch.span))
         return;
@@ -145,8 +153,10 @@ void watches_add(struct call *call)
     data_lock();
     if (!watches)
         watches = data_allocate(call, MOST_WATCHES * sizeof *watches);
-    if (watches && count < MOST_WATCHES && hash_source(&watch.span, &watch.hash))
+    if (watches && count < MOST_WATCHES && hash_once(upload, &watch.span)) {
+        watch.hash = upload->hash;
         watches[count++] = watch;
+    }
     data_unlock();
 }
 

@@ -5,14 +5,20 @@
 
 #include "tracer/call.h"
 
+/* What one call has been given to send, so that it is hashed only once. Starts as zeros. */
+struct upload {
+    uint64_t hash;
+    bool is_hashed;
+};
+
 /* Before a call from which the program may learn that commands have ended. */
 void watches_look(const struct call *call);
 
 /* Before any call. Notes the hash of what it is to write to a buffer, which shows repeated uploads. */
-void watches_hash_upload(struct call *call);
+void watches_hash_upload(struct call *call, struct upload *upload);
 
 /* After any call that has succeeded. */
-void watches_add(struct call *call);
+void watches_add(struct call *call, struct upload *upload);
 
 /* Just before the program may learn that commands have ended: as a call returns, or a callback starts. */
 void watches_hash_downloads(void);
