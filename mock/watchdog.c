@@ -1,12 +1,12 @@
 #include "mock/watchdog.h"
 
 #include "base/clock.h"
+#include "base/detached.h"
 #include "base/files.h"
 #include "mock/deferral.h"
 #include "mock/misuse.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -157,20 +157,8 @@ void watchdog_start(void)
 {
     if (mock_is_watched)
         return;
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
-    sigfillset(&all);
-    /* A stub that crashes should do so in the usual way. */
-    for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, 0}; *fault; fault++)
-        sigdelset(&all, *fault);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failure)
-        message("the mock cannot start a thread (%s), so commands run only while a call waits", strerror(failure));
-    else
-        pthread_detach(thread);
+    if (!detached_start(run, NULL))
+        message("the mock cannot start a thread, so commands run only while a call waits");
     mock_is_watched = true;
     mock_note_call();
     atexit(stop);

@@ -1,7 +1,7 @@
 #include "mock/recorded/index.h"
 
 #include "base/crew.h"
-#include "mock/mock.h"
+#include "mock/recorded/recorded.h"
 #include "trace/note.h"
 
 #include <errno.h>
@@ -144,14 +144,13 @@ static bool unpack_one(void *data, size_t number, size_t hand)
     return unpack(batch->index, batch->blocks[number], batch->places[number], hand);
 }
 
-/* A cheap kernel works in the caches of all cores, and one core cannot fetch its result from memory as fast. --strict
- * tells a hang sooner in a process that has never had a second thread. */
+/* A cheap kernel works in the caches of all cores, and one core cannot fetch its result from memory as fast. */
 static bool read_batch(struct batch *batch)
 {
     size_t count = batch->count;
     batch->count = 0;
     return count == 0 || (open_file(batch->index, batch->blocks[0]->file) &&
-                          crew_run(count, mock_settings.strict ? 1 : count / BLOCKS_A_HAND, unpack_one, batch));
+                          crew_run(count, recorded_hands(count / BLOCKS_A_HAND), unpack_one, batch));
 }
 
 static bool add_to_batch(struct batch *batch, const struct index_block *block, uint8_t *to)

@@ -1,5 +1,6 @@
 #include "mock/recorded/inputs.h"
 
+#include "mock/recorded/known.h"
 #include "mock/recorded/results.h"
 
 #include <stdlib.h>
@@ -100,12 +101,12 @@ static void add_known(struct inputs *inputs, const uint8_t *bytes, size_t size, 
         if (!target)
             continue;
         inputs_reach(inputs, target);
-        add_part(inputs, (struct part){PIECE_KNOWN, at - done, {hash_digest(bytes + done, at - done), 0}});
+        add_part(inputs, (struct part){PIECE_KNOWN, at - done, {known_digest(bytes + done, at - done), 0}});
         add_part(inputs,
                  (struct part){PART_POINTER, sizeof word, {{target->reached_ordinal, 0}, word - target->start}});
         done = at + sizeof word;
     }
-    add_part(inputs, (struct part){PIECE_KNOWN, size - done, {hash_digest(bytes + done, size - done), 0}});
+    add_part(inputs, (struct part){PIECE_KNOWN, size - done, {known_digest(bytes + done, size - done), 0}});
 }
 
 static struct digest take_parts(struct inputs *inputs)
@@ -127,8 +128,13 @@ void inputs_describe_value(struct inputs *inputs, size_t index, const uint8_t *b
 
 static void add_known_piece(struct inputs *inputs, const struct view *view, struct piece piece)
 {
-    add_known(inputs, word_pointer(piece.start), piece_size(piece),
-              view->may_hold_pointers ? -piece.start & 7 : piece_size(piece));
+    const struct note *copied = &view->store->copied;
+    bool may_hold_pointers = view->may_hold_pointers && store_svm_high;
+    if (!may_hold_pointers && store_keeps_notes(view->store) && copied->span.address == piece.start &&
+        span_bytes(&copied->span) == piece_size(piece))
+        add_part(inputs, (struct part){PIECE_KNOWN, piece_size(piece), {copied->content, 0}});
+    else
+        add_known(inputs, word_pointer(piece.start), piece_size(piece), may_hold_pointers ? -piece.start & 7 : piece_size(piece));
 }
 
 struct digest inputs_describe_as_known(struct inputs *inputs, size_t index)
@@ -193,7 +199,7 @@ static struct note describe_memory(struct inputs *inputs, struct view view)
         results_lessons->mixture(note.content, first, count);
     if (store->notes.size == MOST_NOTES * sizeof note)
         store->notes.size = 0;
-    if (!store->is_hosts && !store->maps.size && !inputs->follows_pointers && !inputs->has_lost)
+    if (store_keeps_notes(store) && !inputs->follows_pointers && !inputs->has_lost)
         blob_add(&store->notes, &note, sizeof note);
     return note;
 }

@@ -1,5 +1,6 @@
 #include "mock/recorded/nearest.h"
 
+#include "mock/recorded/known.h"
 #include "mock/recorded/results.h"
 
 #include <stdlib.h>
@@ -36,7 +37,7 @@ static bool holds_part(const struct view *view, uint64_t offset, struct part par
         return false;
     if (part.kind == PIECE_KNOWN)
         return span_run_bytes(span, offset, part.size) == part.size &&
-               digest_equals(part.source.symbol, hash_digest(word_pointer(span_address(span, offset)), part.size));
+               digest_equals(part.source.symbol, known_digest(word_pointer(span_address(span, offset)), part.size));
     for (uint64_t done = 0, size = 0; done < part.size; done += size) {
         uint64_t address = span_address(span, offset + done);
         size = span_run_bytes(span, offset + done, word_min(part.size - done, sizeof recorded));

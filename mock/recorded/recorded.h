@@ -72,3 +72,9 @@ static inline cl_int recorded_check_event(const struct event *event)
 /* The range's local size is zeros if the program gave none. */
 cl_int recorded_enqueue(struct queue *queue, cl_command_type type, struct order order, struct kernel *kernel,
                         const struct binary *binary, const struct launch_range *range, uint64_t duration_ns);
+
+/* For a crew. --strict tells a hang sooner in a process that has never had a second thread. */
+static inline size_t recorded_hands(size_t wanted)
+{
+    return mock_settings.strict ? 1 : wanted;
+}

@@ -149,15 +149,21 @@ static void append(struct piece *list, size_t *list_count, struct piece piece)
         list[(*list_count)++] = piece;
 }
 
+static bool outlasts(const struct note *note, struct piece changed)
+{
+    return note->span.address >= changed.end || note->span.address + span_extent(&note->span) <= changed.start;
+}
+
 static void forget_notes(struct store *store, struct piece changed)
 {
     struct note *notes = (struct note *)store->notes.bytes;
     size_t kept = 0;
     for (size_t i = 0; i < store->notes.size / sizeof *notes; i++)
-        if (notes[i].span.address >= changed.end ||
-            notes[i].span.address + span_extent(&notes[i].span) <= changed.start)
+        if (outlasts(&notes[i], changed))
             notes[kept++] = notes[i];
     store->notes.size = kept * sizeof *notes;
+    if (store->copied.span.address && !outlasts(&store->copied, changed))
+        store->copied = (struct note){0};
 }
 
 static void add_debtor(struct store *store)

@@ -28,11 +28,19 @@ struct piece {
     struct ticket owed; /* that command should have made the bytes visible to the host; or zeros */
 };
 
+/* What has been found out about a span. */
+struct note {
+    struct span span;
+    struct digest content;
+    struct source whole;
+};
+
 /* The bytes of a buffer or an image that is no part of another, of an SVM allocation, or of the host. */
 struct store {
     uint64_t start, end;
     struct blob pieces; /* in order; the gaps are known */
     struct blob notes;  /* struct note; of spans that have not changed since */
+    struct note copied; /* the known_digest() of the last large write, likewise; or zeros */
     struct blob maps;   /* struct map */
     bool is_svm, is_fine;
     bool is_hosts; /* the host may write it without a call */
@@ -49,13 +57,6 @@ struct store {
     uint64_t reached, reached_ordinal; /* the same for the last one that was led here by a pointer */
     uint64_t group, group_ordinal;     /* and for the last one that followed any pointer and wrote here */
     uint64_t group_reached;            /* the last launch that has reached all of that one's stores */
-};
-
-/* What a launch has found out about a span. */
-struct note {
-    struct span span;
-    struct digest content;
-    struct source whole;
 };
 
 /* Holds only what the host is owed. */
@@ -89,6 +90,12 @@ void store_list_svm(struct blob *to);
 
 /* The piece at `start`, cut off at `end`. */
 struct piece store_piece(const struct store *store, uint64_t start, uint64_t end);
+
+/* Whether its bytes change only in ways that we hear of. */
+static inline bool store_keeps_notes(const struct store *store)
+{
+    return !store->is_hosts && !store->maps.size;
+}
 
 /* Call it whenever the bytes change, too. */
 void store_set(struct store *store, struct piece piece);

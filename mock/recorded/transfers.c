@@ -1,5 +1,6 @@
 /* What transfers and maps do to the stores. */
 #include "mock/pattern.h"
+#include "mock/recorded/known.h"
 #include "mock/recorded/recorded.h"
 #include "mock/recorded/results.h"
 
@@ -73,8 +74,22 @@ static cl_int check_stores(void)
     return stores_have_failed ? reject_memory() : CL_SUCCESS;
 }
 
+/* A launch will likely want their digest. */
+static void copy_many(struct store *to, uint64_t address, struct piece piece)
+{
+    size_t size = piece_size(piece);
+    store_set(to, piece_known(address, address + size));
+    to->copied = (struct note){.span = span_linear(address, size),
+                               .content = known_copy(word_pointer(address), word_pointer(piece.start), size)};
+}
+
 static cl_int copy_piece(struct store *to, uint64_t address, struct piece piece)
 {
+    if (piece.kind == PIECE_KNOWN && piece_size(piece) >= KNOWN_MANY_BYTES && store_keeps_notes(to) &&
+        (address >= piece.end || address + piece_size(piece) <= piece.start)) {
+        copy_many(to, address, piece);
+        return CL_SUCCESS;
+    }
     if (piece.kind == PIECE_KNOWN || piece.kind == PIECE_NEW || piece.is_loaded)
         memmove(word_pointer(address), word_pointer(piece.start), piece_size(piece));
     piece.end = address + piece_size(piece);

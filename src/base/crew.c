@@ -1,10 +1,12 @@
 #include "base/crew.h"
 
+#include "base/clock.h"
 #include "base/detached.h"
 #include "base/words.h"
 
 #include <sched.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Counted, since on a busy machine a helper may start only when all is done, and nobody waits for that. */
@@ -33,11 +35,29 @@ static void let_go(struct crew *crew)
         free(crew);
 }
 
+/* NULL; or `nobody` while a helper waits for more; or the crew that it is to join. */
+static struct crew *_Atomic next_crew;
+static struct crew nobody;
+
+/* To start a thread and wake a core takes a third as long as a usual job, and jobs often come in a row. */
+static struct crew *await_next(void)
+{
+    enum { PATIENCE_NS = 100000 };
+    if (!atomic_compare_exchange_strong(&next_crew, &(struct crew *){NULL}, &nobody))
+        return NULL;
+    uint64_t end_ns = clock_read_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    while (next_crew == &nobody && clock_read_ns(CLOCK_MONOTONIC) < end_ns)
+        sched_yield();
+    struct crew *crew = atomic_exchange(&next_crew, NULL);
+    return crew == &nobody ? NULL : crew;
+}
+
 static void *help(void *data)
 {
-    struct crew *crew = data;
-    work(crew, ++crew->hands);
-    let_go(crew);
+    for (struct crew *crew = data; crew; crew = await_next()) {
+        work(crew, ++crew->hands);
+        let_go(crew);
+    }
     return NULL;
 }
 
@@ -48,7 +68,7 @@ static void start_helpers(struct crew *crew, size_t hands)
         return;
     for (size_t i = 1; i < word_min(hands, (size_t)CPU_COUNT(&cores)); i++) {
         crew->references++;
-        if (!detached_start(help, crew))
+        if (!atomic_compare_exchange_strong(&next_crew, &(struct crew *){&nobody}, crew) && !detached_start(help, crew))
             crew->references--;
     }
 }

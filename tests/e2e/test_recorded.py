@@ -89,6 +89,13 @@ def test_the_trace_gives_the_device_unless_a_profile_is_chosen(box):
     assert "H100" in box.cltap("mock", "--kernels", "trace", "--profile", "nvidia-h100", "--", "clinfo", "-l").stdout
 
 
+def test_a_large_input_matches_however_it_came_but_not_once_changed(box):
+    box.record("recorded", "large", "--data")
+    command = ("mock", "--kernels", box.trace, "--", box.program("recorded"), "large")
+    assert box.cltap(*command, env={"WRITE": "1"} | NO_DRIVER).stderr == ""
+    assert "holds other" in box.cltap(*command, env={"WRITE": "1", "PATCH": "1"} | NO_DRIVER, status=1).stderr
+
+
 def test_work_matches_by_content(box):
     assert record(box, "a=0 add(b,a,1) b? add(b,a,2) b? add(b,a,3) b? c=100 sum(c,a,2) sum(c,b,1) c?").split() == [
         *("1..64", "2..65", "3..66", "103..355")

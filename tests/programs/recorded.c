@@ -155,7 +155,8 @@ static void modules(void)
     fclose(maps);
 }
 
-/* Many blocks of a trace, of which only some can be compressed. */
+/* Many blocks of a trace, of which only some can be compressed. With WRITE they are written to the buffer, and with
+ * PATCH one of them is changed afterwards. */
 static void large(void)
 {
     enum { COUNT = (3 << 20) + 5 };
@@ -163,6 +164,10 @@ static void large(void)
     for (cl_uint i = 0; i < COUNT; i++)
         values[i] = i < COUNT / 2 ? i / 100 : i * 2654435761U;
     cl_mem buffer = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+    if (*variable("WRITE"))
+        OK(clEnqueueWriteBuffer(rig.queue, buffer, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+    if (*variable("PATCH"))
+        OK(clEnqueueWriteBuffer(rig.queue, buffer, CL_TRUE, sizeof values - 1, 1, "x", 0, NULL, NULL));
     OK(clSetKernelArg(rig.add, 0, sizeof(cl_mem), &buffer));
     OK(clEnqueueNDRangeKernel(rig.queue, rig.add, 1, NULL, &(size_t){COUNT}, NULL, 0, NULL, NULL));
     OK(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
