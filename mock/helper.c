@@ -1,11 +1,13 @@
 #include "mock/helper.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/module.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -33,11 +35,28 @@ bool helper_send(int socket, const struct blob *message)
     return !message->failed;
 }
 
+/* To wake a core that has gone idle takes longer than a small kernel does, so we keep ours busy for a moment. Without a
+ * core to spare that only holds up the other end, so each time in vain doubles the pause before the next. */
+static void linger(int socket)
+{
+    enum { PATIENCE_NS = 60000, LONGEST_PAUSE = 255 };
+    static _Thread_local unsigned pause, skipped; /* in messages */
+    if (skipped++ < pause)
+        return;
+    uint64_t end_ns = clock_read_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    bool has_come = false;
+    while (!has_come && clock_read_ns(CLOCK_MONOTONIC) < end_ns)
+        has_come = poll(&(struct pollfd){socket, POLLIN, 0}, 1, 0) != 0;
+    skipped = 0;
+    pause = has_come ? pause / 2 : (2 * pause + 1) & LONGEST_PAUSE;
+}
+
 /* The two ends take turns, so whatever is there belongs to this message. */
 bool helper_receive(int socket, struct blob *message)
 {
     uint64_t size = 0;
     size_t wanted = sizeof size;
+    linger(socket);
     for (message->size = 0; message->size < wanted;) {
         if (!blob_reserve(message, word_max(wanted - message->size, 2048)))
             return false;
