@@ -134,7 +134,8 @@ static void add_known_piece(struct inputs *inputs, const struct view *view, stru
         span_bytes(&copied->span) == piece_size(piece))
         add_part(inputs, (struct part){PIECE_KNOWN, piece_size(piece), {copied->content, 0}});
     else
-        add_known(inputs, word_pointer(piece.start), piece_size(piece), may_hold_pointers ? -piece.start & 7 : piece_size(piece));
+        add_known(inputs, word_pointer(piece.start), piece_size(piece),
+                  may_hold_pointers ? -piece.start & 7 : piece_size(piece));
 }
 
 struct digest inputs_describe_as_known(struct inputs *inputs, size_t index)
