@@ -1,4 +1,4 @@
 #pragma once
 
 /* The build reads this line too. */
-#define VERSION "0.2.0"
+#define VERSION "0.3.0"
