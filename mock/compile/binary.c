@@ -3,10 +3,17 @@
 #include <search.h>
 #include <stdlib.h>
 
-/* Binaries are kept in programs' caches, which build again from source when we refuse one. */
-static const char magic[8] = "CLTAPB\0\5";
+/* Stored traces hold binaries, so those of earlier versions are converted as they are read. */
+enum { OLDEST_VERSION = 4, VERSION = 5 };
+
+static const char magic[8] = {'C', 'L', 'T', 'A', 'P', 'B', 0, VERSION};
 
 enum { HEAD_BYTES = sizeof magic + sizeof(uint64_t) };
+
+static uint64_t unpack_since_5(struct cursor *from, unsigned version)
+{
+    return version >= 5 ? cursor_varint(from) : 0;
+}
 
 void signature_pack(struct blob *to, const struct signature *signature)
 {
@@ -29,15 +36,15 @@ void signature_pack(struct blob *to, const struct signature *signature)
     }
 }
 
-static bool unpack_signature(struct cursor *from, struct signature *signature)
+static bool unpack_signature(struct cursor *from, unsigned version, struct signature *signature)
 {
     signature->name = unpack_text(from);
     signature->attributes = unpack_text(from);
     for (size_t i = 0; i < COUNT_OF(signature->required_size); i++)
         signature->required_size[i] = cursor_varint(from);
     signature->local_bytes = cursor_varint(from);
-    signature->sub_group_count = cursor_varint(from);
-    signature->sub_group_size = cursor_varint(from);
+    signature->sub_group_count = unpack_since_5(from, version);
+    signature->sub_group_size = unpack_since_5(from, version);
     signature->param_count = cursor_varint(from);
     signature->params = signature->param_count <= cursor_size(*from)
                             ? calloc(signature->param_count + 1, sizeof *signature->params)
@@ -53,8 +60,8 @@ static bool unpack_signature(struct cursor *from, struct signature *signature)
         param->size = (uint32_t)cursor_varint(from);
         param->image_type = (cl_uint)cursor_varint(from);
         param->use = (unsigned)cursor_varint(from);
-        param->alignment = cursor_varint(from);
-        param->size_bound = cursor_varint(from);
+        param->alignment = unpack_since_5(from, version);
+        param->size_bound = unpack_since_5(from, version);
         param->mask = unpack_span(from);
     }
     return signature->params && from->at <= from->end;
@@ -99,7 +106,7 @@ void unit_pack(struct blob *to, const struct unit *unit)
     pack_span(to, unit->il);
 }
 
-bool unit_unpack(struct cursor *from, struct unit *unit)
+static bool unpack_unit(struct cursor *from, unsigned version, struct unit *unit)
 {
     unit->signatures = unpack_span(from);
     unit->provides = unpack_span(from);
@@ -109,8 +116,8 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->effects = cursor_varint(from);
     unit->constant_bytes = cursor_varint(from);
     unit->constant_total_bytes = cursor_varint(from);
-    unit->global_bytes = cursor_varint(from);
-    unit->global_total_bytes = cursor_varint(from);
+    unit->global_bytes = unpack_since_5(from, version);
+    unit->global_total_bytes = unpack_since_5(from, version);
     unit->tells_params = cursor_varint(from);
     unit->may_be_uneven = cursor_varint(from);
     unit->flags = unpack_text(from);
@@ -118,6 +125,11 @@ bool unit_unpack(struct cursor *from, struct unit *unit)
     unit->files = unpack_span(from);
     unit->il = unpack_span(from);
     return from->at <= from->end;
+}
+
+bool unit_unpack(struct cursor *from, struct unit *unit)
+{
+    return unpack_unit(from, VERSION, unit);
 }
 
 static bool read_kernels(struct binary *binary)
@@ -128,7 +140,7 @@ static bool read_kernels(struct binary *binary)
     for (struct unit unit; ok && cursor_size(units) && (ok = unit_unpack(&units, &unit));) {
         while (ok && cursor_size(unit.signatures)) {
             struct signature signature = {.tells_params = unit.tells_params, .may_be_uneven = unit.may_be_uneven};
-            ok = unpack_signature(&unit.signatures, &signature);
+            ok = unpack_signature(&unit.signatures, VERSION, &signature);
             blob_add(&kernels, &signature, sizeof signature);
             if (kernels.failed)
                 free(signature.params);
@@ -172,12 +184,47 @@ struct binary *binary_new(uint64_t device, cl_program_binary_type type, struct c
     return adopt(&bytes);
 }
 
+static bool convert_unit(struct blob *to, struct cursor *from, unsigned version)
+{
+    struct unit unit;
+    struct blob signatures = {0};
+    bool ok = unpack_unit(from, version, &unit);
+    while (ok && cursor_size(unit.signatures)) {
+        struct signature signature;
+        ok = unpack_signature(&unit.signatures, version, &signature);
+        if (ok)
+            signature_pack(&signatures, &signature);
+        free(signature.params);
+    }
+    unit.signatures = blob_cursor(&signatures);
+    if ((ok = ok && !signatures.failed))
+        unit_pack(to, &unit);
+    blob_free(&signatures);
+    return ok && !to->failed;
+}
+
+static struct binary *convert(struct cursor rest, unsigned version)
+{
+    uint64_t device = cursor_varint(&rest);
+    cl_program_binary_type type = (cl_program_binary_type)cursor_varint(&rest);
+    struct blob units = {0};
+    bool ok = true;
+    while (ok && cursor_size(rest))
+        ok = convert_unit(&units, &rest, version);
+    struct binary *binary = ok ? binary_new(device, type, blob_cursor(&units)) : NULL;
+    blob_free(&units);
+    return binary;
+}
+
 struct binary *binary_read(struct cursor bytes)
 {
     size_t size = cursor_size(bytes);
-    if (size <= HEAD_BYTES || memcmp(bytes.at, magic, sizeof magic) != 0 ||
+    unsigned version = size > HEAD_BYTES ? bytes.at[sizeof magic - 1] : 0;
+    if (version < OLDEST_VERSION || version > VERSION || memcmp(bytes.at, magic, sizeof magic - 1) != 0 ||
         word_at(bytes.at, 1) != hash_bytes(bytes.at + HEAD_BYTES, size - HEAD_BYTES, 0))
         return NULL;
+    if (version < VERSION)
+        return convert((struct cursor){bytes.at + HEAD_BYTES, bytes.end}, version);
     struct blob copy = {0};
     blob_add(&copy, bytes.at, size);
     return adopt(&copy);

@@ -1,7 +1,8 @@
 """Files of format 1, which every later version must open whole. They are never made anew.
 
 In tests/recordings/format-1, `calls` and `profile.json` are from the first release, and `data` is from the first
-with --data. Each .jsonl is what the version that recorded the trace printed for it, without the frames' symbols."""
+with --data, as is `binary`, which loads a program binary of that version's mock.
+Each .jsonl is what the version that recorded the trace printed for it, without the frames' symbols."""
 
 import json
 
@@ -31,6 +32,10 @@ def test_every_call_is_read_as_it_was(box, name):
 def test_the_data_replays(box):
     done = box.cltap("replay", FILES / "data", "--driver", "mock")
     assert "compared 24896 bytes: no difference" in done.stdout and done.stderr == ""
+
+
+def test_a_binary_of_the_mock_still_loads(box):
+    assert "compared 256 bytes: no difference" in box.cltap("replay", FILES / "binary", "--driver", "mock").stdout
 
 
 def test_the_profile_gives_the_same_answers(box):
