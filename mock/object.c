@@ -11,8 +11,9 @@ enum {
     RESTING_SLOTS = 1 << 16, /* a stale handle is recognized until this many more objects have gone */
 };
 
-static struct slot *slots;
-static size_t slot_count;
+struct slot *object_slots;
+size_t object_slot_count;
+
 static struct slot *first_free, *last_free;
 static size_t free_count;
 
@@ -23,25 +24,25 @@ static struct slot *take_slot(void)
 {
     if (free_count > RESTING_SLOTS) {
         struct slot *slot = first_free;
-        first_free = &slots[slot->free.next];
+        first_free = &object_slots[slot->free.next];
         free_count--;
         return slot;
     }
-    if (!slots) {
-        void *range = mmap(NULL, MOST_SLOTS * sizeof *slots, PROT_READ | PROT_WRITE,
+    if (!object_slots) {
+        void *range = mmap(NULL, MOST_SLOTS * sizeof *object_slots, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        slots = range == MAP_FAILED ? NULL : range;
+        object_slots = range == MAP_FAILED ? NULL : range;
     }
-    return slots && slot_count < MOST_SLOTS ? &slots[slot_count++] : NULL;
+    return object_slots && object_slot_count < MOST_SLOTS ? &object_slots[object_slot_count++] : NULL;
 }
 
 static void free_slot(struct slot *slot, const struct slot *context)
 {
-    slot->free = (__typeof__(slot->free)){.is_free = 1, .context = (context ? context : slot) - slots};
+    slot->free = (__typeof__(slot->free)){.is_free = 1, .context = (context ? context : slot) - object_slots};
     if (free_count++ == 0)
         first_free = slot;
     else
-        last_free->free.next = slot - slots;
+        last_free->free.next = slot - object_slots;
     last_free = slot;
 }
 
@@ -56,7 +57,7 @@ void *object_new(size_t size, enum api_type_id type, const struct object *parent
     }
     memset(object + 1, 0, size - sizeof *object);
     *slot = (struct slot){.dispatch = &mock_table, .object = (uintptr_t)object};
-    *object = (struct object){.handle = slot, .type = type, .references = 1, .holds = 1, .destroy = destroy};
+    *object = (struct object){.handle = slot, .type = type, .family = (enum api_type_id)(api_types[type].family - api_types), .references = 1, .holds = 1, .destroy = destroy};
     if (parent) {
         object->platform = parent->platform;
         object->context = object_hold(parent->context);
@@ -65,19 +66,6 @@ void *object_new(size_t size, enum api_type_id type, const struct object *parent
         living.older = living.older->newer = object;
     }
     return object;
-}
-
-static const struct slot *find_slot(const void *handle)
-{
-    uintptr_t offset = (uintptr_t)handle - (uintptr_t)slots;
-    return offset < slot_count * sizeof *slots && offset % sizeof *slots == 0 ? handle : NULL;
-}
-
-void *object_find(const void *handle, enum api_type_id type)
-{
-    const struct slot *slot = find_slot(handle);
-    struct object *object = slot && !slot->free.is_free ? word_pointer(slot->object) : NULL;
-    return object && (object->type == type || api_types[object->type].family == &api_types[type]) ? object : NULL;
 }
 
 static cl_int invalid_status(enum api_type_id type)
@@ -92,11 +80,11 @@ static cl_int invalid_status(enum api_type_id type)
     return statuses[api_types[type].family - api_types];
 }
 
-__attribute__((cold)) static cl_int reject_handle(const void *handle, enum api_type_id type, const char *parameter)
+static cl_int reject_handle(const void *handle, enum api_type_id type, const char *parameter)
 {
-    const struct slot *slot = find_slot(handle);
+    const struct slot *slot = object_find_slot(handle);
     if (slot && slot->free.is_free && !mock_call->context)
-        mock_call->context = &slots[slot->free.context];
+        mock_call->context = &object_slots[slot->free.context];
     if (!slot || slot->free.is_free)
         return reject(invalid_status(type), "%s %s", parameter,
                       !handle ? "is NULL"
@@ -108,23 +96,14 @@ __attribute__((cold)) static cl_int reject_handle(const void *handle, enum api_t
                   api_types[type].name);
 }
 
-void *object_cast(const void *handle, enum api_type_id type, const char *parameter, cl_int *status)
+cl_int object_reject(const void *handle, enum api_type_id type, const char *parameter)
 {
-    struct object *object = type == API_TYPE_PLATFORM && !handle ? (void *)platform_first() : object_find(handle, type);
-    if (UNLIKELY(!object)) {
-        *status = reject_handle(handle, type, parameter);
-        return NULL;
-    }
-    struct mock_call *call = mock_call;
-    if (!call->context)
-        call->context = object_handle(object->context);
-    if (UNLIKELY(api_functions[call->function].slot >= (int)object->platform->slot_count)) {
-        cl_version version = object->platform->version;
-        *status = reject(CL_INVALID_OPERATION, "the function is newer than this platform's OpenCL %u.%u",
-                         CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
-        return NULL;
-    }
-    return object;
+    const struct object *object = object_find(handle, type);
+    if (!object)
+        return reject_handle(handle, type, parameter);
+    cl_version version = object->platform->version;
+    return reject(CL_INVALID_OPERATION, "the function is newer than this platform's OpenCL %u.%u",
+                  CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): see object_drop() */

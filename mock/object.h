@@ -20,6 +20,7 @@ struct slot {
 struct object {
     struct slot *handle;
     enum api_type_id type; /* buffer, image or pipe for memory */
+    enum api_type_id family; /* mem for those */
     cl_uint references;    /* the program's */
     size_t holds;          /* those, and ours */
     struct platform *platform;
@@ -45,12 +46,25 @@ struct notice {
  * context. Without a parent it lasts for ever. */
 void *object_new(size_t size, enum api_type_id type, const struct object *parent, void (*destroy)(void *object));
 
-/* NULL unless the handle is that of a live object of the type. Any memory object is of the type mem. */
-void *object_find(const void *handle, enum api_type_id type);
+extern struct slot *object_slots;
+extern size_t object_slot_count;
 
-/* The same for an argument of the current call: on failure it rejects, and sets *status. It also refuses a call
- * that is newer than the object's platform. */
-void *object_cast(const void *handle, enum api_type_id type, const char *parameter, cl_int *status);
+ALWAYS_INLINE const struct slot *object_find_slot(const void *handle)
+{
+    uintptr_t offset = (uintptr_t)handle - (uintptr_t)object_slots;
+    return offset < object_slot_count * sizeof *object_slots && offset % sizeof *object_slots == 0 ? handle : NULL;
+}
+
+/* NULL unless the handle is that of a live object of the type. Any memory object is of the type mem. */
+ALWAYS_INLINE void *object_find(const void *handle, enum api_type_id type)
+{
+    const struct slot *slot = object_find_slot(handle);
+    struct object *object = slot && !slot->free.is_free ? word_pointer(slot->object) : NULL;
+    return object && (object->type == type || object->family == type) ? object : NULL;
+}
+
+/* For what object_cast() does not accept. */
+cl_int object_reject(const void *handle, enum api_type_id type, const char *parameter) __attribute__((cold));
 
 static inline void *object_handle(const void *object)
 {

@@ -60,6 +60,22 @@ static inline uint64_t device_number(const struct device *device, cl_device_info
     return profile_number(device->profile, key);
 }
 
+/* object_find() for an argument of the current call: on failure it rejects, and sets *status. It also refuses a call
+ * that is newer than the object's platform. */
+ALWAYS_INLINE void *object_cast(const void *handle, enum api_type_id type, const char *parameter, cl_int *status)
+{
+    if (type == API_TYPE_PLATFORM && !handle)
+        handle = object_handle(platform_first());
+    struct object *object = object_find(handle, type);
+    struct mock_call *call = mock_call;
+    if (LIKELY(object) && !call->context)
+        call->context = object_handle(object->context);
+    if (LIKELY(object && api_functions[call->function].slot < (int)object->platform->slot_count))
+        return object;
+    *status = object_reject(handle, type, parameter);
+    return NULL;
+}
+
 static inline bool object_has_version(const void *object, cl_version version)
 {
     return ((const struct object *)object)->platform->version >= version;

@@ -127,7 +127,7 @@ ALWAYS_INLINE uint64_t call_run_in_mode(const struct api_function *function, api
     call_init(&call, function, frame);
     if (capture)
         capture_begin(capture, &call);
-    struct listener *listener = heard && level ? listener_begin(heard, &call, function, level) : NULL;
+    struct listener *listener = heard ? listener_begin(heard, &call, function, level) : NULL;
     if (LIKELY(call.level) && (!heard || mode != RECORDING_OFF) &&
         UNLIKELY(!record_entry(&call, function, mode == RECORDING_HIDDEN, capture ? call.start_ns : 0))) {
         call.level = heard ? level : NULL;
@@ -186,7 +186,7 @@ ALWAYS_INLINE uint64_t call_pass_on(const struct api_function *function, api_inv
 ALWAYS_INLINE uint64_t call_run_heard(const struct api_function *function, api_invoker invoke, call_hook hook,
                                       const struct binding *binding, const uint64_t *args)
 {
-    struct hearing heard = {0};
+    struct hearing heard;
     return call_run_in_mode(function, invoke, hook, binding, args, RECORDING_OFF, NULL, &heard);
 }
 

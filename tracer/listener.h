@@ -65,10 +65,10 @@ struct listener {
     uint64_t start_count;  /* which numbers the calls */
     uint8_t *next, *limit; /* the room for calls */
 
-    /* What this has written has zeros for outputs. */
-    struct heard_notes (*begin)(enum api_function_id id, bool blocks);
+    /* `frame` is the tracer's own, on the stack. What this one has written has zeros for outputs. */
+    struct heard_notes (*begin)(enum api_function_id id, uintptr_t frame, bool blocks);
     /* Before the program sees the result; never, if a longjmp() leaves the call. */
-    struct heard_notes (*end)(enum api_function_id id, struct heard_notes notes);
+    struct heard_notes (*end)(enum api_function_id id, uintptr_t frame, struct heard_notes notes);
     bool (*make_room)(size_t bytes); /* without it, the call goes unheard */
     void (*hurry)(void);             /* an urgent call has been written */
 

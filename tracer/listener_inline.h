@@ -24,8 +24,8 @@ ALWAYS_INLINE void listener_take_inputs(struct hearing *hearing, struct call *ca
     EACH_FIELD (int i = 0; i < function->field_count; i++) {
         const struct api_field *field = &function->fields[i];
         struct trace_value *value = &hearing->values[i];
-        *value =
-            record_is_in_part(field, 0) ? record_input(call, field, call->args[i], &strings) : (struct trace_value){0};
+        if (record_is_in_part(field, 0))
+            *value = record_input(call, field, call->args[i], &strings);
         bytes += value->bytes ? value->word : 0;
     }
     store->failed = false;
@@ -111,16 +111,20 @@ ALWAYS_INLINE void listener_write(struct listener *listener, const struct hearin
 ALWAYS_INLINE struct listener *listener_begin(struct hearing *hearing, struct call *call,
                                               const struct api_function *function, struct level *level)
 {
-    struct listener *listener = listener_current;
+    struct listener *listener = level ? listener_current : NULL;
+    /* Member by member, which folds away. */
+    EACH_FIELD (int i = 0; i < function->field_count; i++)
+        hearing->values[i] = (struct trace_value){0};
+    hearing->notes = (struct heard_notes){0};
+    hearing->seq = 0;
     if (!listener)
         return NULL;
     level->reason_size = 0;
-    hearing->notes = (struct heard_notes){0};
     listener_take_inputs(hearing, call, function, &level->heard_inputs);
     lock_take(&listener->lock);
     hearing->seq = ++listener->start_count;
     if (UNLIKELY(listener->wants_begin[function->id]))
-        hearing->notes = listener->begin(function->id, function->blocking >= 0 && call->args[function->blocking]);
+        hearing->notes = listener->begin(function->id, level->frame, function->blocking >= 0 && call->args[function->blocking]);
     if (UNLIKELY(hearing->notes.flags & HEARD_IS_WRITTEN))
         listener_write(listener, hearing, function, level, CL_SUCCESS);
     lock_give(&listener->lock);
@@ -135,7 +139,7 @@ ALWAYS_INLINE void listener_end(struct listener *listener, struct hearing *heari
         if (record_is_in_part(&function->fields[i], TRACE_WIRE_EXIT))
             hearing->values[i] = record_output(call, function, i);
     lock_take(&listener->lock);
-    hearing->notes = listener->end(function->id, hearing->notes);
+    hearing->notes = listener->end(function->id, level->frame, hearing->notes);
     if (LIKELY(hearing->notes.flags & HEARD_IS_WRITTEN))
         listener_write(listener, hearing, function, level, call->status);
     lock_give(&listener->lock);

@@ -30,6 +30,7 @@ static uint64_t engine_life = ALL_DONE;
 static bool is_prompt; /* the rules watch host memory, and so must see each call at its time */
 static struct habit {
     bool is_known, may_read_host;
+    bool is_plain; /* it needs no more than its caller, unless commands get their stacks */
 } habits[API_FUNCTION_COUNT];
 
 static _Atomic bool has_helper;
@@ -232,21 +233,27 @@ void feed_restart(void)
 }
 
 /* A test uses few of the functions, and to study all would take longer than the test. */
-ALWAYS_INLINE const struct habit *habit_of(enum api_function_id id)
+static const struct habit *habit_of(enum api_function_id id)
 {
-    if (UNLIKELY(!habits[id].is_known)) {
-        layout_init(&journal_layouts[id], &api_functions[id]);
-        habits[id] = (struct habit){true, rules_may_read_host(&api_functions[id])};
-    }
-    return &habits[id];
+    const struct api_function *function = &api_functions[id];
+    struct habit *habit = &habits[id];
+    if (habit->is_known)
+        return habit;
+    layout_init(&journal_layouts[id], function);
+    habit->is_known = true;
+    habit->may_read_host = rules_may_read_host(function);
+    habit->is_plain = !habit->may_read_host && !feed_listener.wants_begin[id] &&
+                      (function->event >= 0 || !journal_layouts[id].created_fields);
+    return habit;
 }
 
-ALWAYS_INLINE uint64_t note_caller(enum api_function_id id)
+static uint64_t note_caller(enum api_function_id id, uintptr_t frame)
 {
     if (!feed.rules || api_functions[id].is_callback)
         return 0;
     /* The caller of a creation is often a wrapper, such as the C++ bindings. Commands are too many to afford it. */
-    return callers_note(id, api_functions[id].event >= 0 ? feed.takes_stacks : journal_layouts[id].created_fields != 0);
+    bool is_whole = api_functions[id].event >= 0 ? feed.takes_stacks : journal_layouts[id].created_fields != 0;
+    return callers_note(id, frame, is_whole);
 }
 
 static void hurry(void)
@@ -269,10 +276,10 @@ ALWAYS_INLINE uint64_t flags_to_write(uint8_t mark, bool is_urgent)
     return mark | HEARD_IS_WRITTEN | (is_urgent || is_prompt || feed.found ? HEARD_IS_URGENT : 0);
 }
 
-static struct heard_notes begin_call(enum api_function_id id, bool blocks)
+static struct heard_notes begin_call(enum api_function_id id, uintptr_t frame, bool blocks)
 {
     habit_of(id);
-    struct heard_notes notes = {note_caller(id), 0};
+    struct heard_notes notes = {note_caller(id, frame), 0};
     if (is_whole_at_start(&api_functions[id]))
         notes.flags = ALL_DONE | flags_to_write(MARK_WHOLE, false);
     else if (feed.rules && rules_is_early(&api_functions[id], blocks))
@@ -280,7 +287,7 @@ static struct heard_notes begin_call(enum api_function_id id, bool blocks)
     return notes;
 }
 
-static struct heard_notes end_call(enum api_function_id id, struct heard_notes notes)
+__attribute__((noinline)) static struct heard_notes end_any(enum api_function_id id, uintptr_t frame, struct heard_notes notes)
 {
     bool may_read_host = habit_of(id)->may_read_host;
     uint64_t own = notes.flags & -(uint64_t)HEARD_FIRST_OWN;
@@ -289,7 +296,16 @@ static struct heard_notes end_call(enum api_function_id id, struct heard_notes n
     if (own == engine_life) /* as for a transfer that blocks */
         return (struct heard_notes){notes.stack, flags_to_write(MARK_END, latest_complaint)};
     uint64_t flags = flags_to_write(MARK_WHOLE, may_read_host || latest_complaint);
-    return (struct heard_notes){feed_listener.wants_begin[id] ? notes.stack : note_caller(id), flags};
+    return (struct heard_notes){feed_listener.wants_begin[id] ? notes.stack : note_caller(id, frame), flags};
+}
+
+/* The same, with a short cut for most calls of a loop. */
+static struct heard_notes end_call(enum api_function_id id, uintptr_t frame, struct heard_notes notes)
+{
+    uintptr_t caller = habits[id].is_plain && !feed.takes_stacks ? callers_follow_route(id, word_pointer(frame)) : 0;
+    if (LIKELY(callers_is_recent(caller)))
+        return (struct heard_notes){caller, flags_to_write(MARK_WHOLE, latest_complaint)};
+    return end_any(id, frame, notes);
 }
 
 static void before_fork(void)

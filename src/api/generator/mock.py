@@ -80,7 +80,7 @@ def emit_entry(function: Function) -> str:
 
 def emit_mock_entries(description: Description) -> str:
     functions = [function for function in description.functions if function.origin == "core"]
-    lines = [BANNER, '#include "mock/object.h"'] + [emit_entry(function) for function in functions]
+    lines = [BANNER, '#include "mock/platform.h"'] + [emit_entry(function) for function in functions]
     lines.append("const union api_dispatch mock_table = {.slots = {")
     for function in functions:
         lines.append(f"    [{function.attributes.get('slot', f'API_SLOT({function.name})')}] = enter_{function.name},")
