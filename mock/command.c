@@ -2,6 +2,7 @@
 
 #include "mock/deferral.h"
 #include "mock/recorded/recorded.h"
+#include "mock/spares.h"
 #include "mock/wait.h"
 #include "mock/watchdog.h"
 
@@ -75,7 +76,7 @@ static void run_ready(struct ready *ready)
     for (struct event *event = NULL; (event = ready->first);) {
         ready->first = event->next_ready;
         run(event, event->work, ready);
-        free(event->work);
+        spares_give(event->work, event->work->size);
         object_drop(event);
     }
 }
@@ -139,12 +140,16 @@ static bool await(struct event *event, struct event *earlier, bool shares_failur
     if (earlier->dependent_count < earlier->dependent_capacity)
         return true;
     size_t capacity = 2 * earlier->dependent_capacity + 1;
-    struct dependent *larger = reallocarray(earlier->dependents, capacity, sizeof *larger);
-    if (larger) {
-        earlier->dependents = larger;
-        earlier->dependent_capacity = capacity;
+    struct dependent *larger = spares_take(capacity * sizeof *larger);
+    if (!larger)
+        return false;
+    if (earlier->dependents) {
+        memcpy(larger, earlier->dependents, earlier->dependent_count * sizeof *larger);
+        spares_give(earlier->dependents, earlier->dependent_capacity * sizeof *larger);
     }
-    return larger != NULL;
+    earlier->dependents = larger;
+    earlier->dependent_capacity = capacity;
+    return true;
 }
 
 static bool await_all(struct event *event, struct order order, bool link)
@@ -205,7 +210,7 @@ static enum sight sight_of(cl_command_type type, const struct work *work)
 
 static bool keep_for_later(struct event *event, const struct work *work)
 {
-    if (!(event->work = malloc(work->size)))
+    if (!(event->work = spares_take(work->size)))
         return false;
     if (!mock_settings.strict || deferral_begin(event, event->awaited, sight_of(event->type, work)))
         return true;

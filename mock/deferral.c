@@ -1,5 +1,6 @@
 #include "mock/deferral.h"
 
+#include "mock/spares.h"
 #include "base/blob.h"
 #include "base/hash.h"
 
@@ -57,7 +58,7 @@ bool deferral_begin(struct event *event, size_t most_causes, enum sight sight)
     size_t heap_bytes = (deferrals.count + 1) * sizeof(void *);
     heap_memory.size = heap_count * sizeof(void *);
     struct deferral *deferral = blob_reserve(&heap_memory, heap_bytes - heap_memory.size)
-                                    ? malloc(sizeof *deferral + most_causes * sizeof(void *))
+                                    ? spares_take(sizeof *deferral + most_causes * sizeof(void *))
                                     : NULL;
     if (!deferral)
         return false;
@@ -90,7 +91,7 @@ void deferral_end(struct event *event)
     wanted_unflushed -= deferral->is_wanted && !deferral->is_flushed;
     for (size_t i = 0; i < deferral->cause_count; i++)
         object_drop(deferral->causes[i]);
-    free(deferral);
+    spares_give(deferral, sizeof *deferral + deferral->cause_count * sizeof(void *));
 }
 
 static void push_unless_wanted(struct deferral **stack, struct deferral *deferral)

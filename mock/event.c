@@ -2,6 +2,7 @@
 
 #include "mock/deferral.h"
 #include "mock/recorded/recorded.h"
+#include "mock/spares.h"
 #include "mock/wait.h"
 #include "mock/watchdog.h"
 
@@ -40,8 +41,10 @@ void event_take_times(struct event *event, uint64_t duration_ns)
 static void destroy(void *data)
 {
     struct event *event = data;
-    notices_free(event->callbacks);
-    free(event->dependents);
+    if (event->callbacks)
+        notices_free(event->callbacks);
+    if (event->dependents)
+        spares_give(event->dependents, event->dependent_capacity * sizeof *event->dependents);
     object_drop(event->queue);
 }
 

@@ -1,6 +1,7 @@
 #include "mock/object.h"
 
 #include "mock/platform.h"
+#include "mock/spares.h"
 #include "mock/watchdog.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ enum {
 
 struct slot *object_slots;
 size_t object_slot_count;
+struct spares spares_by_size[COUNT_OF(spares_by_size)];
 
 static struct slot *first_free, *last_free;
 static size_t free_count;
@@ -48,8 +50,7 @@ static void free_slot(struct slot *slot, const struct slot *context)
 
 void *object_new(size_t size, enum api_type_id type, const struct object *parent, void (*destroy)(void *object))
 {
-    /* Not calloc(), which glibc serves without its quick per-thread cache. */
-    struct object *object = malloc(size);
+    struct object *object = spares_take(size);
     struct slot *slot = object ? take_slot() : NULL;
     if (!slot) {
         free(object);
@@ -57,7 +58,7 @@ void *object_new(size_t size, enum api_type_id type, const struct object *parent
     }
     memset(object + 1, 0, size - sizeof *object);
     *slot = (struct slot){.dispatch = &mock_table, .object = (uintptr_t)object};
-    *object = (struct object){.handle = slot, .type = type, .family = (enum api_type_id)(api_types[type].family - api_types), .references = 1, .holds = 1, .destroy = destroy};
+    *object = (struct object){.handle = slot, .type = type, .family = (enum api_type_id)(api_types[type].family - api_types), .bytes = (uint32_t)word_min(size, UINT32_MAX), .references = 1, .holds = 1, .destroy = destroy};
     if (parent) {
         object->platform = parent->platform;
         object->context = object_hold(parent->context);
@@ -120,7 +121,7 @@ void object_destroy(struct object *object)
         object_drop(object->context);
     object->older->newer = object->newer;
     object->newer->older = object->older;
-    free(object);
+    spares_give(object, object->bytes);
 }
 
 void objects_destroy_all(void (*prepare)(struct object *object))

@@ -3,14 +3,14 @@
 #include "mock/image.h"
 #include "mock/recorded/recorded.h"
 #include "mock/sampler.h"
+#include "mock/spares.h"
 #include "mock/svm.h"
-
-#include <stdlib.h>
 
 enum { LARGEST_ALIGNMENT = 128 };
 
 /* One allocation: the arguments, the objects among them, and the values. */
 struct snapshot {
+    size_t bytes;
     struct kernel *kernel; /* held, which keeps the names */
     struct stub stub;
     struct mem **held;
@@ -71,7 +71,7 @@ static void finish(struct work *work)
     for (size_t i = 0; i < snapshot->held_count; i++)
         object_drop(snapshot->held[i]);
     object_drop(snapshot->kernel);
-    free(snapshot);
+    spares_give(snapshot, snapshot->bytes);
 }
 
 /* The stub casts the pointer, so the copy is aligned as any type of its size needs. */
@@ -80,7 +80,7 @@ static void *copy_value(struct snapshot *snapshot, const void *value, size_t siz
     size_t alignment = word_min(word_max(size & -size, 1), LARGEST_ALIGNMENT);
     uint8_t *copy = snapshot->next_value + (-(uintptr_t)snapshot->next_value & (alignment - 1));
     snapshot->next_value = copy + size;
-    return memcpy(copy, value, size);
+    return size == sizeof(cl_uint) ? memcpy(copy, value, sizeof(cl_uint)) : memcpy(copy, value, size);
 }
 
 static struct cltap_image describe_image(const struct mem *image)
@@ -160,10 +160,11 @@ cl_int stub_enqueue(struct queue *queue, cl_command_type type, struct order orde
 {
     size_t count = kernel->signature->param_count;
     /* A value's padding is less than its size. */
-    struct snapshot *snapshot =
-        malloc(sizeof *snapshot + count * (sizeof *snapshot->arguments + sizeof(void *)) + 2 * kernel->value_bytes);
+    size_t bytes = sizeof(struct snapshot) + count * (sizeof(struct cltap_argument) + sizeof(void *)) + 2 * kernel->value_bytes;
+    struct snapshot *snapshot = spares_take(bytes);
     if (!snapshot)
         return reject_memory();
+    snapshot->bytes = bytes;
     snapshot->kernel = object_hold(kernel);
     snapshot->stub = *stub;
     snapshot->held = (struct mem **)&snapshot->arguments[count];

@@ -45,14 +45,17 @@ static inline int64_t word_signed(uint64_t word, size_t bytes)
 /* An unsigned number of up to 8 bytes. */
 static inline uint64_t word_load(const void *at, size_t bytes)
 {
-    uint64_t word = 0;
+    /* Each in a variable of its own: to load a word of which half was just stored stalls the processor. */
+    uint32_t half = 0;
+    uint64_t whole = 0;
+    uint64_t part = 0;
     if (bytes == 4)
-        memcpy(&word, at, 4);
+        memcpy(&half, at, 4);
     else if (bytes >= 8)
-        memcpy(&word, at, 8);
+        memcpy(&whole, at, 8);
     else
-        memcpy(&word, at, bytes);
-    return word;
+        memcpy(&part, at, bytes);
+    return bytes == 4 ? half : bytes >= 8 ? whole : part;
 }
 
 static inline uint64_t word_at(const void *array, size_t index)

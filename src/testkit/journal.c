@@ -1,7 +1,6 @@
 #include "testkit/journal.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
+#include "base/pages.h"
 
 /* Most tests fit the first. Huge pages are no gain: a virtual machine may have to fetch each from its host. */
 enum { FIRST_BYTES = 8 << 10, GROWTH = 4, LARGEST_BYTES = 128 << 10 };
@@ -64,9 +63,7 @@ bool journal_make_room(size_t bytes)
     struct chunk *chunk = malloc(bytes);
     if (!chunk)
         return false;
-    /* One call costs half of what a fault for each page does. */
-    size_t into_page = (uintptr_t)chunk % (size_t)getpagesize();
-    madvise((char *)chunk - into_page, into_page + bytes, MADV_POPULATE_WRITE);
+    pages_prepare(chunk, bytes);
     chunk->next = NULL;
     full_bytes = journal_bytes();
     last->end = listener->next;

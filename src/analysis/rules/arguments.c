@@ -107,6 +107,7 @@ void arguments_set(struct rules *rules)
     if (argument->lost || argument->set.site.tid != rules->call->tid)
         note_replacement(kernel, argument, rules->call->tid);
     argument->set.site = rules->site;
+    argument->stack = rules->call->stack;
     argument->launch_count = kernel->launch_count;
     if (value.bytes)
         argument->set.value = value.word <= 8 ? trace_value_number(value) : hash_bytes(value.bytes, value.word, 0);
@@ -123,6 +124,29 @@ void arguments_set(struct rules *rules)
         lifetimes_judge_use(rules, memory);
     /* Such an address leads to a buffer that we do not know. */
     rules->is_half_blind |= function->id == API_clSetKernelArgDevicePointerEXT;
+}
+
+bool arguments_set_again(const struct trace_call *call)
+{
+    enum { KERNEL, INDEX, VALUE = 3 };
+    const struct object *object = objects_known_live(&call->process->objects, call->values[KERNEL].word);
+    struct tracked *tracked = object ? lifetimes_if(object->attached, TRACKED_KERNEL) : NULL;
+    struct trace_value value = call->values[VALUE];
+    if (!tracked || call->values[INDEX].word >= tracked->kernel.count || !value.bytes || value.word > sizeof(cl_mem))
+        return false;
+    struct argument *argument = &tracked->kernel.all[call->values[INDEX].word];
+    struct site *site = &argument->set.site;
+    if (site->function != call->function || site->tid != call->tid || argument->stack != call->stack ||
+        site->is_hidden != call->layout->is_hidden || argument->lost)
+        return false;
+    uint64_t number = trace_value_number(value);
+    const struct object *memory = argument->memory ? argument->memory->object : NULL;
+    if (value.word == sizeof(cl_mem) ? !memory || memory->handle != number || !memory->references : argument->memory != NULL)
+        return false;
+    site->seq = call->seq;
+    argument->set.value = number;
+    argument->launch_count = tracked->kernel.launch_count;
+    return true;
 }
 
 static void judge_threads(struct rules *rules, const struct tracked *kernel, uint32_t index)

@@ -12,6 +12,7 @@ struct setting_call {
 
 struct argument {
     struct setting_call set;
+    uint64_t stack; /* of that call */
     uint64_t launch_count;  /* the kernel's, when it was set */
     struct tracked *memory; /* or NULL */
     uint64_t offset;        /* of a pointer into it */
@@ -47,6 +48,10 @@ void arguments_describe(struct rules *rules, struct tracked *made);
 /* These are for the call at hand. The first needs it to have succeeded; the second then adds to rules->uses. */
 void arguments_set(struct rules *rules);
 void arguments_launch(struct rules *rules);
+
+/* All that a clSetKernelArg needs if it goes as the last one for that argument went, from the same place and thread,
+ * with the same object or a small number. It need not be the call at hand. False if it is not of that kind. */
+bool arguments_set_again(const struct trace_call *call);
 
 /* The kernel may run at any time from now on, with the arguments that it has. */
 void arguments_fill(const struct kernel_arguments *kernel);

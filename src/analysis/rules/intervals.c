@@ -40,6 +40,12 @@ static struct entry entry_for(struct intervals *node)
 /* How many entries do not come after the interval. Without a branch, which no processor could predict. */
 static size_t rank_of(const struct intervals *node, const struct interval *interval)
 {
+    /* But ranges mostly come in rising order, and go in it too. */
+    if (node->count == 0 || node->entries[node->count - 1].start < interval->start)
+        return node->count;
+    if (node->count > 1 && node->entries[0].start < interval->start + (node->entries[0].interval == interval) &&
+        interval->start < node->entries[1].start)
+        return 1;
     size_t rank = 0;
     for (const struct entry *each = node->entries; each < node->entries + node->count; each++)
         rank += each->start < interval->start + ((uintptr_t)each->interval <= (uintptr_t)interval);

@@ -82,7 +82,7 @@ static inline void lifetimes_begin(struct rules *rules)
     bool is_plain = !call->function->is_callback && !call->function->retains;
     for (uint32_t rest = rules->plan->inputs; rest && is_plain; rest &= rest - 1) {
         struct trace_value value = call->values[__builtin_ctz(rest)];
-        is_plain = !value.word || (!value.bytes && objects_is_known_live(&call->process->objects, value.word));
+        is_plain = !value.word || (!value.bytes && objects_known_live(&call->process->objects, value.word));
     }
     if (!is_plain)
         lifetimes_judge_handles(rules);

@@ -22,9 +22,9 @@ static struct wait *waits_of(struct parking *parking)
     return (struct wait *)(parking->after + parking->after_count);
 }
 
-static struct use *uses_of(struct parking *parking)
+static struct packed_use *uses_of(struct parking *parking)
 {
-    return (struct use *)(waits_of(parking) + parking->after_count);
+    return (struct packed_use *)(waits_of(parking) + parking->after_count);
 }
 
 void order_init(struct rules *rules)
@@ -39,7 +39,7 @@ static void unpark(struct task *task)
     for (size_t i = 0; i < parking->after_count; i++)
         order_unref(parking->after[i]);
     for (size_t i = 0; i < parking->use_count; i++)
-        lifetimes_unref(uses_of(parking)[i].memory);
+        uses_drop(&uses_of(parking)[i]);
     g_free(parking);
     order_unref(task);
 }
@@ -179,7 +179,7 @@ static void park(struct rules *rules, struct task *task)
 {
     size_t after_bytes = rules->after_count * (sizeof(struct task *) + sizeof(struct wait));
     struct parking *parking = task->parking =
-        g_malloc(sizeof *parking + after_bytes + rules->use_count * sizeof(struct use));
+        g_malloc(sizeof *parking + after_bytes + rules->use_count * sizeof(struct packed_use));
     *parking = (struct parking){{.data = order_ref(task)}, 0, (uint32_t)rules->after_count, (uint32_t)rules->use_count};
     for (size_t i = 0; i < rules->after_count; i++) {
         struct task *earlier = parking->after[i] = order_ref(rules->after[i]);
@@ -190,9 +190,9 @@ static void park(struct rules *rules, struct task *task)
         parking->gate_count++;
     }
     for (size_t i = 0; i < rules->use_count; i++) {
-        uses_of(parking)[i] = rules->uses[i];
-        if (!lifetimes_ref(rules->uses[i].memory))
-            host_memory_park(rules, task, &uses_of(parking)[i].touch);
+        if (!rules->uses[i].memory)
+            host_memory_park(rules, task, &rules->uses[i].touch);
+        uses_pack(&uses_of(parking)[i], &rules->uses[i]);
     }
     task->horizon = UINT64_MAX;
     g_queue_push_tail_link(&rules->parked, &parking->link);
@@ -288,7 +288,10 @@ void order_open_gate(struct rules *rules, struct task *gate, bool has_failed)
         struct task *task = link->data;
         struct parking *parking = task->parking;
         place(rules, task, parking->after, parking->after_count);
-        uses_judge(rules, task, uses_of(parking), parking->use_count);
+        for (size_t i = 0; i < parking->use_count; i++)
+            uses_unpack(uses_add(rules), &uses_of(parking)[i]);
+        uses_judge(rules, task, rules->uses, rules->use_count);
+        rules->use_count = 0;
         order_await(rules, task, task->awaited);
         wake_waiters(rules, task, &ready);
         unpark(task);

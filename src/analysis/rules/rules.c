@@ -269,12 +269,20 @@ void rules_end(struct rules *rules, const struct trace_call *call)
     end(rules, call);
 }
 
-void rules_take(struct rules *rules, const struct trace_call *call)
+__attribute__((noinline)) static void take_any(struct rules *rules, const struct trace_call *call)
 {
     take_up(rules, call);
     begin(rules, call);
     if (call->is_finished)
         end(rules, call);
+}
+
+void rules_take(struct rules *rules, const struct trace_call *call)
+{
+    bool is_plain = call->function->id == API_clSetKernelArg && call->is_finished && call->status == CL_SUCCESS &&
+                    rules->callback_count == 0 && rules->open_waits->len == 0;
+    if (!is_plain || !arguments_set_again(call))
+        take_any(rules, call);
 }
 
 void rules_miss_calls(struct rules *rules)

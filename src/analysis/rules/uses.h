@@ -10,7 +10,7 @@ enum use_kind { USE_HOST, USE_TRANSFER, USE_ARGUMENT, USE_MAP, USE_UNMAP };
 enum need { NEED_NOTHING, NEED_PERHAPS, NEED_CONTENT };
 
 struct use {
-    struct tracked *memory; /* NULL for the host's; borrowed, except by a parked task */
+    struct tracked *memory; /* NULL for the host's; borrowed */
     struct touch touch;     /* within the memory's root */
     enum use_kind kind;
     enum need need;
@@ -19,6 +19,19 @@ struct use {
     uint32_t index;                /* of an argument */
     uint64_t host_start, host_end; /* of a mapping; of an unmap, only the first */
 };
+
+/* A use while its task is parked, which programs do with commands by the million. */
+struct packed_use {
+    struct tracked *memory; /* a reference */
+    struct use *whole;      /* NULL if the rest tells it all, as it mostly does */
+    uint64_t address, bytes, signature;
+    uint32_t index;
+    unsigned effect : 2, kind : 3, need : 2, is_whole : 1, is_exact : 1, may_fill : 1;
+};
+
+void uses_pack(struct packed_use *packed, const struct use *use);
+void uses_unpack(struct use *use, const struct packed_use *packed);
+void uses_drop(struct packed_use *packed);
 
 void uses_grow(struct rules *rules);
 

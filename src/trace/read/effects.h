@@ -9,7 +9,7 @@ void effects_change(const struct trace_call *call, uint64_t next_start_ns);
 ALWAYS_INLINE bool effects_may_be_news(const struct trace_call *call, int field)
 {
     const struct trace_value *value = &call->values[field];
-    return value->bytes || (value->word && !objects_is_known_live(&call->process->objects, value->word));
+    return value->bytes || (value->word && !objects_known_live(&call->process->objects, value->word));
 }
 
 /* The short cut for a call that changes nothing. If it returns false, effects_change() must follow. */

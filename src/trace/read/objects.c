@@ -190,14 +190,14 @@ struct object *objects_add(struct objects *objects, const struct api_type *type,
                            uint64_t bound_ns)
 {
     struct object *object = g_new(struct object, 1);
-    *object = (struct object){.handle = handle,
-                              .type = type,
-                              .number = ++objects->counts[type - api_types],
-                              .references = 1,
-                              .holders = 1,
-                              .bytes = bytes,
-                              .bound_ns = word_min(bound_ns, UINT64_MAX - 1),
-                              .element_bytes = 1};
+    /* Copying a blank one is quicker than the way in which compilers clear a structure of this size. */
+    static struct object blank = {.references = 1, .holders = 1, .element_bytes = 1};
+    *object = blank;
+    object->handle = handle;
+    object->type = type;
+    object->number = ++objects->counts[type - api_types];
+    object->bytes = bytes;
+    object->bound_ns = word_min(bound_ns, UINT64_MAX - 1);
     /* Two creations of one address that overlap: the one that returns first lived and died within the other.
      * It has the handle from now, and the other takes over when it returns. */
     struct object *rival =

@@ -84,11 +84,11 @@ static inline struct object **objects_recent(struct objects *objects, uint64_t h
     return &objects->recent[(handle * UINT64_C(0x9e3779b97f4a7c15) >> 32) % OBJECTS_RECENT];
 }
 
-/* A quick test, which may say no for an object that is live. */
-static inline bool objects_is_known_live(struct objects *objects, uint64_t handle)
+/* A quick look, which may give NULL for an object that is live. */
+static inline struct object *objects_known_live(struct objects *objects, uint64_t handle)
 {
-    const struct object *object = *objects_recent(objects, handle);
-    return object && object->handle == handle && object->references > 0;
+    struct object *object = *objects_recent(objects, handle);
+    return object && object->handle == handle && object->references > 0 ? object : NULL;
 }
 
 struct object *objects_search(struct objects *objects, const struct api_type *type, uint64_t handle, bool is_new);
@@ -100,9 +100,8 @@ static inline struct object *objects_find(struct objects *objects, const struct 
 {
     if (is_new && objects->newest && objects->newest->handle == handle)
         return objects->newest;
-    if (!is_new && type->kind != API_KIND_SVM && objects_is_known_live(objects, handle))
-        return *objects_recent(objects, handle);
-    return objects_search(objects, type, handle, is_new);
+    struct object *live = !is_new && type->kind != API_KIND_SVM ? objects_known_live(objects, handle) : NULL;
+    return live ? live : objects_search(objects, type, handle, is_new);
 }
 
 void objects_settle(struct objects *objects, uint64_t now_ns);
