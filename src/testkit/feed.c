@@ -30,7 +30,7 @@ static uint64_t engine_life = ALL_DONE;
 static bool is_prompt; /* the rules watch host memory, and so must see each call at its time */
 static struct habit {
     bool is_known, may_read_host;
-    bool is_plain; /* it needs no more than its caller, unless commands get their stacks */
+    bool is_plain[2]; /* it needs no more than its caller; by whether commands get their stacks */
 } habits[API_FUNCTION_COUNT];
 
 static _Atomic bool has_helper;
@@ -232,6 +232,12 @@ void feed_restart(void)
     journal_rewind(&reader);
 }
 
+/* The caller of a creation is often a wrapper, such as the C++ bindings. Commands are too many to afford it. */
+static bool wants_stack(enum api_function_id id, bool takes_stacks)
+{
+    return api_functions[id].event >= 0 ? takes_stacks : journal_layouts[id].created_fields != 0;
+}
+
 /* A test uses few of the functions, and to study all would take longer than the test. */
 static const struct habit *habit_of(enum api_function_id id)
 {
@@ -242,8 +248,9 @@ static const struct habit *habit_of(enum api_function_id id)
     layout_init(&journal_layouts[id], function);
     habit->is_known = true;
     habit->may_read_host = rules_may_read_host(function);
-    habit->is_plain = !habit->may_read_host && !feed_listener.wants_begin[id] &&
-                      (function->event >= 0 || !journal_layouts[id].created_fields);
+    for (int takes_stacks = false; takes_stacks <= true; takes_stacks++)
+        habit->is_plain[takes_stacks] =
+            !habit->may_read_host && !feed_listener.wants_begin[id] && !wants_stack(id, takes_stacks);
     return habit;
 }
 
@@ -251,9 +258,7 @@ static uint64_t note_caller(enum api_function_id id, uintptr_t frame)
 {
     if (!feed.rules || api_functions[id].is_callback)
         return 0;
-    /* The caller of a creation is often a wrapper, such as the C++ bindings. Commands are too many to afford it. */
-    bool is_whole = api_functions[id].event >= 0 ? feed.takes_stacks : journal_layouts[id].created_fields != 0;
-    return callers_note(id, frame, is_whole);
+    return callers_note(id, frame, wants_stack(id, feed.takes_stacks));
 }
 
 static void hurry(void)
@@ -302,7 +307,7 @@ __attribute__((noinline)) static struct heard_notes end_any(enum api_function_id
 /* The same, with a short cut for most calls of a loop. */
 static struct heard_notes end_call(enum api_function_id id, uintptr_t frame, struct heard_notes notes)
 {
-    uintptr_t caller = habits[id].is_plain && !feed.takes_stacks ? callers_follow_route(id, word_pointer(frame)) : 0;
+    uintptr_t caller = habits[id].is_plain[feed.takes_stacks] ? callers_follow_route(id, word_pointer(frame)) : 0;
     if (LIKELY(callers_is_recent(caller)))
         return (struct heard_notes){caller, flags_to_write(MARK_WHOLE, latest_complaint)};
     return end_any(id, frame, notes);

@@ -145,6 +145,26 @@ DEFINE(good_same_value_from_two_threads)
     launch(NULL);
 }
 
+DEFINE(argument_race_in_a_later_round)
+{
+    set_amount(&(cl_int){2});
+    launch(NULL);
+    argument_race_of_two_threads_calls();
+}
+
+DEFINE(good_same_value_at_the_second_try)
+{
+    set_amount(&(cl_int){1});
+    good_same_value_from_two_threads_calls();
+}
+
+DEFINE(uninitialized_read_by_another_argument_from_one_line)
+{
+    cl_kernel copier = new_copier();
+    launch_on(rig.queue, copier, rig.buffer, new_buffer(RIG_BYTES));
+    launch_on(rig.queue, copier, new_buffer(RIG_BYTES), rig.buffer);
+}
+
 /* As a goroutine does, or threads that share a mutex. */
 DEFINE(good_moving_between_threads)
 {
@@ -229,6 +249,9 @@ const struct scenario scenarios[] = {
     SCENARIO(double_release_of_svm),
     SCENARIO(argument_race_of_two_threads),
     SCENARIO(good_same_value_from_two_threads),
+    SCENARIO(argument_race_in_a_later_round),
+    SCENARIO(good_same_value_at_the_second_try),
+    SCENARIO(uninitialized_read_by_another_argument_from_one_line),
     SCENARIO(good_moving_between_threads),
     SCENARIO(blocking_in_callback_by_finish),
     SCENARIO(good_enqueue_in_a_callback),

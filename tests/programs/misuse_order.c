@@ -127,6 +127,26 @@ DEFINE(good_callback_long_after_the_release)
     read_on(other, rig.buffer, NULL);
 }
 
+/* Two rows of 8 bytes, with a gap of 8 between them. */
+static void fill_beside_gated_rows(size_t offset)
+{
+    static const size_t origin[3], region[3] = {8, 2, 1};
+    cl_event gate = *new_event() = clCreateUserEvent(rig.context, NULL);
+    OK(clEnqueueWriteBufferRect(other, rig.buffer, CL_FALSE, origin, origin, region, 16, 0, 0, 0, host, 1, &gate, NULL));
+    fill_on(rig.queue, rig.buffer, offset, 8);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+}
+
+DEFINE(good_between_gated_rows)
+{
+    fill_beside_gated_rows(8);
+}
+
+DEFINE(race_with_a_gated_row)
+{
+    fill_beside_gated_rows(16);
+}
+
 /* The gated launch is enqueued first, and runs second. */
 static void launch_around_a_gate(bool waits)
 {
@@ -333,5 +353,7 @@ const struct scenario scenarios[] = {
     SCENARIO(missing_flush_before_polling),
     SCENARIO(good_look_before_a_wait),
     SCENARIO(good_flush_by_another_thread),
+    SCENARIO(good_between_gated_rows),
+    SCENARIO(race_with_a_gated_row),
     {0},
 };
