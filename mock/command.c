@@ -186,7 +186,8 @@ static cl_int check_order(const struct queue *queue, struct order order)
     if ((order.count == 0) != (order.list == NULL))
         return reject(CL_INVALID_EVENT_WAIT_LIST, "the wait list is %sNULL, but its count is %u",
                       order.list ? "not " : "", order.count);
-    return order.count == 0 ? CL_SUCCESS : command_check_events(&queue->object, order.count, order.list, CL_INVALID_EVENT_WAIT_LIST);
+    return order.count == 0 ? CL_SUCCESS
+                            : command_check_events(&queue->object, order.count, order.list, CL_INVALID_EVENT_WAIT_LIST);
 }
 
 static enum sight sight_of(cl_command_type type, const struct work *work)

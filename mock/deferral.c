@@ -1,8 +1,8 @@
 #include "mock/deferral.h"
 
-#include "mock/spares.h"
 #include "base/blob.h"
 #include "base/hash.h"
+#include "mock/spares.h"
 
 #include <stdlib.h>
 

@@ -58,7 +58,13 @@ void *object_new(size_t size, enum api_type_id type, const struct object *parent
     }
     memset(object + 1, 0, size - sizeof *object);
     *slot = (struct slot){.dispatch = &mock_table, .object = (uintptr_t)object};
-    *object = (struct object){.handle = slot, .type = type, .family = (enum api_type_id)(api_types[type].family - api_types), .bytes = (uint32_t)word_min(size, UINT32_MAX), .references = 1, .holds = 1, .destroy = destroy};
+    *object = (struct object){.handle = slot,
+                              .type = type,
+                              .family = (enum api_type_id)(api_types[type].family - api_types),
+                              .bytes = (uint32_t)word_min(size, UINT32_MAX),
+                              .references = 1,
+                              .holds = 1,
+                              .destroy = destroy};
     if (parent) {
         object->platform = parent->platform;
         object->context = object_hold(parent->context);

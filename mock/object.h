@@ -19,11 +19,11 @@ struct slot {
 
 struct object {
     struct slot *handle;
-    enum api_type_id type; /* buffer, image or pipe for memory */
+    enum api_type_id type;   /* buffer, image or pipe for memory */
     enum api_type_id family; /* mem for those */
-    uint32_t bytes; /* of its whole structure */
-    cl_uint references;    /* the program's */
-    size_t holds;          /* those, and ours */
+    uint32_t bytes;          /* of its whole structure */
+    cl_uint references;      /* the program's */
+    size_t holds;            /* those, and ours */
     struct platform *platform;
     struct context *context;      /* held, except by the context itself; or NULL */
     struct object *older, *newer; /* among all that live */

@@ -160,7 +160,8 @@ cl_int stub_enqueue(struct queue *queue, cl_command_type type, struct order orde
 {
     size_t count = kernel->signature->param_count;
     /* A value's padding is less than its size. */
-    size_t bytes = sizeof(struct snapshot) + count * (sizeof(struct cltap_argument) + sizeof(void *)) + 2 * kernel->value_bytes;
+    size_t bytes =
+        sizeof(struct snapshot) + count * (sizeof(struct cltap_argument) + sizeof(void *)) + 2 * kernel->value_bytes;
     struct snapshot *snapshot = spares_take(bytes);
     if (!snapshot)
         return reject_memory();

@@ -124,7 +124,8 @@ ALWAYS_INLINE struct listener *listener_begin(struct hearing *hearing, struct ca
     lock_take(&listener->lock);
     hearing->seq = ++listener->start_count;
     if (UNLIKELY(listener->wants_begin[function->id]))
-        hearing->notes = listener->begin(function->id, level->frame, function->blocking >= 0 && call->args[function->blocking]);
+        hearing->notes =
+            listener->begin(function->id, level->frame, function->blocking >= 0 && call->args[function->blocking]);
     if (UNLIKELY(hearing->notes.flags & HEARD_IS_WRITTEN))
         listener_write(listener, hearing, function, level, CL_SUCCESS);
     lock_give(&listener->lock);

@@ -1,7 +1,7 @@
 /* Where in the program a call comes from.
  *
- * To unwind takes a microsecond or two, which is fifty times a call on the mock. But the frames between the tracer's and
- * the program's are the same each time that a function is called the same way, and a frame's size follows from its
+ * To unwind takes a microsecond or two, which is fifty times a call on the mock. But the frames between the tracer's
+ * and the program's are the same each time that a function is called the same way, and a frame's size follows from its
  * return address. So we unwind once, and from then on check those addresses where they lay and read the one that
  * follows. A whole stack that has been seen lately is recognized in the same way. */
 #pragma once

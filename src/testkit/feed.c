@@ -292,7 +292,8 @@ static struct heard_notes begin_call(enum api_function_id id, uintptr_t frame, b
     return notes;
 }
 
-__attribute__((noinline)) static struct heard_notes end_any(enum api_function_id id, uintptr_t frame, struct heard_notes notes)
+__attribute__((noinline)) static struct heard_notes end_any(enum api_function_id id, uintptr_t frame,
+                                                            struct heard_notes notes)
 {
     bool may_read_host = habit_of(id)->may_read_host;
     uint64_t own = notes.flags & -(uint64_t)HEARD_FIRST_OWN;

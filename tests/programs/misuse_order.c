@@ -132,7 +132,8 @@ static void fill_beside_gated_rows(size_t offset)
 {
     static const size_t origin[3], region[3] = {8, 2, 1};
     cl_event gate = *new_event() = clCreateUserEvent(rig.context, NULL);
-    OK(clEnqueueWriteBufferRect(other, rig.buffer, CL_FALSE, origin, origin, region, 16, 0, 0, 0, host, 1, &gate, NULL));
+    OK(clEnqueueWriteBufferRect(other, rig.buffer, CL_FALSE, origin, origin, region, 16, 0, 0, 0, host, 1, &gate,
+                                NULL));
     fill_on(rig.queue, rig.buffer, offset, 8);
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
 }

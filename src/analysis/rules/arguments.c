@@ -141,7 +141,8 @@ bool arguments_set_again(const struct trace_call *call)
         return false;
     uint64_t number = trace_value_number(value);
     const struct object *memory = argument->memory ? argument->memory->object : NULL;
-    if (value.word == sizeof(cl_mem) ? !memory || memory->handle != number || !memory->references : argument->memory != NULL)
+    if (value.word == sizeof(cl_mem) ? !memory || memory->handle != number || !memory->references
+                                     : argument->memory != NULL)
         return false;
     site->seq = call->seq;
     argument->set.value = number;

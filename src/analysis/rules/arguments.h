@@ -12,7 +12,7 @@ struct setting_call {
 
 struct argument {
     struct setting_call set;
-    uint64_t stack; /* of that call */
+    uint64_t stack;         /* of that call */
     uint64_t launch_count;  /* the kernel's, when it was set */
     struct tracked *memory; /* or NULL */
     uint64_t offset;        /* of a pointer into it */

@@ -14,10 +14,20 @@ void uses_pack(struct packed_use *packed, const struct use *use)
 {
     const struct touch *touch = &use->touch;
     struct span linear = span_linear(touch->span.address, touch->span.region[0]);
-    bool is_simple = use->kind != USE_MAP && use->kind != USE_UNMAP && memcmp(&linear, &touch->span, sizeof linear) == 0;
-    *packed = (struct packed_use){lifetimes_ref(use->memory), is_simple ? NULL : g_memdup2(use, sizeof *use),
-                                  linear.address, linear.region[0], touch->signature, use->index, touch->effect,
-                                  use->kind, use->need, touch->is_whole, use->is_exact, use->may_fill};
+    bool is_simple =
+        use->kind != USE_MAP && use->kind != USE_UNMAP && memcmp(&linear, &touch->span, sizeof linear) == 0;
+    *packed = (struct packed_use){lifetimes_ref(use->memory),
+                                  is_simple ? NULL : g_memdup2(use, sizeof *use),
+                                  linear.address,
+                                  linear.region[0],
+                                  touch->signature,
+                                  use->index,
+                                  touch->effect,
+                                  use->kind,
+                                  use->need,
+                                  touch->is_whole,
+                                  use->is_exact,
+                                  use->may_fill};
 }
 
 void uses_unpack(struct use *use, const struct packed_use *packed)
@@ -28,7 +38,8 @@ void uses_unpack(struct use *use, const struct packed_use *packed)
     }
     struct touch touch = {span_linear(packed->address, packed->bytes), packed->effect, packed->is_whole,
                           packed->signature, packed->memory ? packed->memory->label : (struct label){0}};
-    *use = (struct use){packed->memory, touch, packed->kind, packed->need, packed->is_exact, packed->may_fill, packed->index, 0, 0};
+    *use = (struct use){
+        packed->memory, touch, packed->kind, packed->need, packed->is_exact, packed->may_fill, packed->index, 0, 0};
 }
 
 void uses_drop(struct packed_use *packed)
