@@ -84,6 +84,7 @@ struct entity {
         } event;
         struct {
             bool is_in_order;
+            bool is_busy; /* a launch may not have ended */
         } queue;
         struct {
             struct entity *of;         /* counted */

@@ -49,8 +49,17 @@ struct reading {
     struct span host;   /* all that was read, as recorded */
     struct span device; /* the same bytes within the storage */
     struct writer *writers;
+    const struct scalar *scalar; /* what a kernel last took the storage for; or NULL */
     bool has_pattern;
 };
+
+/* Of all of the memory, as it is now. It takes no references. */
+static inline struct reading reading_of(struct entity *memory)
+{
+    const struct memory *root = memory->memory->root->memory;
+    return (struct reading){
+        .memory = memory, .device = memory->memory->layout, .writers = root->writers, .scalar = root->scalar};
+}
 
 enum step_kind {
     STEP_CALL,
@@ -90,6 +99,7 @@ struct step {
     cl_int status;
     bool gives_null; /* an allocation without a status is to fail */
     bool is_gated;   /* a command may be waiting for the host, so to wait for anything could hang */
+    bool is_alone;   /* of a command: every launch before it has ended */
 
     const struct launch *launch; /* also with the call that enqueues it */
 

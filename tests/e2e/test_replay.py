@@ -59,6 +59,18 @@ def test_a_large_read_that_is_sent_back_is_checked_and_the_recorded_bytes_are_se
         assert "int[524287]: expected 524287, found 524288" in found
 
 
+def test_a_large_read_is_judged_before_a_kernel_behind_it_is_awaited(box):
+    record(box, "spinning")
+    wrong = replacing(box, 2, "kernel void set(global int *out) { out[get_global_id(0)] = 8; }")
+    assert "int[0]: expected 7, found 8" in replay(box, *wrong, status=1).stdout
+
+
+def test_a_later_launch_does_not_change_the_type_of_what_was_read(box):
+    record(box, "retyped")
+    wrong = replacing(box, 2, "kernel void set(global const int *out) { *(global int *)out = 8; }")
+    assert "int[0]: expected 7, found 8" in replay(box, *wrong, "--tolerance", "4ulp", status=1).stdout
+
+
 def test_tolerances(box):
     record(box, "halves")
     off = replacing(box, 2, HALVES.format("as_float(as_int(i + 0.5f) + 3)"))

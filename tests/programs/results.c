@@ -96,6 +96,32 @@ static void relayed(void)
     }
 }
 
+/* Behind a large read runs a kernel that ends only if the last number is right, and a blocking write waits for it. */
+static void spinning(void)
+{
+    static cl_int values[1 << 19];
+    cl_mem out = clCreateBuffer(rig.context, 0, sizeof values, NULL, NULL);
+    run(kernel_of("kernel void set(global int *out) { out[get_global_id(0)] = 7; }", ""), 1 << 19, out, NULL);
+    cl_event read = NULL;
+    OK(clEnqueueReadBuffer(rig.queue, out, CL_FALSE, 0, sizeof values, values, 0, NULL, &read));
+    run(kernel_of("kernel void spin(global volatile int *in) { while (in[0] != 7) in[1]++; }", ""), 1, out, NULL);
+    OK(clWaitForEvents(1, &read));
+    OK(clEnqueueWriteBuffer(rig.queue, out, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+}
+
+/* A large read of integers whose writer is not known. The very next call takes them for real numbers. */
+static void retyped(void)
+{
+    static cl_int values[1 << 19];
+    cl_mem out = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+    run(kernel_of("kernel void set(global const int *out) { *(global int *)out = 7; }", ""), 1, out, NULL);
+    cl_kernel next = kernel_of("kernel void next(global float *in) {}", "");
+    OK(clSetKernelArg(next, 0, sizeof(cl_mem), &out));
+    OK(clEnqueueReadBuffer(rig.queue, out, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+    OK(clEnqueueNDRangeKernel(rig.queue, next, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
+    OK(clEnqueueWriteBuffer(rig.queue, out, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+}
+
 /* The address of its buffer is another in each run. */
 static void unsteady(void)
 {
@@ -278,6 +304,8 @@ const struct scenario scenarios[] = {
     {"unwritten", unwritten},
     {"derived", derived},
     {"relayed", relayed},
+    {"spinning", spinning},
+    {"retyped", retyped},
     {"unsteady", unsteady},
     {"derived_then_unsteady", derived_then_unsteady},
     {"shared_words", shared_words},

@@ -48,11 +48,10 @@ static struct part part_of(struct entity *entity, bool may_change, const struct 
         part.start = memory->layout.address;
         part.end = part.start + span_extent(&memory->layout);
     }
-    size_t lanes = 0;
     part.type.scalar = is_image(entity) ? pixel_scalar(memory->format, &part.type.is_normalized)
-                       : param          ? scalar_parse_pointer(param->type_name, &lanes)
+                       : param          ? param->pointee
                                         : root->memory->scalar;
-    part.type.has_padding = part.type.scalar && lanes == 3;
+    part.type.has_padding = !is_image(entity) && part.type.scalar && param && param->lanes == 3;
     return part;
 }
 

@@ -43,7 +43,7 @@ static bool compare_use(const struct duel *duel, const struct use *use)
     if (!entity || !use->may_write || is_gone(entity))
         return true;
     const struct memory *memory = entity->memory;
-    struct reading reading = {.memory = entity, .device = memory->layout, .writers = memory->root->memory->writers};
+    struct reading reading = reading_of(entity);
     struct comparison comparison = {.tolerance = duel->tolerance, .allocations = duel->step->allocations};
     uint64_t total = span_bytes(&memory->layout);
     uint64_t run = span_extent(&memory->layout) == total ? total : memory->layout.region[0];

@@ -39,7 +39,7 @@ static struct number_type type_of(const struct reading *reading, const struct wr
     else if (writer && (writer->scalar || writer->kernel_name))
         type = (struct number_type){.scalar = writer->scalar, .is_normalized = writer->is_normalized};
     else if (memory)
-        type.scalar = memory->root->memory->scalar;
+        type.scalar = reading->scalar;
     if (!type.scalar && (!memory || memory->image.type == CL_MEM_OBJECT_BUFFER))
         type = (struct number_type){.scalar = guess, .is_guess = true};
     return type;

@@ -64,7 +64,8 @@ bool pending_check_allows(const struct pending_check *check, const struct step *
     if (step->kind == STEP_STORE)
         return step->target->kind == ENTITY_HOST && step->target != check->step.target;
     const struct api_function *function = step->function;
-    return step->kind == STEP_CALL && function->moves == API_MOVES_WRITE && function->blocking >= 0 &&
+    /* Wrong data may keep a kernel from ending, or crash it, and the upload would wait for that. */
+    return step->kind == STEP_CALL && step->is_alone && function->moves == API_MOVES_WRITE && function->blocking >= 0 &&
            step->args[function->blocking].number && step->args[function->event].kind == OPERAND_NUMBER;
 }
 

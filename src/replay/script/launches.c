@@ -130,9 +130,9 @@ static void add_writer(const struct step *step, const struct launch *launch, con
     const struct memory *memory = use->memory->memory;
     const struct kernel_param *param = entity_param(kernel, use->index);
     bool is_normalized = false;
-    const struct scalar *pointee = param ? param->pointee : NULL;
-    const struct scalar *scalar =
-        memory->image.type == CL_MEM_OBJECT_BUFFER ? pointee : pixel_scalar(memory->format, &is_normalized);
+    bool is_image = memory->image.type != CL_MEM_OBJECT_BUFFER;
+    const struct scalar *pointee = param && !is_image ? param->pointee : NULL;
+    const struct scalar *scalar = is_image ? pixel_scalar(memory->format, &is_normalized) : pointee;
     if (scalar)
         memory->root->memory->scalar = scalar;
     if (!use->may_write)

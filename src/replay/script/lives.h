@@ -9,8 +9,8 @@ struct entity *lives_search(struct script *script, const struct api_type *type, 
 /* The same, and quick for an object that the program holds and has used lately. */
 static inline struct entity *lives_find(struct script *script, const struct api_type *type, uint64_t handle)
 {
-    const struct object *object = *objects_recent(&script->call->process->objects, handle);
-    struct entity *entity = object && object->handle == handle && object->references > 0 ? object->attached : NULL;
+    const struct object *object = objects_known_live(&script->call->process->objects, handle);
+    struct entity *entity = object ? object->attached : NULL;
     bool is_fit = entity && entity->type->family == type->family && !entity->is_absent && entity->references > 0;
     return LIKELY(is_fit) ? entity : lives_search(script, type, handle);
 }

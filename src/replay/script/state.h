@@ -41,6 +41,7 @@ struct script {
     GTree *sources;          /* transfers that are reading host memory, by its address */
     GQueue retired;          /* transfers that notes may still name */
     GTree *queues;           /* those that the program holds, by number */
+    uint64_t busy_queues;
     uint64_t gates;          /* unset user events that commands wait for, and semaphores */
     bool has_cancelled;      /* a user event has been set to an error */
     GQueue endings, late_launches;

@@ -76,15 +76,17 @@ static void describe(struct script *script, const struct step *step, const struc
     const struct roles *roles = script->roles;
     struct reading *reading = &transfer->reading;
     struct span span;
-    *reading = (struct reading){.seq = script->seq, .function = function};
     if (ends->source &&
         find_host_span(script, ends->source,
                        function->moves == API_MOVES_MAP ? roles->source.memory : roles->target.memory, &span)) {
-        const struct memory *root = ends->source->memory->root->memory;
-        *reading = (struct reading){
-            script->seq,      function, entity_ref(ends->source), span, ends->source_span, writers_ref(root->writers),
-            root->has_pattern};
+        *reading = reading_of(entity_ref(ends->source));
+        writers_ref(reading->writers);
+        reading->host = span;
+        reading->device = ends->source_span;
+        reading->has_pattern = ends->source->memory->root->memory->has_pattern;
     }
+    reading->seq = script->seq;
+    reading->function = function;
     if (!ends->source && function->moves != API_MOVES_FILL &&
         find_host_span(script, ends->target, roles->source.memory, &span)) {
         transfer->source = span.address;
@@ -106,6 +108,7 @@ static size_t find_hosts(const struct step *step, struct entity *hosts[2])
 void transfers_emit(struct script *script, struct step *step, const struct ends *ends)
 {
     const struct api_function *function = step->function;
+    step->is_alone = script->busy_queues == 0;
     bool is_split = function->blocking >= 0 && waits_must_split(script, step);
     bool blocks = function->blocking >= 0 && step->args[function->blocking].number && !is_split;
     struct entity *hosts[2] = {NULL};
@@ -232,11 +235,9 @@ static void take_shared(struct script *script, struct step *step)
         script_refuse(script, "is followed by data that lies in no fine-grained allocation");
         return;
     }
-    struct reading reading = {.seq = script->seq,
-                              .memory = allocation,
-                              .host = span_linear(allocation->recorded, allocation->bytes),
-                              .device = allocation->memory->layout,
-                              .writers = allocation->memory->writers};
+    struct reading reading = reading_of(allocation);
+    reading.seq = script->seq;
+    reading.host = span_linear(allocation->recorded, allocation->bytes);
     step->reading = &reading;
     if (step->kind == STEP_MERGE)
         waits_drain(script);

@@ -196,8 +196,25 @@ bool waits_poll(struct script *script, const struct step *step)
     return true;
 }
 
+/* A queue may stay busy for longer than it is, and one that the call does not name stays so for good. */
+static void note_busy(struct script *script, const struct step *step)
+{
+    const struct api_function *function = step->function;
+    struct entity *queue = function->queue >= 0 ? step->args[function->queue].entity : NULL;
+    if (!queue) {
+        script->busy_queues += step->launch != NULL;
+        return;
+    }
+    bool drains = function->blocking >= 0 ? step->args[function->blocking].number && queue->queue.is_in_order
+                                          : function->id == API_clFinish && script->gates == 0;
+    script->busy_queues -= queue->queue.is_busy;
+    queue->queue.is_busy = step->launch || (queue->queue.is_busy && !drains);
+    script->busy_queues += queue->queue.is_busy;
+}
+
 void waits_note_object(struct script *script, const struct step *step)
 {
+    note_busy(script, step);
     const struct api_function *function = step->function;
     struct entity *made = function->returned >= 0 ? step->args[function->returned].entity : NULL;
     struct entity *event = step->args[0].entity;
