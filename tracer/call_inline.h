@@ -90,7 +90,9 @@ ALWAYS_INLINE void call_hand_back(struct call *call, const struct api_function *
 
 ALWAYS_INLINE void call_init(struct call *call, const struct api_function *function, uintptr_t frame)
 {
-    const struct thread *thread = call->thread;
+    struct thread *thread = call->thread;
+    if (UNLIKELY(frame < thread->stack_low) && thread->knows_only_top)
+        thread_find_stack(thread);
     /* On a coroutine's stack, we know nothing about what lies above us. */
     bool on_own_stack = frame >= thread->stack_low && frame < thread->stack_high;
     call->function = function;

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 _Thread_local struct thread this_thread;
@@ -57,25 +56,25 @@ void thread_forget(void)
     pool = NULL;
 }
 
-/* For the first thread, libc would read all of /proc/self/maps. The kernel puts AT_RANDOM's bytes above the first
- * frame, and maps nothing by itself as far below as the stack's limit was, or 128 MiB if that is more. */
-static bool find_first_stack(struct thread *thread)
+/* For the first thread, libc would read all of /proc/self/maps. The kernel starts it with 128 KiB of stack, and puts
+ * AT_RANDOM's bytes near their top. */
+static bool find_top_of_stack(struct thread *thread)
 {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_STACK, &limit);
+    enum { CERTAIN_BYTES = 96 << 10 };
     uintptr_t high = getauxval(AT_RANDOM);
-    if (limit.rlim_cur > 64 << 20 || high - (uintptr_t)__builtin_frame_address(0) >= limit.rlim_cur)
+    if (high - (uintptr_t)__builtin_frame_address(0) >= CERTAIN_BYTES)
         return false;
-    thread->stack_low = high - limit.rlim_cur;
+    thread->stack_low = high - CERTAIN_BYTES;
     thread->stack_high = high;
-    return true;
+    return thread->knows_only_top = true;
 }
 
-static void find_stack(struct thread *thread)
+void thread_find_stack(struct thread *thread)
 {
     pthread_attr_t attributes;
     void *low = NULL;
     size_t size = 0;
+    thread->knows_only_top = false;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0)
         return;
     pthread_attr_getstack(&attributes, &low, &size);
@@ -114,8 +113,8 @@ static struct level *take_level(struct thread *thread, uint32_t depth)
     trace_stream_assign(&level->stream, (uint32_t)gettid(), depth);
     if (level->notes)
         trace_stream_assign(level->notes, level->stream.tid, depth);
-    if (!thread->stack_high && !find_first_stack(thread))
-        find_stack(thread);
+    if (!thread->stack_high && !find_top_of_stack(thread))
+        thread_find_stack(thread);
     pthread_setspecific(end_of_thread, thread);
     return level;
 }

@@ -26,6 +26,7 @@ struct thread {
     struct queue_memo last_queue;
     unsigned callback_depth; /* how many of the driver's callbacks it is inside */
     uintptr_t passing_frame; /* under fault rules, of the call that is with the driver; 0 in the program's code */
+    bool knows_only_top;     /* of its stack, until a call comes from further down */
     bool is_probing;         /* the driver is answering us, not the program */
     bool is_capturing;       /* it holds the lock of tracer/data */
 };
@@ -41,6 +42,9 @@ ALWAYS_INLINE struct thread *thread_self(void)
 }
 
 void thread_init(void);
+
+/* Asks libc for the bounds of this thread's stack. */
+__attribute__((cold)) void thread_find_stack(struct thread *thread);
 
 /* In the child of a fork: drops every level, since the file is the parent's. */
 void thread_forget(void);

@@ -2,6 +2,8 @@
 #include "rig.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 
 static cl_int status;
 
@@ -67,5 +69,32 @@ static void wild_pointers(void)
     SHOW_ERRCODE(clCreateCommandQueueWithProperties(NULL, wild, wild, &status));
 }
 
-const struct scenario scenarios[] = {
-    {"null_pointers", null_pointers}, {"wrong_lengths", wrong_lengths}, {"wild_pointers", wild_pointers}, {0}};
+static size_t *hole;
+
+static void launch_from_hole(void)
+{
+    SHOW(clEnqueueNDRangeKernel(NULL, rig.add, 1, NULL, hole, NULL, 0, NULL, NULL));
+}
+
+/* Its stack lies where the first thread's might have grown to, with nothing between the two. */
+static void coroutine(void)
+{
+    enum { BYTES = 1 << 20 };
+    static ucontext_t outer;
+    static ucontext_t inner;
+    char *frame = __builtin_frame_address(0);
+    char *stack = mmap(frame - (uintptr_t)frame % BYTES - (size_t)5 * BYTES, BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    CHECK(stack != MAP_FAILED && getcontext(&inner) == 0);
+    hole = (size_t *)(stack + BYTES);
+    inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = BYTES};
+    inner.uc_link = &outer;
+    makecontext(&inner, launch_from_hole, 0);
+    CHECK(swapcontext(&outer, &inner) == 0);
+}
+
+const struct scenario scenarios[] = {{"null_pointers", null_pointers},
+                                     {"wrong_lengths", wrong_lengths},
+                                     {"wild_pointers", wild_pointers},
+                                     {"coroutine", coroutine},
+                                     {0}};
