@@ -108,11 +108,20 @@ static char *find_private_folder(const struct icd *icd, const char *library, str
                                                                                          : NULL;
 }
 
+/* Whether a list of libraries, or a folder of .icd files, has nothing but the tracer of some installation. */
+static bool is_only_tracer(const char *value)
+{
+    g_autoptr(GDir) folder = g_dir_open(value, 0, NULL);
+    if (!folder)
+        return !strchr(value, ':') && strcmp(basename(value), tracer_icd.library) == 0;
+    return g_strcmp0(g_dir_read_name(folder), tracer_icd.file) == 0 && !g_dir_read_name(folder);
+}
+
 static void replace_variable(const char *name, const char *saved_name, const char *ours)
 {
     const char *value = getenv(name);
     /* Under another `cltap record`, the user's value is saved already. */
-    if (value && strcmp(value, ours) != 0)
+    if (value && strcmp(value, ours) != 0 && !is_only_tracer(value))
         setenv(saved_name, value, 1);
     setenv(name, ours, 1);
 }

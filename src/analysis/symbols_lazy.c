@@ -5,19 +5,24 @@
 
 static const struct symbols_library *library;
 
+/* From lib/cltap/, or from bin/ or lib/. */
+static const char *find_path(void)
+{
+    g_autofree char *self = module_own_path();
+    g_autofree char *folder = g_path_get_dirname(self ? self : "");
+    return g_str_has_suffix(folder, "/cltap") ? "libcltap-symbols.so" : "../lib/cltap/libcltap-symbols.so";
+}
+
 /* One serves the whole process, so that each file is read once. NULL if there can be none. */
 struct symbols *symbols_new(void)
 {
-    /* From bin/ or lib/, and from lib/cltap/. */
-    static const char *const paths[] = {"../lib/cltap/libcltap-symbols.so", "libcltap-symbols.so"};
     static struct symbols *symbols;
     static bool has_tried;
     if (has_tried)
         return symbols;
     has_tried = true;
     struct problem problem;
-    for (size_t i = 0; i < COUNT_OF(paths) && !library; i++)
-        library = module_load_beside(paths[i], 0, SYMBOLS_ENTRY, &problem);
+    library = module_load_beside(find_path(), 0, SYMBOLS_ENTRY, &problem);
     if (!library)
         message("%s; no source lines can be shown", problem.text);
     return symbols = library ? library->make() : NULL;

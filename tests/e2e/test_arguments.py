@@ -161,7 +161,14 @@ def test_stacks_give_function_file_and_line(box, compiler):
     assert done.stderr.count("has changed since") == 1 and f"at ? ({program}+0x" in done.stdout
 
 
-@pytest.mark.parametrize("scenario", ["null_pointers", "wrong_lengths", "wild_pointers"])
+def test_why_there_are_no_source_lines(box):
+    box.record("arguments", "stack", "--stacks", "--driver", "mock", env={"CLTAP_KERNELS": "skip"})
+    (box.folder / "libdw.so.1").touch()
+    done = box.cltap("dump", box.trace, env={"LD_LIBRARY_PATH": box.folder})
+    assert done.stderr.count("libdw.so.1: file too short") == 1 and "clFinish" in done.stdout
+
+
+@pytest.mark.parametrize("scenario", ["null_pointers", "wrong_lengths", "wild_pointers", "coroutine"])
 def test_rejected_arguments_give_the_same_errors(box, scenario):
     plain = box.run(box.program("rejected"), scenario).stdout
     assert box.record("rejected", scenario).stdout == plain

@@ -57,10 +57,17 @@ def test_a_program_that_sets_one_variable_keeps_the_other(box, khronos, variable
     assert names(box.calls()).count("clCreateContext") == 2
 
 
-def test_a_recording_within_another_keeps_the_users_drivers(box, khronos):
-    env = {"OCL_ICD_FILENAMES": box.fake_driver("ALPHA"), "OCL_ICD_VENDORS": box.vendors("none")}
-    inner = [box.command, "record", "-o", "inner", "--", box.program("opener"), khronos]
-    assert platforms_of(box.cltap("record", "-o", box.trace, "--", *inner, env=env)) == ["ALPHA"]
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_a_recording_within_another_keeps_the_users_drivers(box, khronos, is_copy):
+    outer = box.folder / "copy" if is_copy else box.build
+    for part in ("bin/cltap", "lib/libcltap.so") * is_copy:
+        (outer / part).parent.mkdir(parents=True)
+        shutil.copy(box.build / part, outer / part)
+    env = {"OCL_ICD_FILENAMES": box.fake_driver("ALPHA"), "OCL_ICD_VENDORS": box.vendors("b", box.fake_driver("BETA"))}
+    inner = [box.command, "record", "-o", box.trace, "--", box.program("opener"), khronos]
+    done = box.run(outer / "bin/cltap", "record", "-o", "outer", "--", *inner, env=env)
+    assert platforms_of(done) == ["ALPHA", "BETA"]
+    assert names(box.calls()).count("clCreateContext") == 2
 
 
 @pytest.mark.parametrize("layers", ["", "libm.so.6"])
