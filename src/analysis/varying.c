@@ -104,7 +104,5 @@ bool varying_is_address(const struct trace_call *call, enum api_kind kind, struc
     if (!varying_word(trace_value_number(value)))
         return false;
     const struct kernel_param *param = argument_param(call);
-    size_t lanes = 0;
-    return kind == API_KIND_HEX ||
-           (!scalar_parse(param ? param->type_name : NULL, &lanes) && !argument_object(call, value));
+    return kind == API_KIND_HEX || (!(param && param->is_number) && !argument_object(call, value));
 }
