@@ -42,8 +42,8 @@ struct script {
     GQueue retired;          /* transfers that notes may still name */
     GTree *queues;           /* those that the program holds, by number */
     uint64_t busy_queues;
-    uint64_t gates;          /* unset user events that commands wait for, and semaphores */
-    bool has_cancelled;      /* a user event has been set to an error */
+    uint64_t gates;     /* unset user events that commands wait for, and semaphores */
+    bool has_cancelled; /* a user event has been set to an error */
     GQueue endings, late_launches;
     struct build_tree *build_tree;
     GHashTable *told; /* messages that are given once */
