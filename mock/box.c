@@ -11,28 +11,24 @@ struct transfer {
     uint8_t pattern[BOX_LONGEST_PATTERN];
 };
 
-static uint8_t *row_of(struct box box, size_t y, size_t z)
-{
-    return box.start + y * box.pitch[0] + z * box.pitch[1];
-}
-
 void box_copy(struct box to, struct box from, const size_t region[3])
 {
     /* The two are the same when a program reads a CL_MEM_USE_HOST_PTR object into its own memory. */
     for (size_t z = 0; z < region[2]; z++)
         for (size_t y = 0; y < region[1]; y++)
-            memmove(row_of(to, y, z), row_of(from, y, z), region[0]);
+            memmove(box_row(to, y, z), box_row(from, y, z), region[0]);
 }
 
 /* The rows of each box come in the order of their addresses, so one walk through both finds any overlap. */
-bool box_regions_overlap(struct box a, const size_t a_region[3], struct box b, const size_t b_region[3])
+bool box_overlaps(struct box a, struct box b, const size_t region[3])
 {
-    for (size_t i = 0, j = 0; i < a_region[1] * a_region[2] && j < b_region[1] * b_region[2];) {
-        uintptr_t a_row = (uintptr_t)row_of(a, i % a_region[1], i / a_region[1]);
-        uintptr_t b_row = (uintptr_t)row_of(b, j % b_region[1], j / b_region[1]);
-        if (a_row + a_region[0] <= b_row)
+    size_t rows = region[1] * region[2];
+    for (size_t i = 0, j = 0; i < rows && j < rows;) {
+        uintptr_t a_row = (uintptr_t)box_row(a, i % region[1], i / region[1]);
+        uintptr_t b_row = (uintptr_t)box_row(b, j % region[1], j / region[1]);
+        if (a_row + region[0] <= b_row)
             i++;
-        else if (b_row + b_region[0] <= a_row)
+        else if (b_row + region[0] <= a_row)
             j++;
         else
             return true;

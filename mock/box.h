@@ -12,14 +12,19 @@ struct box {
 
 enum { BOX_LONGEST_PATTERN = 128 };
 
-/* `region` is in bytes, rows and slices. */
-void box_copy(struct box to, struct box from, const size_t region[3]);
-bool box_regions_overlap(struct box a, const size_t a_region[3], struct box b, const size_t b_region[3]);
-
-static inline bool box_overlaps(struct box a, struct box b, const size_t region[3])
+static inline uint8_t *box_row(struct box box, size_t y, size_t z)
 {
-    return box_regions_overlap(a, region, b, region);
+    return box.start + y * box.pitch[0] + z * box.pitch[1];
 }
+
+/* From the first byte to the end of the last. `region` is in bytes, rows and slices. */
+static inline size_t box_extent(struct box box, const size_t region[3])
+{
+    return region[0] + (region[1] - 1) * box.pitch[0] + (region[2] - 1) * box.pitch[1];
+}
+
+void box_copy(struct box to, struct box from, const size_t region[3]);
+bool box_overlaps(struct box a, struct box b, const size_t region[3]);
 
 cl_int box_enqueue_copy(struct queue *queue, cl_command_type type, struct order order, bool blocks, struct box to,
                         struct box from, const size_t region[3]);

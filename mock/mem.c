@@ -242,7 +242,7 @@ static cl_int answer(const struct mem *mem, cl_mem_info name, struct info_query 
     case CL_MEM_HOST_PTR:
         return REPLY(query, void *, host_ptr);
     case CL_MEM_MAP_COUNT:
-        return REPLY(query, cl_uint, (cl_uint)map_count(mem));
+        return REPLY(query, cl_uint, (cl_uint)mem->map_count);
     case CL_MEM_REFERENCE_COUNT:
         return REPLY(query, cl_uint, mem->object.references);
     case CL_MEM_CONTEXT:

@@ -29,9 +29,10 @@ struct mem {
     struct mem *parent; /* held; whose bytes these are */
     size_t offset;      /* of a sub-buffer */
     struct device *payer;
-    uint8_t *shadow;         /* in the arena, for kernels to work on, if the bytes are not */
-    struct blob mappings;    /* see map.c */
-    struct blob claims;      /* the same: the maps for writing of it and of its parts, under --strict */
+    uint8_t *shadow; /* in the arena, for kernels to work on, if the bytes are not */
+    size_t map_count;
+    void *maps;              /* see map.c */
+    void *claims;            /* see claim.c */
     struct pattern *pattern; /* see pattern.c */
     struct store *store;     /* see recorded/store.h */
     struct image_shape image;

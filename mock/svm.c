@@ -240,7 +240,7 @@ cl_int mock_clEnqueueSVMMap(struct queue *queue, cl_bool blocks, cl_map_flags fl
     if (!recorded_is_on)
         return command_enqueue(queue, CL_COMMAND_SVM_MAP, order, blocks, NO_WORK);
     struct box box = {.start = address};
-    struct mapping mapping = {box, box, {size, 1, 1}, .flags = flags};
+    struct mapping mapping = {box, box, {size, 1, 1}, flags};
     return recorded_enqueue_map(queue, CL_COMMAND_SVM_MAP, order, blocks, &mapping);
 }
 

@@ -66,6 +66,38 @@ static void maps_of_an_image_may_interleave(void **state)
     assert_int_equal(STATUS_OF(map_columns(image, 2, 2)), IF_STRICT(CL_INVALID_OPERATION));
 }
 
+static void *map_rows(cl_mem image, size_t first, size_t count)
+{
+    return clEnqueueMapImage(f.queue, image, CL_TRUE, CL_MAP_WRITE, XYZ(0, first, 0), XYZ(4, count, 1), &(size_t){0},
+                             NULL, NO_EVENTS, &f.status);
+}
+
+static void a_refused_map_claims_none_of_its_rows(void **state)
+{
+    (void)state;
+    cl_mem image = fixture_keep(clCreateImage2D(f.context, 0, &rgba, 4, 4, 0, NULL, NULL));
+    OK(STATUS_OF(map_rows(image, 2, 2)));
+    assert_int_equal(STATUS_OF(map_rows(image, 3, 1)), IF_STRICT(CL_INVALID_OPERATION));
+    assert_int_equal(STATUS_OF(map_columns(image, 1, 1)), IF_STRICT(CL_INVALID_OPERATION));
+    OK(STATUS_OF(map_rows(image, 0, 2)));
+}
+
+static void many_maps_end_in_any_order(void **state)
+{
+    (void)state;
+    enum { MAPS = 3000, STRIDE = 7 };
+    static void *addresses[MAPS];
+    cl_mem buffer = fixture_buffer(0, MAPS / 2);
+    for (size_t i = 0; i < MAPS; i++)
+        OK(STATUS_OF(addresses[i] = map(buffer, i % 2 ? CL_MAP_WRITE : CL_MAP_READ, i / 2, 1)));
+    assert_info(clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT, cl_uint, MAPS);
+    for (size_t i = 0; i < MAPS; i++)
+        OK(clEnqueueUnmapMemObject(f.queue, buffer, addresses[i * STRIDE % MAPS], NO_EVENTS));
+    REJECTS(CL_INVALID_VALUE, clEnqueueUnmapMemObject(f.queue, buffer, addresses[0], NO_EVENTS));
+    assert_info(clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT, cl_uint, 0);
+    OK(STATUS_OF(map(buffer, CL_MAP_WRITE, 0, MAPS / 2)));
+}
+
 static void a_source_goes_on_after_a_nul(void **state)
 {
     (void)state;
@@ -293,6 +325,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         BOTH_WAYS_ON("Generic", maps_for_writing_do_not_overlap),
         BOTH_WAYS_ON("Generic", maps_of_an_image_may_interleave),
+        BOTH_WAYS_ON("Generic", a_refused_map_claims_none_of_its_rows),
+        BOTH_WAYS_ON("Generic", many_maps_end_in_any_order),
         BOTH_WAYS_ON("Generic", a_source_goes_on_after_a_nul),
         BOTH_WAYS_ON("Generic", svm_arguments_are_aligned),
         BOTH_WAYS_ON("Generic", a_kernel_has_at_most_128_arguments),
