@@ -33,14 +33,18 @@ void arena_expect(uint64_t bytes)
     expected_bytes = word_max(word_max(bytes, expected_bytes), LEAST_EXPECTED);
 }
 
+uint64_t arena_address_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 static bool make_arena(void)
 {
     if (!descriptor_is_ours(&arena.file) && !descriptor_init(&arena.file, memfd_create("cltap-mock", MFD_CLOEXEC)))
         return false;
     size_t bytes = word_min(word_min(expected_bytes, MOST_BYTES / SPARE_FACTOR) * SPARE_FACTOR, file_size_limit());
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0) /* the program and pocl need the rest */
-        bytes = word_min(bytes, limit.rlim_cur / 8);
+    bytes = word_min(bytes, arena_address_limit() / 8); /* the program and pocl need the rest */
     /* Less, under a tool that narrows the address space. */
     for (bytes -= bytes % LARGEST_ALIGNMENT; bytes >= LARGEST_ALIGNMENT && ftruncate(arena.file.fd, (off_t)bytes) == 0;
          bytes /= 2) {

@@ -30,3 +30,6 @@ static inline bool arena_contains(const void *address)
 /* In the child of a fork: what it has inherited leaves the arena, and its writes stay its own. A page that it has
  * not written still follows the parent's, since copying them all would slow every fork. */
 void arena_leave_parent(void);
+
+/* `ulimit -v`, in bytes. */
+uint64_t arena_address_limit(void);

@@ -1,5 +1,6 @@
 #include "mock/object.h"
 
+#include "mock/arena.h"
 #include "mock/platform.h"
 #include "mock/spares.h"
 #include "mock/watchdog.h"
@@ -9,6 +10,7 @@
 
 enum {
     MOST_SLOTS = 1 << 24,
+    SLOTS_SHARE = 16,        /* of a limited address space */
     RESTING_SLOTS = 1 << 16, /* a stale handle is recognized until this many more objects have gone */
 };
 
@@ -17,25 +19,34 @@ size_t object_slot_count;
 struct spares spares_by_size[COUNT_OF(spares_by_size)];
 
 static struct slot *first_free, *last_free;
-static size_t free_count;
+static size_t free_count, slot_capacity;
 
 /* A ring of the objects that a reset destroys. */
 static struct object living = {.older = &living, .newer = &living};
 
+/* Handles must lie in one range, which cannot grow. */
+static void reserve_slots(void)
+{
+    for (size_t bytes = word_min(MOST_SLOTS * sizeof *object_slots, arena_address_limit() / SLOTS_SHARE);
+         !object_slots && bytes >= sizeof *object_slots; bytes /= 2) {
+        void *range = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        object_slots = range == MAP_FAILED ? NULL : range;
+        slot_capacity = object_slots ? bytes / sizeof *object_slots : 0;
+    }
+}
+
 static struct slot *take_slot(void)
 {
-    if (free_count > RESTING_SLOTS) {
-        struct slot *slot = first_free;
-        first_free = &object_slots[slot->free.next];
-        free_count--;
-        return slot;
-    }
-    if (!object_slots) {
-        void *range = mmap(NULL, MOST_SLOTS * sizeof *object_slots, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        object_slots = range == MAP_FAILED ? NULL : range;
-    }
-    return object_slots && object_slot_count < MOST_SLOTS ? &object_slots[object_slot_count++] : NULL;
+    if (UNLIKELY(!object_slots))
+        reserve_slots();
+    if (free_count <= RESTING_SLOTS && object_slot_count < slot_capacity)
+        return &object_slots[object_slot_count++];
+    if (free_count == 0)
+        return NULL;
+    struct slot *slot = first_free;
+    first_free = &object_slots[slot->free.next];
+    free_count--;
+    return slot;
 }
 
 static void free_slot(struct slot *slot, const struct slot *context)

@@ -11,7 +11,7 @@ from notes import BLOCK_BYTES
 READERS = ["dump", "dump --json", "dump --stable", "summary", "check", "export -o x.json", "export -o x.csv"]
 READERS += ["report -o x.html", "diff input", "replay --driver mock", "extract --force -o x"]
 FINISH = define(1, "clFinish", [(WORD, "command_queue", "queue")])
-WITH_MOCK = 4096  # MiB. The mock reserves addresses for its handles, and its compiler loads LLVM
+WITH_MOCK = 4096  # MiB. The mock's compiler loads LLVM
 FILE_NOTE, FACTS_NOTE = 10, 11
 PLATFORM_NAME, DEVICE_PLATFORM, KERNEL_NAME, ARG_TYPE, ARG_NAME = 0x902, 0x1031, 0x1190, 0x1198, 0x119A
 
@@ -227,7 +227,7 @@ def test_the_mock_has_256_devices(box):
     assert "more than 256 devices" in capped(box, clinfo_of(box, 257), "profile show", [2]).stderr
     assert '"d255"' in capped(box, clinfo_of(box, 256), "profile show --device 255", [0]).stdout
     listing = ["--", "clinfo", "--list"]
-    done = box.cltap("mock", "--profile", "input", *listing, preexec_fn=lambda: cap(box, WITH_MOCK))
+    done = box.cltap("mock", "--profile", "input", *listing, preexec_fn=lambda: cap(box, 256))
     assert done.stdout.count("Device #") == 256
     done = box.cltap("mock", "--profile", "input:generic-gpu", *listing, status=2, preexec_fn=lambda: cap(box, 256))
     assert "at most 256 devices" in done.stderr
