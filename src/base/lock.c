@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* To withdraw the favour costs about as much as this many turns save. */
-enum { STREAK_FOR_FAVOUR = 1024, PAUSE_NS = 20000, SECOND_NS = 1000000000 };
+enum { STREAK_FOR_FAVOUR = 1024, PAUSE_NS = 20000, DRAIN_NS = 10000000, SECOND_NS = 1000000000 };
 
 #ifdef __SANITIZE_THREAD__
 bool lock_needs_mutexes(void)
@@ -36,6 +36,23 @@ void lock_allow_favour(struct lock *lock)
     errno = saved_errno;
 }
 
+/* Unlike a sleep, this is no point at which a thread can be cancelled. Nothing wakes it but a signal. */
+static void pause_while(_Atomic uint32_t *flag)
+{
+    syscall(SYS_futex, flag, FUTEX_WAIT_PRIVATE, true, &(struct timespec){0, PAUSE_NS});
+}
+
+/* Makes the favourite's flag visible. A sandbox may have been entered since we registered: then we wait for far longer
+ * than a processor holds a store back, and favour no more. */
+static void fence_favourite(struct lock *lock)
+{
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0)
+        return;
+    lock->may_favour = false;
+    for (uint64_t end_ns = clock_read_ns(CLOCK_MONOTONIC) + DRAIN_NS; clock_read_ns(CLOCK_MONOTONIC) < end_ns;)
+        pause_while(&(_Atomic uint32_t){true});
+}
+
 /* Needs the mutex. Returns false if the favourite is still inside at that time. */
 static bool withdraw_favour(struct lock *lock, uint64_t end_ns)
 {
@@ -44,11 +61,10 @@ static bool withdraw_favour(struct lock *lock, uint64_t end_ns)
     int saved_errno = errno;
     lock->favoured = NULL;
     if (lock->favourite != __builtin_thread_pointer())
-        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+        fence_favourite(lock);
     bool is_inside = false;
-    /* Nothing wakes us. Unlike a sleep, this is no point at which a thread can be cancelled. */
     while ((is_inside = lock->is_inside) && clock_read_ns(CLOCK_MONOTONIC) < end_ns)
-        syscall(SYS_futex, &lock->is_inside, FUTEX_WAIT_PRIVATE, true, &(struct timespec){0, PAUSE_NS});
+        pause_while(&lock->is_inside);
     errno = saved_errno;
     if (is_inside)
         return false;
@@ -57,10 +73,26 @@ static bool withdraw_favour(struct lock *lock, uint64_t end_ns)
     return true;
 }
 
+static void set_owner(struct lock *lock, void *thread)
+{
+    atomic_store_explicit(&lock->owner, thread, memory_order_relaxed);
+}
+
 void lock_take_mutex(struct lock *lock)
 {
-    pthread_mutex_lock(&lock->mutex);
+    void *self = __builtin_thread_pointer();
+    if (lock->favourite == self)
+        atomic_store_explicit(&lock->is_inside, false, memory_order_release);
+    if (atomic_load_explicit(&lock->owner, memory_order_relaxed) != self)
+        pthread_mutex_lock(&lock->mutex);
+    set_owner(lock, self);
     withdraw_favour(lock, UINT64_MAX);
+}
+
+void lock_give_mutex(struct lock *lock)
+{
+    set_owner(lock, NULL);
+    pthread_mutex_unlock(&lock->mutex);
 }
 
 /* There is only ever one favourite, since a former one may be about to raise the flag. */
@@ -75,7 +107,7 @@ void lock_take_slowly(struct lock *lock)
     lock->is_by_favour = true;
     lock->is_inside = true;
     lock->favoured = lock->favourite = self;
-    pthread_mutex_unlock(&lock->mutex);
+    lock_give_mutex(lock);
 }
 
 bool lock_take_within(struct lock *lock, unsigned seconds)
@@ -91,14 +123,14 @@ bool lock_take_within(struct lock *lock, unsigned seconds)
 
 void lock_wait(struct lock *lock, pthread_cond_t *condition, uint64_t end_ns)
 {
-    if (lock->is_by_favour) {
-        lock_give(lock);
-        pthread_mutex_lock(&lock->mutex);
-    } else if (end_ns) {
-        pthread_cond_clockwait(condition, &lock->mutex, CLOCK_MONOTONIC,
-                               &(struct timespec){(time_t)(end_ns / SECOND_NS), (long)(end_ns % SECOND_NS)});
-    } else {
-        pthread_cond_wait(condition, &lock->mutex);
+    if (!lock->is_by_favour) {
+        set_owner(lock, NULL);
+        if (end_ns)
+            pthread_cond_clockwait(condition, &lock->mutex, CLOCK_MONOTONIC,
+                                   &(struct timespec){(time_t)(end_ns / SECOND_NS), (long)(end_ns % SECOND_NS)});
+        else
+            pthread_cond_wait(condition, &lock->mutex);
+        set_owner(lock, __builtin_thread_pointer());
     }
-    withdraw_favour(lock, UINT64_MAX);
+    lock_take_mutex(lock);
 }

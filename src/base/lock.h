@@ -1,7 +1,9 @@
 /* A mutex that costs its busiest thread no atomic instruction. Those of an ordinary one are a third of a quick call.
  *
  * The first thread that takes it many times in a row becomes its favourite, and from then on only raises a flag.
- * Another thread withdraws the favour, with membarrier() in place of the fence that the favourite leaves out. */
+ * Another thread withdraws the favour, with membarrier() in place of the fence that the favourite leaves out.
+ *
+ * A thread that takes it while it holds it holds it once. Test frameworks jump out of a crash, and go on. */
 #pragma once
 
 #include "base/words.h"
@@ -18,8 +20,10 @@ struct lock {
     /* These change under the mutex. */
     bool is_by_favour; /* the favourite may hold it without the mutex */
     bool may_favour;
-    void *favourite, *last_thread;
-    unsigned streak;
+    uint16_t streak;
+    void *_Atomic favourite;
+    void *_Atomic owner; /* of the mutex, or NULL */
+    void *last_thread;
 };
 
 #define LOCK_INITIALIZER                                                                                               \
@@ -35,6 +39,7 @@ bool lock_needs_mutexes(void);
 void lock_allow_favour(struct lock *lock);
 
 void lock_take_slowly(struct lock *lock);
+void lock_give_mutex(struct lock *lock);
 
 ALWAYS_INLINE void lock_take(struct lock *lock)
 {
@@ -54,13 +59,14 @@ ALWAYS_INLINE void lock_give(struct lock *lock)
     if (LIKELY(lock->is_by_favour))
         atomic_store_explicit(&lock->is_inside, false, memory_order_release);
     else
-        pthread_mutex_unlock(&lock->mutex);
+        lock_give_mutex(lock);
 }
 
 /* Takes the mutex itself, as is needed before a fork: no thread that the child lacks may have it. */
 void lock_take_mutex(struct lock *lock);
 
-/* The same, unless that takes longer. This very thread may hold the lock, if a signal handler has called exit(). */
+/* The same, unless that takes longer. It fails if this very thread holds the lock, as when a signal handler has called
+ * exit(). */
 bool lock_take_within(struct lock *lock, unsigned seconds);
 
 /* As pthread_cond_wait(), which may also return for no reason. `end_ns` is on CLOCK_MONOTONIC, or 0 for no limit. */

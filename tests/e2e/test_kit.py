@@ -49,7 +49,7 @@ def test_the_functions(box):
 
 
 def test_failures_name_the_line_and_show_what_happened(box):
-    done = box.run(box.build / "tests/kit/failing", env={"CMOCKA_MESSAGE_OUTPUT": "TAP"}, status=6)
+    done = box.run(box.build / "tests/kit/failing", env={"CMOCKA_MESSAGE_OUTPUT": "TAP"}, status=7)
     _, *reports = re.split(r"(?m)^(?:not )?ok \d+ - ", done.stdout)
     expected = [
         [marked_line(FAILING, "count"), "expected 2 calls of clFinish, but there was 1", "clFinish(queue#1) = CL_SUC"],
@@ -58,9 +58,10 @@ def test_failures_name_the_line_and_show_what_happened(box):
         [marked_line(FAILING, "leak"), marked_line(FAILING, "caller"), "event#2"],
         ["'clFinish:error=CL_OUT_OF_RESOURCES' never fired"],
         [marked_line(FAILING, "stub")],
+        ["Segmentation fault"],
         ["still_passes"],
     ]
-    assert len(reports) == len(expected) and "\nok 7 - " in done.stdout, done.stdout
+    assert len(reports) == len(expected) and "\nok 8 - " in done.stdout, done.stdout
     for report, parts in zip(reports, expected):
         assert all(part in report for part in parts), report
 

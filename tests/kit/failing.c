@@ -60,6 +60,12 @@ static void jump_out_of_a_stub(void **state)
     scene_launch(2);
 }
 
+static void crash_inside_the_mock(void **state)
+{
+    (void)state;
+    clEnqueueWriteBuffer(scene.queue, scene.buffer, CL_TRUE, 0, 4, (void *)16, 0, NULL, NULL);
+}
+
 /* From deeper in the stack than the call that was left. */
 static void launch_deeply(void)
 {
@@ -78,8 +84,14 @@ static void still_passes(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCENE_TEST(wrong_count), SCENE_TEST(wrong_order),        SCENE_TEST(wrong_argument), SCENE_TEST(leak),
-        SCENE_TEST(idle_rule),   SCENE_TEST(jump_out_of_a_stub), SCENE_TEST(still_passes),
+        SCENE_TEST(wrong_count),
+        SCENE_TEST(wrong_order),
+        SCENE_TEST(wrong_argument),
+        SCENE_TEST(leak),
+        SCENE_TEST(idle_rule),
+        SCENE_TEST(jump_out_of_a_stub),
+        SCENE_TEST(crash_inside_the_mock),
+        SCENE_TEST(still_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
