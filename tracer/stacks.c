@@ -36,24 +36,24 @@ void tracer_hide_frames(uintptr_t address_in_module)
 
 struct known_path {
     const struct known_path *next;
-    uintptr_t low;
+    uint64_t key;
     char *path; /* or NULL */
-    char name[];
 };
 
-/* Kept, since to resolve one takes a system call for each of its parts. NULL if that fails. */
-static const char *real_path_of(const struct module *module)
+/* Kept, since to resolve one takes a system call for each of its parts. NULL if that fails. A name may lead to another
+ * file when it is loaded again. */
+static const char *real_path_of(const struct module *module, struct trace_value id)
 {
     static const struct known_path *_Atomic latest;
+    uint64_t version = id.bytes ? hash_bytes(id.bytes, id.word, 0) : module_unload_count();
+    uint64_t key = hash_bytes(module->path, strlen(module->path), version);
     for (const struct known_path *known = latest; known; known = known->next)
-        if (known->low == module->low && strcmp(known->name, module->path) == 0)
+        if (known->key == key)
             return known->path;
-    size_t name_bytes = strlen(module->path) + 1;
-    struct known_path *made = malloc(sizeof *made + name_bytes);
+    struct known_path *made = malloc(sizeof *made);
     if (!made)
         return NULL;
-    *made = (struct known_path){latest, module->low, realpath(*module->path ? module->path : "/proc/self/exe", NULL)};
-    memcpy(made->name, module->path, name_bytes);
+    *made = (struct known_path){latest, key, realpath(*module->path ? module->path : "/proc/self/exe", NULL)};
     while (!atomic_compare_exchange_weak(&latest, &made->next, made))
         continue;
     return made->path;
@@ -63,11 +63,13 @@ static const char *real_path_of(const struct module *module)
 void stacks_add_frame(struct blob *to, uintptr_t address)
 {
     struct module module;
-    const char *path = module_find(address, &module) ? real_path_of(&module) : NULL;
+    bool is_found = module_find(address, &module);
     size_t id_size = 0;
-    const uint8_t *id = module_build_id(&module, &id_size);
+    const uint8_t *id_bytes = module_build_id(&module, &id_size);
+    struct trace_value id = {id_bytes, id_size};
+    const char *path = is_found ? real_path_of(&module, id) : NULL;
     trace_value_add(to, trace_value_of_text(path ? path : module.path));
-    trace_value_add(to, (struct trace_value){id, id_size});
+    trace_value_add(to, id);
     blob_add_varint(to, address - module.bias);
 }
 

@@ -1,6 +1,7 @@
 """What is recorded, and how it is shown. The programs are in tests/programs/arguments.c and rejected.c."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -134,6 +135,22 @@ def test_a_command_buffer_on_pocl(box):
         [64],
     )
     assert "device" in named(calls, "clEnqueueCommandBufferKHR")[0]
+
+
+def test_a_stack_has_the_library_that_a_name_led_to_at_the_time(box):
+    for name in ("old", "new"):
+        (box.folder / f"{name}.c").write_text("int clGetPlatformIDs();\nvoid ask(int *n) { clGetPlatformIDs(0, 0, n); }")
+    box.compile("for name in old new; do cc -g -w -shared -fPIC $name.c -o $name.so -lOpenCL; done")
+    script = """import ctypes, _ctypes, os
+ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
+for name in ("old.so", "new.so"):
+    os.symlink(name, "current.so")
+    library = ctypes.CDLL("./current.so")
+    library.ask(ctypes.byref(ctypes.c_uint()))
+    _ctypes.dlclose(library._handle)
+    os.remove("current.so")"""
+    box.cltap("mock", "--stacks", "-o", box.trace, "--", sys.executable, "-Sc", script)
+    assert [str(call["stack"][0]["file"]).rsplit("/")[-1] for call in box.calls()[-2:]] == ["old.c", "new.c"]
 
 
 @pytest.mark.parametrize("compiler", ["the build's", "clang-15"])
