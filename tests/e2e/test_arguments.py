@@ -138,8 +138,8 @@ def test_a_command_buffer_on_pocl(box):
 
 
 def test_a_stack_has_the_library_that_a_name_led_to_at_the_time(box):
-    for name in ("old", "new"):
-        (box.folder / f"{name}.c").write_text("int clGetPlatformIDs();\nvoid ask(int *n) { clGetPlatformIDs(0, 0, n); }")
+    for name in ("old.c", "new.c"):
+        (box.folder / name).write_text("int clGetPlatformIDs();\nvoid ask(int *n) { clGetPlatformIDs(0, 0, n); }")
     box.compile("for name in old new; do cc -g -w -shared -fPIC $name.c -o $name.so -lOpenCL; done")
     script = """import ctypes, _ctypes, os
 ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
