@@ -49,8 +49,9 @@ static void fence_favourite(struct lock *lock)
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0)
         return;
     lock->may_favour = false;
+    _Atomic uint32_t raised = true;
     for (uint64_t end_ns = clock_read_ns(CLOCK_MONOTONIC) + DRAIN_NS; clock_read_ns(CLOCK_MONOTONIC) < end_ns;)
-        pause_while(&(_Atomic uint32_t){true});
+        pause_while(&raised);
 }
 
 /* Needs the mutex. Returns false if the favourite is still inside at that time. */
