@@ -139,18 +139,18 @@ static bool cast(struct run *run, struct script_options *options)
     return true;
 }
 
-void run_play(const struct run_order *order, struct board *board)
+static void play(struct run *run)
 {
-    static struct run run; /* the drivers keep pointers into what it holds */
-    run = (struct run){.order = order, .request = order->request, .board = board};
-    run.is_timed = order->request->repeat && order->kind != RUN_AGAINST && !run_looks_again(order->kind);
-    run.timing.board = board;
+    const struct run_order *order = run->order;
+    struct board *board = run->board;
+    run->is_timed = order->request->repeat && order->kind != RUN_AGAINST && !run_looks_again(order->kind);
+    run->timing.board = board;
     struct script_options options = order->request->script;
     options.build_root = order->scratch;
     if (order->kind == RUN_ORIGINAL)
         options.replacements = NULL;
     board->verdict = REPLAY_FAILED;
-    if (!cast(&run, &options))
+    if (!cast(run, &options))
         return;
     /* After the drivers have read their relative paths. Whatever a compiler writes unasked now lands here. */
     if (chdir(order->scratch) != 0) {
@@ -159,11 +159,20 @@ void run_play(const struct run_order *order, struct board *board)
     }
     board->verdict = REPLAY_CLEAN;
     struct script_totals totals;
-    enum script_end end = script_run(order->survey, &options, take, &run, &totals);
+    enum script_end end = script_run(order->survey, &options, take, run, &totals);
     board->tally.calls = order->survey->calls;
     board->tally.unsafe_calls = totals.unsafe_calls;
     if (end == SCRIPT_REFUSED)
         board->verdict = REPLAY_FAILED;
-    if (end == SCRIPT_DONE && run.is_timed)
-        timing_finish(&run.timing);
+    if (end == SCRIPT_DONE && run->is_timed)
+        timing_finish(&run->timing);
+}
+
+void run_play(const struct run_order *order, struct board *board)
+{
+    static struct run run; /* the drivers keep pointers into what it holds */
+    run = (struct run){.order = order, .request = order->request, .board = board};
+    play(&run);
+    for (size_t i = 0; i < REPLAY_PLAYERS && run.castings[i].stages; i++)
+        casting_finish(&run.castings[i]);
 }
