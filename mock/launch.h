@@ -4,7 +4,7 @@
 #include "mock/compile/binary.h"
 
 struct launch_range {
-    cl_uint dimensions;
+    uint64_t dimensions;
     size_t offset[3], global[3], local[3];
 };
 

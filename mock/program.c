@@ -120,13 +120,16 @@ static cl_int load_binary(struct build *build, const unsigned char *bytes, size_
     if (!bytes || size == 0)
         return reject(CL_INVALID_VALUE, "a binary is NULL or empty");
     build->binary = binary_read((struct cursor){bytes, bytes + size});
-    if (!build->binary && recorded_is_on)
-        build->binary = recorded_find_binary(build->device, bytes, size);
+    bool fits = build->binary && build->binary->device == build->device->fingerprint;
+    struct binary *served = !fits && recorded_is_on ? recorded_find_binary(build->device, bytes, size) : NULL;
+    if (served) {
+        binary_drop(build->binary);
+        build->binary = served;
+    }
     if (!build->binary)
         return reject(CL_INVALID_BINARY, "it is not a binary that this version of the mock made");
-    return build->binary->device == build->device->fingerprint
-               ? CL_SUCCESS
-               : reject(CL_INVALID_BINARY, "the binary was made for another profile");
+    /* A trace of the mock has less than the whole profile. Its results go by the kernel's code. */
+    return fits || recorded_is_on ? CL_SUCCESS : reject(CL_INVALID_BINARY, "the binary was made for another profile");
 }
 
 cl_int mock_clCreateProgramWithBinary(struct context *context, cl_uint count, const cl_device_id *list,

@@ -151,7 +151,9 @@ static cl_int describe(struct launch *launch, size_t index, struct launch_argume
     const struct param *param = &kernel->signature->params[index];
     const struct argument *argument = &kernel->arguments[index];
     const struct sampler *sampler = object_find(argument->pointer, API_TYPE_SAMPLER);
-    *described = (struct launch_argument){.kind = param->kind, .size = argument->size};
+    memset(described, 0, sizeof *described); /* with the padding, which valgrind would report when it is sent */
+    described->kind = param->kind;
+    described->size = argument->size;
     switch (param->kind) {
     case PARAM_VALUE:
         described->offset = (uint64_t)(argument->value - kernel->arguments[0].value);

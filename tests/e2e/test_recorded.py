@@ -290,6 +290,14 @@ def test_cached_binaries(box):
     assert "a binary whose source" in serve(box, steps, status=1).stderr
 
 
+def test_cached_binaries_of_a_recording_on_the_mock(box):
+    steps = "a=0 add(b,a,1) b?"
+    for _ in ("which saves the binary", "which loads it"):
+        record(box, steps, "--force", "--driver", "mock", BINARY="mock.bin")
+        assert serve(box, steps, BINARY="mock.bin").stdout == "1..64\n"
+    assert "argument 2" in serve(box, "a=0 add(b,a,2) b?", BINARY="mock.bin", status=1).stderr
+
+
 def test_all_processes_serve_and_the_trace_is_left_alone(box):
     record(box, "a=0 add(b,a,1) b?")
     assert "failed" in serve(box, "a=0 add(b,a,2) b?", status=1).stdout
