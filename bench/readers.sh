@@ -49,6 +49,8 @@ bench_memory() {
         target "export of that" "$(peak_mb "$cltap" export "$work/trace" --format chrome -o -)" '<=' 128
         target "diff of that with itself" "$(peak_mb "$cltap" diff "$work/trace" "$work/trace")" '<=' 128
     done
+    target "tracer, added to 64 threads" \
+        "$(calc "$(peak_mb "$cltap" record --force -o "$work/trace" -- "$load" call 500000 64) - $(peak_mb "$load" call 500000 64)" 1)" '<=' 144
     own=$(peak_mb "$load" transfer 2400)
     target "record --data, added to 10 GB of transfers" \
         "$(calc "$(peak_mb "$cltap" record --data --force -o "$work/trace" -- "$load" transfer 2400) - $own" 1)" '<=' 18

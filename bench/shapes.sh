@@ -16,6 +16,9 @@ shape_run() {
     shape_cost "the program, on pocl" "${program[@]}"
     shape_cost record "$cltap" record -o "$plain" -- "${program[@]}"
     shape_cost "record --data" "$cltap" record --data -o "$data" -- "${program[@]}"
+    for flag in --stacks --live --hashes --skip=%kernel --fail=clFinish:when=99999999; do
+        shape_cost "record ${flag%%=*}" "$cltap" record "$flag" --force -o "$work/trace" -- "${program[@]}"
+    done
     LOAD_UNCHECKED=1 shape_cost "mock --kernels skip" "$cltap" mock --kernels skip -- "${program[@]}"
     LOAD_UNCHECKED=1 shape_cost "mock --kernels skip --strict" "$cltap" mock --kernels skip --strict -- "${program[@]}"
     shape_cost "mock --kernels TRACE, first" "$cltap" mock --kernels "$data" -- "${program[@]}"
@@ -30,14 +33,23 @@ shape_run() {
     shape_cost export "$cltap" export "$plain" --format chrome -o -
     shape_cost report "$cltap" report "$plain" -o -
     shape_cost diff "$cltap" diff "$plain" "$plain"
-    rm -rf "$plain" "$data" "$work/extracted" "$work/whole"
+    rm -rf "$plain" "$data" "$work/trace" "$work/extracted" "$work/whole"
+}
+
+# What takes no program of shapes.c.
+shape_run_tests() {
+    shape_cost "the kit, tests" "${load}_kit" fixture $((2000 * $2))
+    shape_cost "the kit, launches" "${load}_kit" launch $((20000 * $2))
+    LOAD_UNCHECKED=1 shape_cost sweep bash -c '"$@" || (($? == 1))' - \
+        "$cltap" sweep --kernels skip --per-site "$2" -- "$load" fixture "$2"
 }
 
 shape_rows() {
     local -A costs=()
-    local names=() name small small_kb large large_kb own=0 bound
-    shape_run "$1" "$2" "$3"
-    shape_run "$1" $((10 * $2)) "$3"
+    local names=() name small small_kb large large_kb own=0 bound run=shape_run
+    [[ $1 != tests ]] || run=shape_run_tests
+    $run "$1" "$2" "$3"
+    $run "$1" $((10 * $2)) "$3"
     echo "$4, $2 and $((10 * $2)): seconds, peak MB, and the growth in time"
     for name in "${names[@]}"; do
         read -r small small_kb large large_kb <<<"${costs[$name]}"
@@ -46,7 +58,7 @@ shape_rows() {
         growth=$(calc "$large / ($small > 0.025 ? $small : 0.025)" 1)
         # What runs on pocl cannot grow more slowly than pocl does.
         [[ $name == record* || $name == replay ]] && bound=$(calc "1.5 * ($own > 10 ? $own : 10)" 0) || bound=15
-        if [[ $name == the* ]]; then own=$growth && row "$text" "$growth"; else target "$text" "$growth" '<=' "$bound"; fi
+        if [[ $name == 'the program'* ]]; then own=$growth && row "$text" "$growth"; else target "$text" "$growth" '<=' "$bound"; fi
     done
 }
 
@@ -65,5 +77,6 @@ bench_shapes() {
 		noise 50 whole MiB of noise in a transfer
 		ramp 50 whole MiB of compressible data in a transfer
 		source 100 whole KiB of source
+		tests 5 none Units of 2,000 tests, of 20,000 launches and of about 20 swept calls
 	END
 }
