@@ -44,15 +44,23 @@ shape_run_tests() {
         "$cltap" sweep --kernels skip --per-site "$2" -- "$load" fixture "$2"
 }
 
+best_costs() {
+    awk '{ for (i = 1; i <= 4; i++) if (NR == 1 || $i < v[i]) v[i] = $i } END { print v[1], v[2], v[3], v[4] }'
+}
+
 shape_rows() {
     local -A costs=()
-    local names=() name small small_kb large large_kb own=0 bound run=shape_run
+    local names=() name small small_kb large large_kb own=0 bound run=shape_run tries=1
     [[ $1 != tests ]] || run=shape_run_tests
-    $run "$1" "$2" "$3"
-    $run "$1" $((10 * $2)) "$3"
+    # A virtual machine can take seconds over a gigabyte of pages that it has not used lately.
+    [[ $4 != MiB* ]] || tries=3
+    for (( ; tries > 0; tries--)); do
+        $run "$1" "$2" "$3"
+        $run "$1" $((10 * $2)) "$3"
+    done
     echo "$4, $2 and $((10 * $2)): seconds, peak MB, and the growth in time"
     for name in "${names[@]}"; do
-        read -r small small_kb large large_kb <<<"${costs[$name]}"
+        read -r small small_kb large large_kb < <(xargs -n 4 <<<"${costs[$name]}" | best_costs)
         local text growth
         printf -v text '%-28.28s %5s %5s %4d %4d' "$name" "$small" "$large" $((small_kb / 1024)) $((large_kb / 1024))
         growth=$(calc "$large / ($small > 0.025 ? $small : 0.025)" 1)
