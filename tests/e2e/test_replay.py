@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import struct
 
 import pytest
 
@@ -267,6 +268,20 @@ def test_a_trace_without_data_is_refused(box):
 def test_a_killed_program_replays_up_to_its_end(box):
     record(box, "killed", status=-14)
     assert "compared 256 bytes: no difference" in replay(box).stdout
+
+
+def test_a_kill_between_the_data_of_a_map_and_its_return_is_no_difference(box):
+    record(box, "killed_after_map", status=-9)
+    assert "compared 256 bytes" in replay(box).stdout
+    (path,) = box.files()
+    data = bytearray(path.read_bytes())
+    used = data.rindex(b"CHNK", 0, data.index(b"clEnqueueMapBuffer")) + 28
+    done = None
+    while not done or done.returncode or "unfinished" not in done.stdout:
+        struct.pack_into("<I", data, used, struct.unpack_from("<I", data, used)[0] - 1)
+        path.write_bytes(data)
+        done = box.cltap("dump", box.trace, "--only", "clEnqueueMapBuffer", status=None)
+    assert "compared 0 bytes: no difference" in replay(box).stdout
 
 
 def test_hashes_do_not_spoil_a_replay(box):

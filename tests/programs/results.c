@@ -1,6 +1,7 @@
 /* Programs whose results a replay must judge rightly, and ones that it must refuse. */
 #include "rig.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 static cl_kernel kernel_of(const char *source, const char *options)
@@ -291,6 +292,13 @@ static void killed(void)
     clFinish(rig.queue);
 }
 
+static void killed_after_map(void)
+{
+    OK(rig_launch(rig.queue, NULL, NULL));
+    CHECK(clEnqueueMapBuffer(rig.queue, rig.buffer, CL_TRUE, CL_MAP_READ, 0, RIG_BYTES, 0, NULL, NULL, NULL));
+    raise(SIGKILL);
+}
+
 static void queue_with_properties(void)
 {
     cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
@@ -322,5 +330,6 @@ const struct scenario scenarios[] = {
     {"system_svm", system_svm},
     {"svm_atomics", svm_atomics},
     {"killed", killed},
+    {"killed_after_map", killed_after_map},
     {0},
 };

@@ -195,6 +195,8 @@ void calls_take(struct script *script)
     script->roles = roles_of(call->function);
     script->flaw[0] = '\0';
     script->is_absent = false;
+    if (!call->is_finished && call->function->event >= 0)
+        g_hash_table_add(script->unfinished, word_pointer(call->start_ns));
     enum injection_kind injection = trace_call_injection(call).kind;
     bool is_dropped = injection == INJECTION_LATE && has_succeeded && injection_drops_command(call->function);
     if (injection == INJECTION_ANSWER)

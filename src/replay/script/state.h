@@ -38,6 +38,7 @@ struct script {
     GTree *hosts, *mappings; /* by address; the second has lists */
     GPtrArray *touched;      /* host stretches that this record has named */
     GHashTable *transfers;   /* by the start of their call */
+    GHashTable *unfinished;  /* the starts of the commands' calls that never returned */
     GTree *sources;          /* transfers that are reading host memory, by its address */
     GQueue retired;          /* transfers that notes may still name */
     GTree *queues;           /* those that the program holds, by number */

@@ -31,6 +31,7 @@ static void free_transfer(void *data)
 void transfers_init(struct script *script)
 {
     script->transfers = g_hash_table_new_full(NULL, NULL, NULL, free_transfer);
+    script->unfinished = g_hash_table_new(NULL, NULL);
     script->sources = address_tree_new(NULL);
 }
 
@@ -38,6 +39,7 @@ void transfers_finish(struct script *script)
 {
     g_queue_clear(&script->retired);
     g_tree_unref(script->sources);
+    g_hash_table_unref(script->unfinished);
     g_hash_table_unref(script->transfers);
 }
 
@@ -212,6 +214,9 @@ static void take_written(struct script *script, struct step *step)
 
 static void take_read(struct script *script, struct step *step)
 {
+    /* The program never saw these bytes, and the trace lacks where a map put them. */
+    if (g_hash_table_contains(script->unfinished, word_pointer(step->note->subject)))
+        return;
     const struct span *span = &step->note->span;
     const struct transfer *transfer = g_hash_table_lookup(script->transfers, word_pointer(step->note->subject));
     step->reading = transfer && transfer->reading.memory ? &transfer->reading : NULL;
