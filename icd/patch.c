@@ -146,8 +146,6 @@ driver_look_up patch_platform(const struct platform *platform, const struct load
 void *patch_function(cl_platform_id platform, const char *name)
 {
     const struct patch *patch = find_patch(platform);
-    for (const struct api_function *each = api_functions; patch && each < api_functions + API_FUNCTION_COUNT; each++)
-        if (each->slot >= 0 && strcmp(each->name, name) == 0)
-            return entry_for(patch, (size_t)each->slot);
-    return NULL;
+    const struct api_function *function = api_find_function(name, NULL);
+    return patch && function && function->slot >= 0 ? entry_for(patch, (size_t)function->slot) : NULL;
 }

@@ -16,7 +16,7 @@ enum {
 
 struct slot *object_slots;
 size_t object_slot_count;
-struct spares spares_by_size[COUNT_OF(spares_by_size)];
+struct free_list spares_by_size[COUNT_OF(spares_by_size)];
 
 static struct slot *first_free, *last_free;
 static size_t free_count, slot_capacity;

@@ -80,7 +80,7 @@ static void *copy_value(struct snapshot *snapshot, const void *value, size_t siz
     size_t alignment = word_min(word_max(size & -size, 1), LARGEST_ALIGNMENT);
     uint8_t *copy = snapshot->next_value + (-(uintptr_t)snapshot->next_value & (alignment - 1));
     snapshot->next_value = copy + size;
-    return size == sizeof(cl_uint) ? memcpy(copy, value, sizeof(cl_uint)) : memcpy(copy, value, size);
+    return bytes_copy(copy, value, size);
 }
 
 static struct cltap_image describe_image(const struct mem *image)

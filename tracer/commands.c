@@ -1,5 +1,6 @@
 #include "tracer/commands.h"
 
+#include "base/free_list.h"
 #include "trace/times_writer.h"
 #include "tracer/callbacks.h"
 #include "tracer/collector.h"
@@ -15,7 +16,6 @@ enum {
     POLL_EVERY = 512, /* commands, for programs that never wait */
     SHORT_LIST = 64,  /* an out-of-order queue with no more than this is always looked through */
     BATCH = 32,       /* commands that are asked about while the lock is dropped once */
-    MOST_SPARE = 1024,
 };
 
 /* In its queue's list, which any thread appends to and only the collecting thread removes from. */
@@ -40,8 +40,7 @@ struct batch {
 };
 
 static struct times_writer times_writer;
-static struct command *spare;
-static size_t spare_count;
+static struct free_list spare_commands;
 static struct queue **active;
 static size_t active_capacity;
 static _Atomic size_t active_count;
@@ -117,27 +116,6 @@ static bool have_all_ended(const struct queue *queue)
     return has_ended;
 }
 
-static struct command *new_command(void)
-{
-    struct command *command = spare;
-    if (!command)
-        return malloc(sizeof *command);
-    spare = command->next;
-    spare_count--;
-    return command;
-}
-
-static void free_command(struct command *command)
-{
-    if (spare_count == MOST_SPARE) {
-        free(command);
-        return;
-    }
-    command->next = spare;
-    spare = command;
-    spare_count++;
-}
-
 /* Without queue_lock: only the link of a list's last command can change meanwhile. Returns false if it has stopped at
  * a command that has not ended. */
 static bool ask_batch(const cl_icd_dispatch *next, struct command *command, struct pass pass, struct batch *batch)
@@ -178,7 +156,7 @@ static struct command *remove_ended(struct queue *queue, struct command *before,
                              times);
         times_writer_fill(command->slot, times);
         batch->ended[batch->ended_count++] = command->event;
-        free_command(command);
+        free_list_give(&spare_commands, command);
     }
     return before;
 }
@@ -259,13 +237,15 @@ static bool append_command(struct call *call, struct queue *queue)
 {
     /* The call has lost its level if its own data stopped the recording. */
     struct trace_writer *writer = call->level ? call->level->stream.writer : NULL;
-    struct command *command = queue && queue->is_timed && writer && activate(queue) ? new_command() : NULL;
+    struct command *command = queue && queue->is_timed && writer && activate(queue)
+                                  ? free_list_take(&spare_commands, sizeof(struct command))
+                                  : NULL;
     if (!command)
         return false;
     *command = (struct command){.event = call->event, .call_start_ns = call->start_ns, .call_end_ns = call->end_ns};
     call->times = times_writer_reserve(&times_writer, writer, &command->slot);
     if (!call->times) {
-        free_command(command);
+        free_list_give(&spare_commands, command);
         return false;
     }
     *(queue->last ? &queue->last->next : &queue->first) = command;

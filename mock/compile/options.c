@@ -97,17 +97,9 @@ static cl_version own_language(const struct profile *profile)
     return version ? version : OPENCL(1, 0);
 }
 
-static bool is_among(const char *words, const char *option)
-{
-    for (struct word word = {words ? words : "", 0}; word_next(&word);)
-        if (word_is(word, option))
-            return true;
-    return false;
-}
-
 static bool is_vendors(const struct profile *profile, const char *option)
 {
-    return is_among(profile->build_options, option);
+    return words_have(profile->build_options, option);
 }
 
 static enum options_verdict read_language(struct reader *reader, const char *word)
@@ -153,7 +145,7 @@ static bool starts_with(const char *word, const char *start)
 static enum options_verdict read_option(struct reader *reader, const char *word)
 {
     bool links = reader->use == OPTIONS_LINK;
-    if (is_among(reader->profile->refused_build_options, word))
+    if (words_have(reader->profile->refused_build_options, word))
         return refuse(reader, OPTIONS_UNSUPPORTED, word, "is one that this device's compiler refuses");
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
         if (strcmp(word, flag->name) == 0 &&

@@ -44,14 +44,6 @@ cl_name_version *profile_names(const struct profile *profile, cl_uint key, size_
     return answer ? answer->bytes : NULL;
 }
 
-static bool has_extension(const struct profile *profile, const char *name)
-{
-    for (struct word word = {profile_text(profile, CL_DEVICE_EXTENSIONS), 0}; word_next(&word);)
-        if (word_is(word, name))
-            return true;
-    return false;
-}
-
 bool profile_has(const struct profile *profile, const char *name)
 {
     size_t count = 0;
@@ -59,7 +51,7 @@ bool profile_has(const struct profile *profile, const char *name)
     for (size_t i = 0; i < count; i++)
         if (strcmp(features[i].name, name) == 0)
             return true;
-    return has_extension(profile, name);
+    return words_have(profile_text(profile, CL_DEVICE_EXTENSIONS), name);
 }
 
 void profile_remove(struct profile *profile, cl_uint key)
@@ -121,4 +113,12 @@ bool word_next(struct word *word)
 bool word_is(struct word word, const char *name)
 {
     return strncmp(word.start, name, word.length) == 0 && !name[word.length];
+}
+
+bool words_have(const char *words, const char *name)
+{
+    for (struct word word = {words ? words : "", 0}; word_next(&word);)
+        if (word_is(word, name))
+            return true;
+    return false;
 }

@@ -20,3 +20,6 @@ struct word {
 /* Steps to the next one. Begin with {text}. */
 bool word_next(struct word *word);
 bool word_is(struct word word, const char *name);
+
+/* Whether the string has that name. NULL has none. */
+bool words_have(const char *words, const char *name);

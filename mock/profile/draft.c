@@ -67,9 +67,8 @@ static void add_feature(struct draft *draft, const char *name)
 static bool add_word(struct draft *draft, cl_uint key, const char *name)
 {
     const char *names = profile_text(&draft->profile, key);
-    for (struct word word = {names, 0}; word_next(&word);)
-        if (word_is(word, name))
-            return false;
+    if (words_have(names, name))
+        return false;
     struct blob text = {0};
     blob_add_text(&text, names);
     blob_add_text(&text, *names ? " " : "");

@@ -39,9 +39,7 @@ const struct kernel_param *argument_param(const struct trace_call *call)
     const struct api_function *function = call->function;
     const struct object *kernel = function->arg_index < 0 ? NULL : trace_call_object(call, function->kernel);
     uint64_t index = trace_call_number(call, function->arg_index);
-    return kernel && kernel->params && index < kernel->params->len
-               ? &g_array_index(kernel->params, struct kernel_param, index)
-               : NULL;
+    return kernel ? kernel_params_at(kernel->params, index) : NULL;
 }
 
 static const char *argument_type(const struct trace_call *call)

@@ -58,6 +58,16 @@ static inline uint64_t word_load(const void *at, size_t bytes)
     return bytes == 4 ? half : bytes >= 8 ? whole : part;
 }
 
+/* As memcpy(), but without a call for the usual sizes. */
+ALWAYS_INLINE void *bytes_copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes == sizeof(uint64_t))
+        return memcpy(to, from, sizeof(uint64_t));
+    if (bytes == sizeof(uint32_t))
+        return memcpy(to, from, sizeof(uint32_t));
+    return memcpy(to, from, bytes);
+}
+
 static inline uint64_t word_at(const void *array, size_t index)
 {
     return word_load((const uint8_t *)array + 8 * index, 8);

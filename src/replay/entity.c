@@ -50,8 +50,7 @@ void entity_unref(void *data)
 
 const struct kernel_param *entity_param(const struct entity *kernel, int index)
 {
-    const GArray *params = kernel->kernel.params;
-    return params && (guint)index < params->len ? &g_array_index(params, struct kernel_param, index) : NULL;
+    return kernel_params_at(kernel->kernel.params, (guint)index);
 }
 
 size_t entity_word_bytes(const struct entity *allocation)

@@ -38,8 +38,7 @@ void arguments_describe(struct rules *rules, struct tracked *made)
 
 const struct kernel_param *arguments_declared(const struct tracked *kernel, size_t index)
 {
-    const GArray *params = kernel->object->params;
-    return params && index < params->len ? &g_array_index(params, struct kernel_param, index) : NULL;
+    return kernel_params_at(kernel->object->params, index);
 }
 
 static struct tracked *find_memory(struct rules *rules, const struct tracked *kernel, size_t index, int field)

@@ -16,11 +16,12 @@ static void study(const struct tracked *kernel, size_t index, struct argument *a
     const GArray *scanned = kernel_source_params(kernel->kernel.source, kernel->kernel.name);
     const struct param_use *seen =
         scanned && scanned->len == kernel->kernel.count ? &g_array_index(scanned, struct param_use, index) : NULL;
-    size_t lanes = 0;
-    const struct scalar *scalar = scalar_parse_pointer(param ? param->type_name : NULL, &lanes);
+    const struct scalar *scalar = param ? param->pointee : NULL;
     argument->is_studied = true;
     argument->seen = seen;
-    argument->element_bytes = scalar ? scalar->bytes * (lanes == 3 ? 4 : lanes) : seen ? seen->element_bytes : 0;
+    argument->element_bytes = scalar ? scalar->bytes * (param->lanes == 3 ? 4 : param->lanes)
+                              : seen ? seen->element_bytes
+                                     : 0;
     argument->is_const = param ? param->is_read_only : seen && seen->is_const;
     if (seen) {
         argument->effect = effect_seen(seen, param != NULL);

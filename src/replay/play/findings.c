@@ -91,8 +91,7 @@ static void add_size(GString *to, const struct comparison *comparison, uint64_t 
 
 static void add_argument(GString *to, const GArray *params, int index)
 {
-    const struct kernel_param *param =
-        params && (guint)index < params->len ? &g_array_index(params, struct kernel_param, index) : NULL;
+    const struct kernel_param *param = kernel_params_at(params, (guint)index);
     if (index < 0)
         return;
     g_string_append_printf(to, ", argument %d", index);

@@ -13,17 +13,6 @@ struct stage *player_stage(const struct player *player, const struct entity *ent
     return entity->platform->attachments[player->index].data;
 }
 
-/* Without a call for the usual sizes. */
-ALWAYS_INLINE void bytes_copy(void *to, const void *from, size_t bytes)
-{
-    if (bytes == sizeof(uint64_t))
-        memcpy(to, from, sizeof(uint64_t));
-    else if (bytes == sizeof(uint32_t))
-        memcpy(to, from, sizeof(uint32_t));
-    else
-        memcpy(to, from, bytes);
-}
-
 static void keep(void *stage)
 {
     (void)stage;

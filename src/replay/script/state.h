@@ -31,7 +31,7 @@ struct script {
     char flaw[256]; /* why the call's arguments are not fit for a driver; or empty */
     bool is_absent; /* the call names something that the replay does not have */
 
-    bool has_preludes;
+    bool has_preludes;    /* saves a call into GLib for each step */
     GHashTable *preludes; /* by thread */
     GHashTable *roots;    /* by handle */
     struct allocations allocations;

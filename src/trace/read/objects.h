@@ -22,6 +22,12 @@ struct kernel_param {
 /* Adds an answer of clGetKernelArgInfo to an array of those, which it makes if there is none. */
 void kernel_params_learn(GArray **params, const struct trace_fact *fact);
 
+/* NULL if no driver has told of that one. */
+static inline const struct kernel_param *kernel_params_at(const GArray *params, uint64_t index)
+{
+    return params && index < params->len ? &g_array_index(params, struct kernel_param, index) : NULL;
+}
+
 struct object {
     uint64_t handle;
     const struct api_type *type;
